@@ -1,0 +1,1 @@
+"""Finds the lines that make Keras and TensorFlow programs run out of memory."""

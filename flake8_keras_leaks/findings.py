@@ -1,0 +1,71 @@
+"""What the engine reports. Plain, picklable data that every front end reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+NOT_ANALYSED = "KLK001"
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    """The extent of an `ast` node. Lines count from 1, and columns count characters from 0."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """One call on the way from a finding to the line that creates the object."""
+
+    name: str
+    path: Path
+    span: Span
+
+
+@dataclass(frozen=True)
+class Repeater:
+    """The code that runs again and again. It can be in another file than the finding.
+
+    `span` is that of a `for` or `while` statement, a comprehension or a `map` call (kind
+    "loop"), of a `def` or `lambda` that a framework calls or traces (kind "function"), or the
+    first line of a script that is rerun as a whole (kind "script").
+    """
+
+    kind: str
+    path: Path
+    span: Span
+
+
+class Action(Enum):
+    CLEAR_SESSION = "clear-session"  # Call clear_session() first in the repeater.
+    HOIST = "hoist"  # Move the statement that holds the span to just before the loop.
+    WRAP_IN_TENSOR = "wrap-in-tensor"  # Make a tensor of one argument of the call at the span.
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """An edit that would cure a finding, and that nothing the analysis saw forbids.
+
+    Whether the text allows the edit is for the fixer to decide.
+    """
+
+    action: Action
+    span: Span
+    argument: int | str | None = None  # A position or a keyword, for WRAP_IN_TENSOR.
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    message: str  # One line, without the code.
+    path: Path
+    span: Span
+    repeater: Repeater | None = None
+    chain: tuple[Step, ...] = ()  # The calls below the one at `span`, outermost first.
+    remedies: tuple[Remedy, ...] = ()  # Best first.
