@@ -1,0 +1,10 @@
+"""Derive each epoch's pipeline from the base dataset."""
+
+import tensorflow as tf
+
+dataset = tf.data.Dataset.from_tensor_slices(tf.ones((64, 32))).batch(32)
+
+for epoch in range(100):
+    noisy = dataset.map(lambda batch: batch + tf.random.normal(tf.shape(batch)))
+    for batch in noisy:
+        print(epoch, float(tf.reduce_mean(batch)))

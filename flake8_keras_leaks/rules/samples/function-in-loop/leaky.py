@@ -1,0 +1,13 @@
+"""Wrap a function in `tf.function` on each pass."""
+
+import numpy as np
+import tensorflow as tf
+
+
+def similarity(rows):
+    return tf.reduce_mean(tf.tanh(tf.matmul(rows, rows, transpose_b=True)))
+
+
+for batch in np.random.rand(200, 16, 32).astype("float32"):
+    compiled = tf.function(similarity)
+    print(float(compiled(batch)))

@@ -1,0 +1,26 @@
+"""Define the training step under `@tf.function` on each pass."""
+
+import numpy as np
+import tensorflow as tf
+from tensorflow import keras
+
+x = np.random.rand(64, 32).astype("float32")
+y = np.random.rand(64, 1).astype("float32")
+
+model = keras.Sequential([
+    keras.Input((32,)),
+    keras.layers.Dense(64, activation="relu"),
+    keras.layers.Dense(1),
+])
+optimizer = keras.optimizers.Adam()
+
+for epoch in range(100):
+
+    @tf.function
+    def train_step(x, y):
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean((model(x) - y) ** 2)
+        gradients = tape.gradient(loss, model.trainable_variables)
+        optimizer.apply_gradients(zip(gradients, model.trainable_variables))
+
+    train_step(x, y)

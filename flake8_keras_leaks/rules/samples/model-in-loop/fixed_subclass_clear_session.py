@@ -1,0 +1,22 @@
+"""Call `clear_session()` at the start of each pass."""
+
+import numpy as np
+from tensorflow import keras
+
+
+class Regressor(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.hidden = keras.layers.Dense(64, activation="relu")
+        self.head = keras.layers.Dense(1)
+
+    def call(self, inputs):
+        return self.head(self.hidden(inputs))
+
+
+x = np.random.rand(64, 32).astype("float32")
+
+for run in range(100):
+    keras.backend.clear_session()
+    model = Regressor()
+    print(run, np.std(model(x)))

@@ -1,0 +1,26 @@
+"""Feed the batches to `train_on_batch`."""
+
+import numpy as np
+from tensorflow import keras
+
+
+class Frames(keras.utils.Sequence):
+    def __init__(self):
+        super().__init__()
+        self.frames = np.random.rand(2, 16384, 32)
+
+    def __len__(self):
+        return len(self.frames)
+
+    def __getitem__(self, index):
+        batch = self.frames[index, :64].copy()
+        return batch, batch.sum(axis=1)
+
+
+model = keras.Sequential([keras.Input((32,)), keras.layers.Dense(1)])
+model.compile("adam", "mse")
+
+for stage in range(100):
+    frames = Frames()
+    for index in range(len(frames)):
+        model.train_on_batch(*frames[index])
