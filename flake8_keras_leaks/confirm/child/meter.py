@@ -19,6 +19,7 @@ interpreter that lacks the package loads it by path: `meter = runpy.run_path(pat
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import gc
 import os
@@ -41,6 +42,10 @@ THRESHOLD = 24 * 1024  # Bytes for each pass. Healthy Keras loops stay below it.
 GROWS, FLAT, INCONCLUSIVE = "grows", "flat", "inconclusive"
 TOO_FEW, TOO_NOISY = "too few passes", "too noisy"
 
+MALLINFO = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
+# The interpreter's attribute cache takes dozens of passes to fill, which looks like a small leak.
+_clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+
 
 class Gauge(NamedTuple):
     name: str
@@ -62,6 +67,7 @@ def freeze() -> None:
 
 def bytes_in_use() -> int:
     """The memory that this process holds once its garbage is collected."""
+    _clear_caches()
     gc.collect()
     return GAUGE.read()
 
@@ -72,67 +78,110 @@ def growth(samples: Sequence[int], threshold: int = THRESHOLD, warm_up: int = WA
     steps = sorted(levels[i] - levels[i - 1] for i in range(1, len(levels)))
     if len(steps) < MIN_PASSES:
         return Growth(INCONCLUSIVE, None, TOO_FEW)
-    typical = round(statistics.median(steps))
+    rises = sum(step for step in steps if step > 0)
+    falls = -sum(step for step in steps if step < 0)
+    if falls >= threshold * len(steps) and falls > rises / 4:
+        return _growth_of_floor(levels, threshold)
+    typical, mean = round(statistics.median(steps)), round(statistics.mean(steps))
     # One step up is a cache that fills or a table that doubles. It is no trend.
-    sustained = round(statistics.mean(steps[:-1]))
-    if sustained < threshold:
-        return Growth(FLAT, min(typical, round(statistics.mean(steps))))
-    if -steps[0] > sum(steps) / 2:  # One pass gave back much of what the others kept.
-        return Growth(INCONCLUSIVE, typical, TOO_NOISY)
+    if typical < threshold and statistics.mean(steps[:-1]) < threshold:
+        return Growth(FLAT, typical)
     if typical >= threshold:
         return Growth(GROWS, typical)
     if sum(step >= threshold for step in steps) >= MIN_PASSES:  # Only some passes keep memory.
-        return Growth(GROWS, round(statistics.mean(steps)))
-    return Growth(INCONCLUSIVE, typical, TOO_NOISY)
+        return Growth(GROWS, mean)
+    return Growth(INCONCLUSIVE, mean, TOO_NOISY)
 
 
-def _glibc() -> Gauge:
-    class Mallinfo2(ctypes.Structure):
-        _fields_ = (
-            ("arena_and_counts", ctypes.c_size_t * 4),
-            ("hblkhd", ctypes.c_size_t),
-            ("unused", ctypes.c_size_t * 2),
-            ("uordblks", ctypes.c_size_t),
-            ("free", ctypes.c_size_t * 2),
-        )
+def _growth_of_floor(levels: Sequence[int], threshold: int) -> Growth:
+    """Judge memory that goes up and down by its lowest point in each third of the passes."""
+    size = len(levels) // 3
+    floors = [min(levels[start : start + size]) for start in (0, size, 2 * size)]
+    slopes = [(floors[1] - floors[0]) / size, (floors[2] - floors[1]) / size]
+    slope = round(statistics.mean(slopes))
+    if all(abs(each) < threshold for each in slopes) or max(slopes) < 0:
+        return Growth(FLAT, slope)
+    if min(slopes) >= max(threshold, max(slopes) / 2):
+        return Growth(GROWS, slope)
+    return Growth(INCONCLUSIVE, slope, TOO_NOISY)
 
+
+def _fields(kind: type, names: str) -> type[ctypes.Structure]:
+    return type("Fields", (ctypes.Structure,), {"_fields_": [(n, kind) for n in names.split()]})
+
+
+def glibc_heap() -> Gauge:
     mallinfo2 = ctypes.CDLL("libc.so.6").mallinfo2
-    mallinfo2.restype = Mallinfo2
+    mallinfo2.restype = _fields(ctypes.c_size_t, MALLINFO)
 
     def read() -> int:
         info = mallinfo2()
         return int(info.uordblks + info.hblkhd)
 
-    return Gauge("heap in use (glibc)", True, read)
+    return Gauge("heap in use", True, read)
 
 
-def _resident() -> Gauge:
+def old_glibc_heap() -> Gauge:
+    """Before glibc 2.33 the counters wrap at 4 GiB, so this adds up their changes."""
+    mallinfo = ctypes.CDLL("libc.so.6").mallinfo
+    mallinfo.restype = _fields(ctypes.c_uint32, MALLINFO)
+    total = 0
+
+    def read() -> int:
+        nonlocal total
+        info = mallinfo()
+        total += ctypes.c_int32(info.uordblks + info.hblkhd - total).value
+        return total
+
+    return Gauge("heap in use", True, read)
+
+
+def linux_resident() -> Gauge:
     def read() -> int:
         with open("/proc/self/statm", "rb") as statm:
             return int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
-    read()
     return Gauge("resident memory", False, read)
 
 
-def _peak() -> Gauge:
+def macos_heap() -> Gauge:
+    mstats = ctypes.CDLL("libSystem.B.dylib").mstats
+    mstats.restype = _fields(ctypes.c_size_t, "total chunks_used used chunks_free free")
+    return Gauge("heap in use, as macOS counts it", False, lambda: int(mstats().used))
+
+
+def windows_private() -> Gauge:
+    query = vars(ctypes)["windll"].kernel32.K32GetProcessMemoryInfo
+    counters = (ctypes.c_size_t * 10)()  # PROCESS_MEMORY_COUNTERS_EX ends with PrivateUsage.
+
+    def read() -> int:
+        query(ctypes.c_void_p(-1), counters, ctypes.sizeof(counters))  # -1 is this process.
+        return int(counters[-1])
+
+    return Gauge("private memory", False, read)
+
+
+def peak_resident() -> Gauge:
     import resource
 
     unit = 1 if sys.platform == "darwin" else 1024
-    return Gauge(
-        "peak resident memory",
-        False,
-        lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit,
-    )
+
+    def read() -> int:
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+    return Gauge("peak resident memory", False, read)
 
 
 def _best_gauge() -> Gauge:
-    for candidate in (_glibc, _resident):
-        try:
-            return candidate()
-        except (OSError, AttributeError):
-            continue
-    return _peak()
+    for candidate in (glibc_heap, old_glibc_heap, linux_resident, macos_heap, windows_private):
+        with contextlib.suppress(OSError, AttributeError, KeyError):  # Not this platform's.
+            gauge = candidate()
+            # Under tcmalloc or jemalloc, glibc's counters exist and never move.
+            before, block = gauge.read(), b"x" * (4 << 20)
+            if gauge.read() - before > len(block) / 2:
+                return gauge
+            del block
+    return peak_resident()
 
 
 GAUGE = _best_gauge()
