@@ -1,0 +1,1 @@
+"""Works out what a module would do, without running it. See docs/architecture.md."""

@@ -1,0 +1,252 @@
+"""A module's summary: the small tree that is kept once libcst's tree has been read.
+
+A `site` numbers the nodes that a finding can sit on. `positions.py` turns it into a span.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+class Expr:
+    __slots__ = ()
+
+
+class Stmt:
+    __slots__ = ()
+
+
+Block = list[Stmt]
+
+
+@dataclass(slots=True, eq=False)
+class Name(Expr):
+    id: str
+
+
+@dataclass(slots=True, eq=False)
+class Literal(Expr):
+    value: object
+
+
+@dataclass(slots=True, eq=False)
+class Attribute(Expr):
+    site: int
+    owner: Expr
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Subscript(Expr):
+    owner: Expr
+    indices: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class Slice(Expr):
+    lower: Expr | None
+    upper: Expr | None
+    step: Expr | None
+
+
+@dataclass(slots=True, eq=False)
+class Call(Expr):
+    site: int
+    callee: Expr
+    positional: list[Expr]
+    named: list[tuple[str | None, Expr]]  # No name stands for `**`.
+
+
+@dataclass(slots=True, eq=False)
+class Starred(Expr):
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Display(Expr):
+    """A list, tuple or set, written out."""
+
+    items: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class DictDisplay(Expr):
+    keys: list[Expr | None]
+    values: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class Arithmetic(Expr):
+    site: int
+    operator: str  # libcst's name for it, such as "Add".
+    left: Expr
+    right: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Unary(Expr):
+    operator: str
+    operand: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Comparison(Expr):
+    operator: str  # The first of a chain.
+    operands: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class Logical(Expr):
+    is_and: bool
+    left: Expr
+    right: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Formatted(Expr):
+    parts: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class Conditional(Expr):
+    test: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Walrus(Expr):
+    target: Expr
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Yield(Expr):
+    value: Expr
+    delegates: bool
+
+
+@dataclass(slots=True, eq=False)
+class Clause:
+    target: Expr
+    iterable: Expr
+    tests: list[Expr]
+
+
+@dataclass(slots=True, eq=False)
+class Comprehension(Expr):
+    site: int
+    is_lazy: bool
+    key: Expr | None
+    element: Expr
+    clauses: list[Clause]
+
+
+@dataclass(slots=True, eq=False)
+class Decorator:
+    site: int
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Function(Expr, Stmt):
+    """A `def` or a lambda."""
+
+    site: int
+    name: str
+    positional: list[str] = field(default_factory=list)
+    keyword_only: list[str] = field(default_factory=list)
+    star: str | None = None
+    double_star: str | None = None
+    defaults: dict[str, Expr] = field(default_factory=dict)
+    body: Block = field(default_factory=list)
+    decorators: list[Decorator] = field(default_factory=list)
+    locals: set[str] = field(default_factory=set)
+    globals: set[str] = field(default_factory=set)
+    nonlocals: set[str] = field(default_factory=set)
+    mentions: set[str] = field(default_factory=set)  # Names and attributes, nested code included.
+    is_generator: bool = False
+    has_loop: bool = False
+    sets_attributes: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Class(Stmt):
+    name: str
+    bases: list[Expr]
+    body: Block
+    decorators: list[Decorator]
+
+
+@dataclass(slots=True, eq=False)
+class Assign(Stmt):
+    targets: list[Expr]
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Evaluate(Stmt):
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Return(Stmt):
+    value: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Jump(Stmt):
+    keyword: str  # "break", "continue" or "raise"
+
+
+@dataclass(slots=True, eq=False)
+class Delete(Stmt):
+    target: Expr
+
+
+@dataclass(slots=True, eq=False)
+class Import(Stmt):
+    """Binds `name` to a module or one of its members. A star import has the member "*"."""
+
+    name: str
+    module: str  # With its leading dots.
+    member: str | None
+
+
+@dataclass(slots=True, eq=False)
+class If(Stmt):
+    test: Expr
+    then: Block
+    otherwise: Block
+
+
+@dataclass(slots=True, eq=False)
+class Loop(Stmt):
+    site: int
+    target: Expr | None  # None in a `while`.
+    header: Expr  # The iterable or the test.
+    body: Block
+    otherwise: Block
+    assigned: set[str]
+
+
+@dataclass(slots=True, eq=False)
+class With(Stmt):
+    items: list[tuple[Expr, Expr | None]]
+    body: Block
+
+
+@dataclass(slots=True, eq=False)
+class Try(Stmt):
+    body: Block
+    handlers: list[Block]
+    otherwise: Block
+    final: Block
+
+
+@dataclass(slots=True, eq=False)
+class Summary:
+    body: Block
+    binders: dict[str, list[Stmt]]  # The top-level statements that bind each name.
+    mentions: set[str]
+    site_count: int
