@@ -1,0 +1,32 @@
+"""The `keras-leaks` command."""
+
+from __future__ import annotations
+
+import io
+import sys
+from importlib import import_module
+
+import click
+
+COMMANDS = ("check", "confirm", "rule", "server")
+
+
+class _Commands(click.Group):
+    """Each command is in the module of its name, which is imported only when it is used."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="flake8-keras-leaks")
+def main() -> None:
+    """Find the lines that make Keras and TensorFlow programs run out of memory."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # No name is too foreign to report.

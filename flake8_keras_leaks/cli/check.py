@@ -1,0 +1,122 @@
+"""`keras-leaks check`: its options."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from flake8_keras_leaks.cli import options
+from flake8_keras_leaks.cli.baseline import Baseline
+from flake8_keras_leaks.cli.checker import Options
+from flake8_keras_leaks.cli.discovery import Finder
+from flake8_keras_leaks.cli.errors import Failure
+from flake8_keras_leaks.cli.formats import FORMATS
+from flake8_keras_leaks.cli.run import Run
+from flake8_keras_leaks.cli.selection import Selection
+from flake8_keras_leaks.settings import SettingsError, Version
+
+FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+@click.command(short_help="Report leaks in Python files and notebooks, and fix them.")
+@click.argument("paths", nargs=-1, type=click.Path(readable=False, allow_dash=True))
+@click.option("--fix", is_flag=True, help="Apply the fixes that cannot change behaviour.")
+@click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff: the other fixes too.")
+@click.option("--diff", is_flag=True, help="Print what --fix would change, and write nothing.")
+@click.option("--output-format", type=click.Choice(FORMATS), default="full", show_default=True)
+@click.option(
+    "--select",
+    multiple=True,
+    metavar="CODES",
+    callback=options.codes,
+    help="Report only these codes or prefixes, such as KLK1,KLK301.",
+)
+@click.option(
+    "--extend-select",
+    multiple=True,
+    metavar="CODES",
+    callback=options.codes,
+    help="Report these as well.",
+)
+@click.option(
+    "--ignore", multiple=True, metavar="CODES", callback=options.codes, help="Do not report these."
+)
+@click.option(
+    "--tensorflow",
+    "--keras-leaks-tensorflow",
+    metavar="VERSION",
+    callback=options.tensorflow_version,
+    help="The TensorFlow that the code runs on, such as 2.15.",
+)
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Skip this, as .gitignore would.")
+@click.option("--force-exclude", is_flag=True, help="Skip excluded files even when they are named.")
+@click.option("--baseline", type=FILE, help="Report only what this file does not record.")
+@click.option("--write-baseline", type=FILE, help="Record today's findings in this file.")
+@click.option("--stdin-filename", type=FILE, help="The file that standard input stands for.")
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The number of processes.  [default: as many as pay]",
+)
+def check(
+    paths: tuple[str, ...],
+    fix: bool,
+    unsafe_fixes: bool,
+    diff: bool,
+    output_format: str,
+    select: tuple[str, ...] | None,
+    extend_select: tuple[str, ...] | None,
+    ignore: tuple[str, ...] | None,
+    tensorflow: Version | None,
+    exclude: tuple[str, ...],
+    force_exclude: bool,
+    baseline: Path | None,
+    write_baseline: Path | None,
+    stdin_filename: Path | None,
+    jobs: int | None,
+) -> None:
+    """Report leaks in the Python files and notebooks under PATHS. No code is run.
+
+    PATHS are files and folders (default: this folder), or - for standard input.
+
+    The exit status is 0 if there is nothing to report, 1 if there are findings, and 2 after a usage
+    or I/O error.
+    """
+    from_stdin = "-" in paths or stdin_filename is not None
+    if from_stdin and paths not in ((), ("-",)):
+        raise click.UsageError("standard input cannot be checked together with other paths")
+    if write_baseline and (fix or diff or baseline):
+        raise click.UsageError("--write-baseline does not go with --fix, --diff or --baseline")
+    if diff and output_format not in ("full", "concise"):
+        raise click.UsageError(f"--diff prints a patch, and not {output_format}")
+    # Syntax trees are many small objects without cycles; the collector would scan them in vain.
+    gc.set_threshold(50_000)
+
+    selection = Selection(select, extend_select or (), ignore or ())
+    settings = Options(selection, tensorflow, Baseline(baseline) if baseline else None)
+    run = Run(settings, jobs, unsafe_fixes)
+    try:
+        finder = Finder(exclude)
+        if from_stdin:
+            path = Path(os.path.abspath(stdin_filename or "stdin"))
+            run.check_stdin(path, skip=force_exclude and finder.is_excluded(path))
+        else:
+            named = [Path(os.path.abspath(path)) for path in paths or (".",)]
+            run.check_files(finder.find(named, force_exclude), finder.errors)
+        if write_baseline:
+            status = run.write_baseline(write_baseline)
+        elif diff:
+            status = run.show_diff()
+        else:
+            if fix:
+                run.fix()
+            status = run.show(output_format)
+    except SettingsError as error:
+        raise Failure(str(error)) from error
+    sys.exit(status)

@@ -1,0 +1,53 @@
+"""Reads a file's bytes into cells, and writes changed cells back into the same bytes."""
+
+from __future__ import annotations
+
+import io
+import os
+import shutil
+import tempfile
+import tokenize
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from flake8_keras_leaks.cli.cells import Cell
+from flake8_keras_leaks.cli.notebook import Notebook
+
+
+class Script:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        self.cells = [Cell(data.decode(self._encoding))]
+
+    def encode(self, cells: Sequence[Cell]) -> bytes:
+        if self.cells[0].text.encode(self._encoding) != self._data:
+            raise ValueError(f"saving it as {self._encoding} again would change other bytes too")
+        return cells[0].text.encode(self._encoding)
+
+
+def decode(data: bytes, path: Path) -> Script | Notebook:
+    """Raises SyntaxError if the bytes are not a text or a notebook."""
+    try:
+        return Notebook(data) if path.suffix == ".ipynb" else Script(data)
+    except (ValueError, LookupError, RecursionError) as error:
+        raise SyntaxError(str(error)) from error
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """The file is always whole, and keeps its mode. A link to it stays a link."""
+    target = Path(os.path.realpath(path))
+    target.open("ab").close()  # Fails for a read-only file, which a rename would replace.
+    descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=".keras-leaks-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+        status = target.stat()
+        with suppress(AttributeError, OSError):  # Matters when root, in a container, fixes a file.
+            os.chown(temporary, status.st_uid, status.st_gid)
+        shutil.copymode(target, temporary)
+        os.replace(temporary, target)
+    except BaseException:
+        os.unlink(temporary)
+        raise

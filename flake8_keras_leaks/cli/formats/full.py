@@ -1,0 +1,98 @@
+"""Each finding with its source line, its loop, its call chain and its fix."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator, Sequence
+from typing import TextIO
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from flake8_keras_leaks.cli.cells import Cell, Location
+from flake8_keras_leaks.cli.diagnostics import Diagnostic
+from flake8_keras_leaks.cli.display import printable, shown_place
+from flake8_keras_leaks.fixes.edits import Fix, splice
+
+GUTTER, FINDING, RELATED = "blue", "bold red", "cyan"
+WIDEST_LINE = 200  # Generated code can have a megabyte on one line.
+
+
+def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:
+    console = Console(file=out)
+    for each in diagnostics:
+        heading = Text.assemble(
+            (printable(shown_place(each.location)), "bold"),
+            ": ",
+            (each.code, FINDING),
+            f" {printable(each.message)}",
+        )
+        console.print(heading, soft_wrap=not console.is_terminal)
+        console.print(Text("\n").join([*_body(each), Text()]), soft_wrap=True)
+
+
+def _body(diagnostic: Diagnostic) -> Iterator[Text]:
+    here = diagnostic.location
+    if not here.cell.text:
+        return
+    places = (here, *(each.location for each in diagnostic.related))
+    width = len(str(max(place.span.line for place in places) + 9))  # A fix adds a few lines.
+    yield _row(width)
+    related = list(diagnostic.related)
+    repeater = diagnostic.repeater
+    if repeater and repeater.location.cell is here.cell:
+        distance = here.span.line - repeater.location.span.line
+        if distance > 0:
+            related.remove(repeater)
+            yield from _marked(width, repeater.location, "-", repeater.label, RELATED)
+            if distance == 2:
+                yield _row(width, here.span.line - 1, _shown(here.cell.line(here.span.line - 1)))
+            elif distance > 2:
+                yield Text(f"{'':>{width}} :", GUTTER)
+    yield from _marked(width, here, "^", diagnostic.code, FINDING)
+    for each in related:
+        arrow = (f"{'':>{width}}--> ", GUTTER)
+        yield Text.assemble(arrow, printable(shown_place(each.location)))
+        yield from _marked(width, each.location, "-", each.label, RELATED)
+    if fix := diagnostic.fix:
+        kind = "fix: " if fix.safe else "unsafe fix: "
+        yield Text.assemble((kind, "bold green" if fix.safe else "bold yellow"), fix.title)
+        yield from _diff(width, here.cell, fix)
+
+
+def _marked(width: int, location: Location, mark: str, label: str, style: str) -> Iterator[Text]:
+    span, line = location.span, location.cell.line(location.span.line)
+    end = span.end_column if span.end_line == span.line else len(line.rstrip())
+    left = max(span.column - WIDEST_LINE // 2, 0)
+    before, through = (cell_len(_shown(line[left:column])) for column in (span.column, end))
+    yield _row(width, span.line, _shown(line[left:]))
+    marks = " " * before + mark * max(through - before, 1)
+    yield _row(width, text=f"{marks} {printable(label)}", style=style)
+
+
+def _diff(width: int, cell: Cell, fix: Fix) -> Iterator[Text]:
+    old = cell.lines
+    new = Cell(splice(cell.text, fix.edits)).lines
+    hunks = difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(1)
+    for number, hunk in enumerate(hunks):
+        if number:
+            yield Text(f"{'':>{width}} :", GUTTER)
+        for kind, old_start, old_end, new_start, new_end in hunk:
+            for line in old[old_start:old_end] if kind != "equal" else ():
+                yield _row(width, "", _shown(line), "red", "-")
+            for index in range(new_start, new_end):
+                if kind != "equal":
+                    yield _row(width, index + 1, _shown(new[index]), "green", "+")
+                elif new[index].strip():
+                    yield _row(width, index + 1, _shown(new[index]))
+
+
+def _row(width: int, number: object = "", text: str = "", style: str = "", bar: str = "|") -> Text:
+    row = Text.assemble((f"{number:>{width}} ", GUTTER), (bar, GUTTER if bar == "|" else style))
+    return row.append(f" {text}".rstrip(), style)
+
+
+def _shown(text: str) -> str:
+    shown = printable(text[:WIDEST_LINE].replace("\f", "")).replace("\t", "    ")
+    return shown + "..." * (len(text) > WIDEST_LINE)

@@ -1,0 +1,81 @@
+"""SARIF 2.1.0, for code scanning services."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import TextIO
+from urllib.parse import quote
+
+from flake8_keras_leaks.cli.cells import Location
+from flake8_keras_leaks.cli.diagnostics import Diagnostic
+from flake8_keras_leaks.cli.display import shown_path
+from flake8_keras_leaks.pages import all_rules, rule_page
+
+SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+
+
+def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:
+    used = {each.code for each in diagnostics}
+    rules = [
+        {
+            "id": rule.code,
+            "name": rule.name,
+            "shortDescription": {"text": rule.summary},
+            "fullDescription": {"text": rule.summary},
+            "help": {"text": rule.summary, "markdown": rule_page(rule.code)},
+            "defaultConfiguration": {"enabled": rule.on_by_default, "level": "warning"},
+        }
+        for rule in all_rules()
+        if rule.code in used
+    ]
+    driver = {"name": "keras-leaks", "version": version("flake8-keras-leaks"), "rules": rules}
+    run = {
+        "tool": {"driver": driver},
+        "columnKind": "utf16CodeUnits",
+        "results": [_result(each) for each in diagnostics],
+    }
+    print(json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2), file=out)
+
+
+def _result(diagnostic: Diagnostic) -> dict[str, object]:
+    return {
+        "ruleId": diagnostic.code,
+        "level": "warning",
+        "message": _message(diagnostic.message),
+        "locations": [_location(diagnostic.location)],
+        "relatedLocations": [
+            {"id": number, "message": _message(each.label), **_location(each.location)}
+            for number, each in enumerate(diagnostic.related, 1)
+        ],
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """In a SARIF message `[a](b)` is a link."""
+    return {"text": text.replace("](", r"\](")}
+
+
+def _location(location: Location) -> dict[str, object]:
+    cell, span, path = location.cell, location.span, location.path
+    inside = path.is_relative_to(Path.cwd())
+    uri = quote(os.fsencode(shown_path(path))) if inside else path.as_uri()
+    region = {"startLine": location.file_line}
+    result: dict[str, object] = {
+        "physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}
+    }
+    if cell.number is None:
+        region["startColumn"] = _utf16_column(cell.line(span.line), span.column)
+        region["endLine"] = span.end_line
+        region["endColumn"] = _utf16_column(cell.line(span.end_line), span.end_column)
+    else:
+        name = f"cell {cell.number}:{span.line}:{span.column + 1}"
+        result["logicalLocations"] = [{"name": name}]
+    return result
+
+
+def _utf16_column(line: str, column: int) -> int:
+    return 1 + column + sum(ord(character) > 0xFFFF for character in line[:column])

@@ -1,0 +1,32 @@
+"""Command-line values that need more than click's own checks."""
+
+from __future__ import annotations
+
+import click
+
+from flake8_keras_leaks.settings import Version, parse_version
+
+
+def codes(
+    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+) -> tuple[str, ...] | None:
+    """Codes or prefixes, separated by commas. A mistyped one must not make a CI gate pass."""
+    if not values:
+        return None
+    from flake8_keras_leaks.pages import all_rules
+
+    known = [rule.code for rule in all_rules()]
+    entries = tuple(" ".join(values).replace(",", " ").upper().split())
+    for entry in entries or ("",):
+        if not entry.startswith("KLK") or not any(code.startswith(entry) for code in known):
+            raise click.BadParameter(f"no rule has the code {entry!r}; see `keras-leaks rule`")
+    return entries
+
+
+def tensorflow_version(
+    context: click.Context, parameter: click.Parameter, value: str | None
+) -> Version | None:
+    try:
+        return None if value is None else parse_version(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error

@@ -1,0 +1,69 @@
+"""Checks many files: on several cores when that pays, with a progress bar on a terminal."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+from flake8_keras_leaks.cli.checker import Checker, Options, Report
+from flake8_keras_leaks.cli.errors import Failure
+
+# Each worker imports libcst for itself, which costs about as much as checking this much source.
+BYTES_PER_WORKER = 1_000_000
+# Enough to even out the load. Few enough that the files which import each other, and so stand
+# together in the sorted list, mostly go to one worker, which parses each of them once.
+BATCHES_PER_WORKER = 8
+FILES_WORTH_A_BAR = 20
+
+_checker: Checker  # A worker's own.
+
+
+def check_files(paths: Sequence[Path], options: Options, jobs: int | None) -> list[Report]:
+    workers = min(jobs or _workers_that_pay(paths), len(paths))
+    if workers <= 1:
+        return _collect(map(Checker(options).check_file, paths), len(paths))
+
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    size = -(-len(paths) // (workers * BATCHES_PER_WORKER))
+    batches = [paths[start : start + size] for start in range(0, len(paths), size)]
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(options,))
+    try:
+        return _collect(chain.from_iterable(pool.map(_check_batch, batches)), len(paths))
+    except BrokenProcessPool as error:
+        raise Failure("a worker process was killed; try --jobs=1") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _workers_that_pay(paths: Iterable[Path]) -> int:
+    size = 0
+    for path in paths:
+        with suppress(OSError):
+            size += path.stat().st_size
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores or 1, size // BYTES_PER_WORKER, 61)  # Windows takes no more than 61.
+
+
+def _start_worker(options: Options) -> None:
+    global _checker
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback.
+    _checker = Checker(options)
+
+
+def _check_batch(paths: Sequence[Path]) -> list[Report]:
+    return [_checker.check_file(path) for path in paths]
+
+
+def _collect(reports: Iterable[Report], total: int) -> list[Report]:
+    if total >= FILES_WORTH_A_BAR and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import track
+
+        reports = track(reports, "Checking", total, console=Console(stderr=True), transient=True)
+    return list(reports)

@@ -1,0 +1,100 @@
+"""Moves a load or a tf.function that is the same on every pass to just before its loop."""
+
+from __future__ import annotations
+
+import ast
+import tokenize
+from collections.abc import Iterator
+
+from flake8_keras_leaks.findings import Span
+from flake8_keras_leaks.fixes.code import FUNCTIONS, LOOPS, Code
+from flake8_keras_leaks.fixes.edits import Edit, Fix, insertion
+from flake8_keras_leaks.fixes.invariance import is_invariant
+from flake8_keras_leaks.fixes.names import binders, bindings, free_names, walk_scope
+from flake8_keras_leaks.fixes.purity import is_pure_tf_function
+
+JUMPS = (ast.Continue, ast.Break, ast.Return, ast.Raise, ast.Assert)
+
+
+def hoist(code: Code, span: Span, loop: ast.AST | None) -> Fix | None:
+    node = code.node_at(span)
+    if node is None or not isinstance(loop, LOOPS):
+        return None
+    statement = code.statement_of(node)
+    match statement:
+        case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
+            if statement.value is not node:
+                return None
+        case ast.FunctionDef(name=name) if node in statement.decorator_list:
+            pass
+        case _:
+            return None
+    if not (
+        _runs_on_every_pass(code, statement, loop)
+        and _is_only_source_of(code, name, statement, loop)
+        and is_invariant(code, name, statement, loop)
+    ):
+        return None
+    edits = _move(code, statement, loop)
+    if edits is None:
+        return None
+    # After a loop of no passes the name is now bound, which matters if it had another value.
+    safe = len(binders(code, name, statement)) == 1 and is_pure_tf_function(code, statement)
+    return Fix(f"Create {name} once, before the loop", edits, safe)
+
+
+def _earlier_in(code: Code, statement: ast.stmt, loop: ast.stmt) -> Iterator[ast.stmt]:
+    return (each for each in code.preceding(statement) if loop in code.ancestors(each))
+
+
+def _runs_on_every_pass(code: Code, statement: ast.stmt, loop: ast.stmt) -> bool:
+    """Only loops lie between the two: no `if`, `try` or `with`, and no guard that leaves."""
+    inner = statement
+    while inner is not loop:
+        outer = code.parents[inner]
+        if not isinstance(outer, LOOPS) or inner not in outer.body:
+            return False
+        inner = outer
+    return not any(
+        isinstance(node, JUMPS)
+        for earlier in _earlier_in(code, statement, loop)
+        if not isinstance(earlier, FUNCTIONS)
+        for node in (earlier, *walk_scope(earlier))
+    )
+
+
+def _is_only_source_of(code: Code, name: str, statement: ast.stmt, loop: ast.stmt) -> bool:
+    """The loop never sees another value under this name."""
+    headers = [
+        each.test if isinstance(each, ast.While) else each.iter
+        for each in code.ancestors(statement)
+        if isinstance(each, LOOPS) and (each is loop or loop in code.ancestors(each))
+    ]
+    earlier = (*headers, *_earlier_in(code, statement, loop))
+    return len(bindings(loop)[name]) == 1 and not any(name in free_names(n) for n in earlier)
+
+
+def _move(code: Code, statement: ast.stmt, loop: ast.stmt) -> tuple[Edit, Edit] | None:
+    inner, outer = code.indentation(statement), code.indentation(loop)
+    block = code.block_of(statement)
+    shares_its_line = any(code.indentation(each) is None for each in block)
+    if inner is None or outer is None or shares_its_line or len(block) == 1:
+        return None
+    first, after = code.first_line(statement), code.line_after(statement)
+    while first > code.gap_above(first) and code.lines[first - 2].lstrip().startswith("#"):
+        first -= 1  # Its comments go with it.
+    inside_strings = {
+        line
+        for token in code.tokens
+        if token.type not in (tokenize.NL, tokenize.NEWLINE)
+        for line in range(token.start[0] + 1, token.end[0] + 1)
+    }
+    moved = []
+    for line in range(first, after):
+        text = code.lines[line - 1]
+        if line not in inside_strings and text.lstrip("\f").startswith(inner):
+            text = text.replace(inner, outer, 1)
+        moved.append(f"{text}\n")
+    if isinstance(statement, FUNCTIONS):
+        moved.append("\n")
+    return insertion(loop.lineno, 0, "".join(moved)), Edit(Span(first, 0, after, 0), "")

@@ -1,0 +1,51 @@
+"""Passes a changing Python number to a tf.function as a tensor."""
+
+from __future__ import annotations
+
+import ast
+
+from flake8_keras_leaks.findings import Remedy
+from flake8_keras_leaks.fixes.code import FUNCTIONS, Code
+from flake8_keras_leaks.fixes.dtypes import dtype_for
+from flake8_keras_leaks.fixes.edits import Fix, insertion
+from flake8_keras_leaks.fixes.names import binders, import_edit, spell
+from flake8_keras_leaks.fixes.numbers import number_type
+
+TENSORFLOW = ("tensorflow", "tensorflow.compat.v2", "tensorflow.compat.v1")
+
+
+def wrap_in_tensor(code: Code, remedy: Remedy) -> Fix | None:
+    call = code.node_at(remedy.span)
+    argument = _argument(call, remedy.argument) if isinstance(call, ast.Call) else None
+    if argument is None or remedy.parameter is None:
+        return None
+    kind = number_type(code, argument)
+    callee = code.of_file(remedy.parameter.path)
+    function = callee and callee.node_at(remedy.parameter.span)
+    if not (kind and callee and isinstance(function, (*FUNCTIONS, ast.Lambda))):
+        return None
+    dtype = dtype_for(callee, function, remedy.parameter.name, kind)
+    if dtype is None:
+        return None
+
+    edits = []
+    tf = spell(code, TENSORFLOW, argument)
+    if tf is None:
+        tf = "tf"
+        added = import_edit(code, tf, "import tensorflow as tf", code.statement_of(argument))
+        if added is None or binders(code, tf, argument):
+            return None
+        edits.append(added)
+    span = code.span(argument)
+    edits.append(insertion(span.line, span.column, f"{tf}.constant("))
+    edits.append(insertion(span.end_line, span.end_column, f", dtype={tf}.{dtype})"))
+    title = f"Pass {remedy.parameter.name} as a tensor"
+    return Fix(title, tuple(edits), adds_import=len(edits) > 2)
+
+
+def _argument(call: ast.Call, which: int | str | None) -> ast.expr | None:
+    if isinstance(which, str):
+        return next((keyword.value for keyword in call.keywords if keyword.arg == which), None)
+    if which is None or any(isinstance(each, ast.Starred) for each in call.args):
+        return None
+    return call.args[which] if which < len(call.args) else None
