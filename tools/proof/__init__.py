@@ -1,0 +1,1 @@
+"""Runs scripts on real TensorFlow and measures them, for the runtime tests and for the docs."""
