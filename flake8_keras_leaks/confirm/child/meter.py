@@ -55,7 +55,7 @@ class Gauge(NamedTuple):
 
 class Growth(NamedTuple):
     verdict: str
-    bytes_per_pass: int | None  # None with too few passes.
+    bytes_per_pass: int | None  # None when there is nothing to go by.
     reason: str | None = None  # Why it is inconclusive.
 
 
@@ -96,7 +96,10 @@ def growth(samples: Sequence[int], threshold: int = THRESHOLD, warm_up: int = WA
 def _growth_of_floor(levels: Sequence[int], threshold: int) -> Growth:
     """Judge memory that goes up and down by its lowest point in each third of the passes."""
     size = len(levels) // 3
-    floors = [min(levels[start : start + size]) for start in (0, size, 2 * size)]
+    if size < 2:
+        return Growth(INCONCLUSIVE, None, TOO_NOISY)
+    latest = levels[-3 * size :]
+    floors = [min(latest[start : start + size]) for start in (0, size, 2 * size)]
     slopes = [(floors[1] - floors[0]) / size, (floors[2] - floors[1]) / size]
     slope = round(statistics.mean(slopes))
     if all(abs(each) < threshold for each in slopes) or max(slopes) < 0:
