@@ -52,7 +52,7 @@ FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
     callback=options.tensorflow_version,
     help="The TensorFlow that the code runs on, such as 2.15.",
 )
-@click.option("--exclude", multiple=True, metavar="PATTERN", help="Skip this, as .gitignore would.")
+@click.option("--exclude", multiple=True, metavar="PATTERNS", help="Skip these, as in .gitignore.")
 @click.option("--force-exclude", is_flag=True, help="Skip excluded files even when they are named.")
 @click.option("--baseline", type=FILE, help="Report only what this file does not record.")
 @click.option("--write-baseline", type=FILE, help="Record today's findings in this file.")
@@ -102,7 +102,7 @@ def check(
     settings = Options(selection, tensorflow, Baseline(baseline) if baseline else None)
     run = Run(settings, jobs, unsafe_fixes)
     try:
-        finder = Finder(exclude)
+        finder = Finder([pattern for each in exclude for pattern in each.split(",")])
         if from_stdin:
             path = Path(os.path.abspath(stdin_filename or "stdin"))
             run.check_stdin(path, skip=force_exclude and finder.is_excluded(path))

@@ -16,7 +16,7 @@ from flake8_keras_leaks.cli.cells import Cell, Location
 from flake8_keras_leaks.cli.diagnostics import REPEATERS, Diagnostic, Related
 from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.cli.files import decode
-from flake8_keras_leaks.cli.selection import Selection, is_selected, opt_in
+from flake8_keras_leaks.cli.selection import Selection, is_ignored, is_selected, opt_in
 from flake8_keras_leaks.engine import Linter
 from flake8_keras_leaks.findings import NOT_ANALYSED, Finding, Span
 from flake8_keras_leaks.fixes import best_fix
@@ -114,17 +114,18 @@ class Checker:
         return replace(self.diagnostic(finding, document), fix=fix)
 
     def _not_parsed(self, document: Document) -> list[Diagnostic]:
-        if not document.broken or not is_selected(NOT_ANALYSED, self._layers(document.path)):
+        if not document.broken or is_ignored(NOT_ANALYSED, self._layers(document.path)):
             return []
         found = []
-        python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
         for cell, error in document.broken:
             line, column = max(error.lineno or 1, 1), max((error.offset or 1) - 1, 0)
             if not skips_file(cell.lines) and not silences(cell.line(line), NOT_ANALYSED):
                 what = "file" if cell.number is None else "cell"
                 # Its own "detected at line 5" would be wrong in a notebook.
                 cause = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
-                message = f"this {what} was not analysed, because {python} cannot read it: {cause}"
+                if error.lineno:  # Newer syntax needs a newer Python to run the linter.
+                    cause = f"Python 3.{sys.version_info.minor} cannot parse it: {cause}"
+                message = f"this {what} was not analysed: {cause}"
                 location = Location(document.path, cell, Span(line, column, line, column + 1))
                 found.append(Diagnostic(NOT_ANALYSED, message, location))
         if baseline := self._options.baseline:

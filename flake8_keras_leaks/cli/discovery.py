@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,7 +27,7 @@ ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 class _Patterns(NamedTuple):
     folder: Path
-    spec: GitIgnoreSpec
+    lines: tuple[str, ...]
 
 
 class _Filter(NamedTuple):
@@ -41,7 +43,7 @@ class _Filter(NamedTuple):
                 lines += (folder / name).read_text("utf-8-sig", "surrogateescape").splitlines()
         exclude = load_settings(folder).exclude if os.path.isfile(folder / "pyproject.toml") else ()
         return _Filter(
-            self.gitignore + _compiled(folder, lines), self.exclude + _compiled(folder, exclude)
+            self.gitignore + _patterns(folder, lines), self.exclude + _excluding(folder, exclude)
         )
 
     def skips(self, path: Path, is_folder: bool) -> bool:
@@ -52,7 +54,7 @@ class Finder:
     """`exclude` holds patterns from the command line. Unreadable folders end up in `errors`."""
 
     def __init__(self, exclude: Sequence[str] = ()) -> None:
-        self._outermost = _Filter(exclude=_compiled(Path.cwd(), exclude))
+        self._exclude = exclude
         self._filters: dict[Path, _Filter] = {}
         self.errors: list[tuple[Path, str]] = []
 
@@ -65,11 +67,13 @@ class Finder:
             if not os.path.isdir(path):
                 found.append(path)
                 continue
-            groups = (
+            gitignore, exclude = (
                 tuple(each for each in group if not _matches([each], path, is_folder=True))
                 for group in self._filter_above(path)
             )
-            found += self._walk(path, _Filter(*groups))
+            if not path.is_relative_to(Path.cwd()):
+                exclude += _excluding(path, self._exclude)
+            found += self._walk(path, _Filter(gitignore, exclude))
         # A file that is reached twice is checked once, under its own name before that of a link.
         found.sort(key=lambda path: (os.path.islink(path), path), reverse=True)
         return sorted({os.path.realpath(path): path for path in found}.values())
@@ -84,7 +88,7 @@ class Finder:
             folders = (folder, *folder.parents)
             repositories = [each for each in folders if os.path.exists(each / ".git")]
             tops = repositories[:1] or [project_root(folder), Path.cwd()]
-            result = self._outermost
+            result = _Filter(exclude=_excluding(Path.cwd(), self._exclude))
             for above in reversed(path.parents):
                 if any(above.is_relative_to(top) for top in tops):
                     result = result.entering(above)
@@ -114,24 +118,33 @@ def _is_foreign(folder: Path) -> bool:
     return folder.name in NEVER_WALKED or any(map(os.path.exists, markers))
 
 
-def _compiled(folder: Path, lines: Sequence[str]) -> tuple[_Patterns, ...]:
-    if not lines:
-        return ()
+def _patterns(folder: Path, lines: Sequence[str]) -> tuple[_Patterns, ...]:
+    return (_Patterns(folder, tuple(lines)),) if lines else ()
+
+
+def _excluding(folder: Path, lines: Sequence[str]) -> tuple[_Patterns, ...]:
+    """Unlike a .gitignore file, it also takes paths as a shell completes them: `./old`."""
+    here = re.compile(rf"^(\.|{re.escape(folder.as_posix())})(?=/)")
+    return _patterns(folder, [here.sub("", line) for line in lines])
+
+
+@cache
+def _compiled(lines: tuple[str, ...]) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
     patterns: list[Pattern] = []
     for line in lines:
         with suppress(ValueError):  # Git, too, passes over a pattern that it cannot read.
             patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return (_Patterns(folder, GitIgnoreSpec(patterns)),)
+    return GitIgnoreSpec(patterns)
 
 
 def _matches(patterns: Sequence[_Patterns], path: Path, is_folder: bool) -> bool:
     """The innermost file that has a say decides."""
-    for folder, spec in reversed(patterns):
+    for folder, lines in reversed(patterns):
         if path != folder and path.is_relative_to(folder):
             name = path.relative_to(folder).as_posix() + "/" * is_folder
-            verdict = spec.check_file(name).include
+            verdict = _compiled(lines).check_file(name).include
             if verdict is not None:
                 return verdict
     return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import os
 import shutil
 import tempfile
@@ -30,7 +31,10 @@ class Script:
 def decode(data: bytes, path: Path) -> Script | Notebook:
     """Raises SyntaxError if the bytes are not a text or a notebook."""
     try:
-        return Notebook(data) if path.suffix == ".ipynb" else Script(data)
+        # VS Code leaves a new notebook empty until it is first saved.
+        return Notebook(data) if path.suffix == ".ipynb" and data.strip() else Script(data)
+    except json.JSONDecodeError as error:
+        raise SyntaxError(f"it is not valid JSON: {error}") from error
     except (ValueError, LookupError, RecursionError) as error:
         raise SyntaxError(str(error)) from error
 

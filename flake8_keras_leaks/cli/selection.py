@@ -26,6 +26,12 @@ def is_selected(code: str, layers: Sequence[Selection]) -> bool:
     return selected
 
 
+def is_ignored(code: str, layers: Sequence[Selection]) -> bool:
+    """Turned off by name, and not merely left out of a `select`."""
+    without_select = [Selection(None, layer.wanted, layer.ignore) for layer in layers]
+    return not is_selected(code, without_select)
+
+
 def opt_in(layers: Sequence[Selection]) -> tuple[str, ...]:
     """The entries from which the engine learns whether to run a rule that is off by default."""
     entries: tuple[str, ...] = ()

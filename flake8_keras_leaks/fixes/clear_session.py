@@ -17,6 +17,7 @@ TF_KERAS = ("tensorflow.keras", "tensorflow.compat.v2.keras", "tensorflow.compat
 SAME_KERAS = {
     "keras": ("keras", *TF_KERAS),
     **dict.fromkeys(TF_KERAS, (*TF_KERAS, "keras")),
+    "keras_core": ("keras_core",),
     "tf_keras": ("tf_keras",),
     "tensorflow.python.keras": ("tensorflow.python.keras",),
 }

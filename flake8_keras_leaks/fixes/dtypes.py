@@ -12,15 +12,18 @@ import math
 from flake8_keras_leaks.fixes.code import Code
 from flake8_keras_leaks.fixes.names import dotted_name
 from flake8_keras_leaks.fixes.numbers import number_type
+from flake8_keras_leaks.fixes.tensors import Arguments, tensor_dtype
 
-INT32, INT64, FLOAT32 = frozenset({"int32"}), frozenset({"int64"}), frozenset({"float32"})
-ANY = INT32 | INT64 | FLOAT32
+PREFERENCE = ("int32", "int64", "float32", "float64")
+INT32, INT64 = frozenset({"int32"}), frozenset({"int64"})
+FLOATS = frozenset({"float32", "float64"})
+ANY = frozenset(PREFERENCE)
 NONE: frozenset[str] = frozenset()
-PREFERENCE = ("int32", "int64", "float32")
 
 TAKE_ANY_DTYPE = ("cast", "print")
 TAKE_FLOATS = ("cos", "exp", "log", "rsqrt", "sigmoid", "sin", "sqrt", "tanh")
 TAKE_COUNTS = ("gather", "range")
+ARITHMETIC = ("add", "divide", "maximum", "minimum", "multiply", "pow", "subtract")
 NEED_PYTHON = ("constant", "Variable")
 ASSIGNS = ("assign", "assign_add", "assign_sub")
 
@@ -29,18 +32,21 @@ class _Tensor:
     """The type of a value that was probably a tensor before the fix, too."""
 
 
-def dtype_for(code: Code, function: ast.stmt | ast.expr, parameter: str, kind: type) -> str | None:
+def dtype_for(
+    code: Code, function: ast.AST, arguments: Arguments, parameter: str, kind: type
+) -> str | None:
     """None if the function needs a Python value, or if its uses want different dtypes."""
-    dtypes = _Uses(code, function).of_variable(parameter, kind, after_line=0)
-    dtypes &= FLOAT32 if kind is float else ANY
+    dtypes = _Uses(code, function, arguments).of_variable(parameter, kind, after_line=0)
+    dtypes &= FLOATS if kind is float else ANY
     return next((dtype for dtype in PREFERENCE if dtype in dtypes), None)
 
 
 class _Uses:
     """Each method gives the dtypes that keep the code working, for a value of type `kind`."""
 
-    def __init__(self, code: Code, function: ast.stmt | ast.expr) -> None:
+    def __init__(self, code: Code, function: ast.AST, arguments: Arguments) -> None:
         self._code = code
+        self._arguments = arguments
         self._function = function
 
     def of_variable(self, name: str, kind: type, after_line: int) -> frozenset[str]:
@@ -68,20 +74,22 @@ class _Uses:
             case ast.UnaryOp(ast.USub() | ast.UAdd()):
                 return self._of(parent, kind)
             case ast.BinOp(left, operator, right):
-                other = self._type(right if left is use else left)
+                operand = right if left is use else left
+                other = self._type(operand)
                 if other is int and not isinstance(operator, ast.Div):
                     return self._of(parent, kind)
                 if other is None or isinstance(operator, ast.BitAnd | ast.LShift | ast.RShift):
                     return NONE
-                # It meets a float or a tensor, and a model's tensors are float32.
-                return FLOAT32 & self._of(parent, _Tensor if _Tensor in (kind, other) else float)
+                result = _Tensor if _Tensor in (kind, other) else float
+                return self._meeting(operand) & self._of(parent, result)
             case ast.Compare(left, [ast.In() | ast.NotIn() | ast.Is() | ast.IsNot()]):
                 return NONE
             case ast.Compare(left, [_], [right]):
-                other = self._type(right if left is use else left)
-                return ANY if other is int else FLOAT32 if other else NONE
-            case ast.AugAssign():
-                return FLOAT32
+                operand = right if left is use else left
+                other = self._type(operand)
+                return ANY if other is int else self._meeting(operand) if other else NONE
+            case ast.AugAssign(target):
+                return self._meeting(target)
             case ast.Return() | ast.Lambda():
                 return ANY
             case ast.Assign([ast.Name(name)]):
@@ -113,9 +121,20 @@ class _Uses:
             return ANY
         if last in NEED_PYTHON or ".keras." in name:
             return NONE
-        if kind is float:
-            return FLOAT32 if from_tensorflow or last in ASSIGNS else NONE
-        return FLOAT32 if from_tensorflow and last in TAKE_FLOATS else NONE
+        if last in ASSIGNS and isinstance(call.func, ast.Attribute):
+            return self._meeting(call.func.value)
+        if from_tensorflow and last in TAKE_FLOATS:
+            return FLOATS & self._of(call, _Tensor)
+        if from_tensorflow and last in ARITHMETIC and position in (0, 1) and len(call.args) == 2:
+            return self._meeting(call.args[position == 0]) & self._of(call, _Tensor)
+        if from_tensorflow and kind is float:  # A rate, a bound or the like, for its first tensor.
+            return self._meeting(call.args[0]) if call.args and position != 0 else FLOATS
+        return NONE
+
+    def _meeting(self, operand: ast.expr) -> frozenset[str]:
+        if self._type(operand) is not _Tensor:
+            return FLOATS
+        return ANY & {tensor_dtype(self._code, operand, self._arguments)}
 
     def _type(self, node: ast.expr) -> type | None:
         """None for text and lists, where `+`, `*` and `%` are not arithmetic."""

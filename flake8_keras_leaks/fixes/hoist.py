@@ -80,9 +80,7 @@ def _move(code: Code, statement: ast.stmt, loop: ast.stmt) -> tuple[Edit, Edit] 
     shares_its_line = any(code.indentation(each) is None for each in block)
     if inner is None or outer is None or shares_its_line or len(block) == 1:
         return None
-    first, after = code.first_line(statement), code.line_after(statement)
-    while first > code.gap_above(first) and code.lines[first - 2].lstrip().startswith("#"):
-        first -= 1  # Its comments go with it.
+    first, after = _start_with_comments(code, statement), code.line_after(statement)
     inside_strings = {
         line
         for token in code.tokens
@@ -97,4 +95,13 @@ def _move(code: Code, statement: ast.stmt, loop: ast.stmt) -> tuple[Edit, Edit] 
         moved.append(f"{text}\n")
     if isinstance(statement, FUNCTIONS):
         moved.append("\n")
-    return insertion(loop.lineno, 0, "".join(moved)), Edit(Span(first, 0, after, 0), "")
+    arrival = insertion(_start_with_comments(code, loop), 0, "".join(moved))
+    return arrival, Edit(Span(first, 0, after, 0), "")
+
+
+def _start_with_comments(code: Code, statement: ast.stmt) -> int:
+    """The comments right above a statement are about it, and stay with it."""
+    line = code.first_line(statement)
+    while line > code.gap_above(line) and code.lines[line - 2].lstrip().startswith("#"):
+        line -= 1
+    return line

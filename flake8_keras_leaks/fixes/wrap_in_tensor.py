@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from flake8_keras_leaks.findings import Remedy
 from flake8_keras_leaks.fixes.code import FUNCTIONS, Code
@@ -16,15 +17,18 @@ TENSORFLOW = ("tensorflow", "tensorflow.compat.v2", "tensorflow.compat.v1")
 
 def wrap_in_tensor(code: Code, remedy: Remedy) -> Fix | None:
     call = code.node_at(remedy.span)
-    argument = _argument(call, remedy.argument) if isinstance(call, ast.Call) else None
-    if argument is None or remedy.parameter is None:
+    if not isinstance(call, ast.Call) or remedy.parameter is None:
+        return None
+    argument = _argument(call, remedy.argument)
+    if argument is None:
         return None
     kind = number_type(code, argument)
     callee = code.of_file(remedy.parameter.path)
     function = callee and callee.node_at(remedy.parameter.span)
     if not (kind and callee and isinstance(function, (*FUNCTIONS, ast.Lambda))):
         return None
-    dtype = dtype_for(callee, function, remedy.parameter.name, kind)
+    passed = {parameter: (code, value) for parameter, value in _passed(call, function.args)}
+    dtype = dtype_for(callee, function, passed, remedy.parameter.name, kind)
     if dtype is None:
         return None
 
@@ -41,6 +45,16 @@ def wrap_in_tensor(code: Code, remedy: Remedy) -> Fix | None:
     edits.append(insertion(span.end_line, span.end_column, f", dtype={tf}.{dtype})"))
     title = f"Pass {remedy.parameter.name} as a tensor"
     return Fix(title, tuple(edits), adds_import=len(edits) > 2)
+
+
+def _passed(call: ast.Call, parameters: ast.arguments) -> Iterator[tuple[ast.arg, ast.expr]]:
+    positional = [
+        each for each in (*parameters.posonlyargs, *parameters.args) if each.arg != "self"
+    ]
+    yield from zip(positional, call.args, strict=False)
+    for parameter in (*positional, *parameters.kwonlyargs):
+        if value := _argument(call, parameter.arg):
+            yield parameter, value
 
 
 def _argument(call: ast.Call, which: int | str | None) -> ast.expr | None:

@@ -1,0 +1,133 @@
+"""A project in a temporary folder, and the command run in it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from flake8_keras_leaks.cli import main
+
+# KLK101 at 5:13, with an unsafe fix.
+LEAK = """\
+import keras
+
+
+for width in range(100):
+    model = keras.Sequential([keras.layers.Dense(width)])
+    print(model)
+"""
+CLEARED = LEAK.replace("    model =", "    keras.backend.clear_session()\n    model =")
+
+# KLK201 at 4:13, with a safe fix.
+RETRACE = """\
+import tensorflow as tf
+
+for step in range(100):
+    twice = tf.function(lambda x: x * 2)
+    print(twice(tf.ones(3)))
+"""
+HOISTED = """\
+import tensorflow as tf
+
+twice = tf.function(lambda x: x * 2)
+for step in range(100):
+    print(twice(tf.ones(3)))
+"""
+
+# KLK101 at train.py:4:13, by way of models.py.
+TWO_FILES = {
+    "train.py": """\
+from models import run_fold
+
+for fold in range(10):
+    score = run_fold(fold)
+    print(score)
+""",
+    "models.py": """\
+from tensorflow import keras
+
+
+def build_model():
+    return keras.Sequential([keras.layers.Dense(1)])
+
+
+def run_fold(fold):
+    return build_model().count_params()
+""",
+}
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def read(self, name):
+        return (self.root / name).read_bytes().decode()
+
+    def configure(self, settings):
+        self.write({"pyproject.toml": f"[tool.keras-leaks]\n{settings}\n"})
+
+    def run(self, *arguments, stdin=None):
+        return CliRunner().invoke(main, arguments, input=stdin, catch_exceptions=False)
+
+    def check(self, *arguments, stdin=None):
+        return self.run("check", *arguments, stdin=stdin)
+
+    def json(self, *arguments, stdin=None):
+        return json.loads(self.check("--output-format=json", *arguments, stdin=stdin).stdout)
+
+    def found(self, *arguments, stdin=None):
+        """Each finding as "path:line:column: code"."""
+        return places(self.check("--output-format=concise", *arguments, stdin=stdin).stdout)
+
+    def paths(self, *arguments):
+        return [finding["path"] for finding in self.json(*arguments)]
+
+    def codes(self, *arguments):
+        return [finding["code"] for finding in self.json(*arguments)]
+
+    def python(self, *arguments, **options):
+        """Runs a process of its own."""
+        command = [sys.executable, *arguments]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    root = Path(tmp_path, "project").resolve()
+    (root / ".git").mkdir(parents=True)
+    monkeypatch.chdir(root)
+    for name in ("FORCE_COLOR", "NO_COLOR", "TTY_COMPATIBLE"):
+        monkeypatch.delenv(name, raising=False)
+    return Project(root)
+
+
+def places(output):
+    heads = (line.partition(": KLK") for line in output.splitlines())
+    return [f"{place.removeprefix('./')}: KLK{rest[:3]}" for place, _, rest in heads if rest]
+
+
+def notebook(*cells, **layout):
+    """As Jupyter writes it. A cell is the source of a code cell, or a whole cell."""
+
+    def code_cell(source):
+        lines = source.removesuffix("\n").splitlines(keepends=True)
+        rest = {"execution_count": None, "metadata": {}, "outputs": []}
+        return {"cell_type": "code", **rest, "source": lines}
+
+    document = {
+        "cells": [code_cell(cell) if isinstance(cell, str) else cell for cell in cells],
+        "metadata": {"kernelspec": {"language": "python", "name": "python3"}},
+        "nbformat": 4,
+        "nbformat_minor": 4,
+    }
+    return json.dumps(document, **{"indent": 1, "ensure_ascii": False, **layout}) + "\n"

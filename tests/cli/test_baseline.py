@@ -1,0 +1,125 @@
+import json
+
+import pytest
+
+from tests.cli.support import CLEARED, HOISTED, LEAK, RETRACE, notebook
+
+LOOP = LEAK.partition("\n\n\n")[2]
+USE = "--baseline=baseline.json"
+
+
+def record(project, files):
+    project.write(files)
+    assert project.check("--write-baseline=baseline.json").exit_code == 0
+
+
+def in_function(name):
+    return f"def {name}():\n" + "".join(f"    {line}\n" for line in LOOP.splitlines())
+
+
+def test_the_file_has_a_version_and_neither_lines_nor_messages(project):
+    record(project, {"src/a.py": f"import keras\n{in_function('search')}", "b.py": LEAK + LOOP})
+    call = {"code": "KLK101", "source": "keras.Sequential([keras.layers.Dense(width)])"}
+    assert json.loads(project.read("baseline.json")) == {
+        "version": 1,
+        "findings": [
+            {"path": "b.py", "scope": "", "count": 2, **call},
+            {"path": "src/a.py", "scope": "search", "count": 1, **call},
+        ],
+    }
+
+
+def test_only_new_findings_fail(project):
+    record(project, {"a.py": LEAK, "old.py": "print 'two'\n"})
+    assert project.check(USE).exit_code == 0
+    project.write({"b.py": LEAK})
+    assert project.check(USE).exit_code == 1
+    assert project.paths(USE) == ["b.py"]
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        "# A licence.\n\n" + LEAK,
+        LEAK.replace("([keras", "(\n        [  # One layer.\n keras").replace("])", ",]\n)"),
+        LEAK.replace("model", "network").replace("\n", "\r\n"),
+        f"import keras\n{in_function('search')}",
+        CLEARED,
+    ],
+    ids=["moved", "formatted", "renamed", "indented", "mended"],
+)
+def test_it_survives_edits(project, edited):
+    record(project, {"a.py": LEAK})
+    project.write({"a.py": edited})
+    assert project.found(USE) == []
+
+
+def test_moved_lines_leave_the_file_as_it_was(project):
+    record(project, {"a.py": LEAK})
+    before = project.read("baseline.json")
+    record(project, {"a.py": "\n\n" + LEAK})
+    assert project.read("baseline.json") == before
+
+
+def test_one_more_of_the_same_is_new(project):
+    record(project, {"a.py": LEAK + LOOP})
+    project.write({"a.py": LEAK + LOOP + LOOP})
+    assert project.found(USE) == ["a.py:11:13: KLK101"]
+
+
+def test_the_copy_in_the_new_function_is_the_one_reported(project):
+    record(project, {"a.py": f"import keras\n{in_function('old')}"})
+    project.write({"a.py": f"import keras\n{in_function('new')}{in_function('old')}"})
+    assert project.found(USE) == ["a.py:4:17: KLK101"]
+
+
+def test_it_survives_new_cells(project):
+    record(project, {"a.ipynb": notebook(LEAK)})
+    project.write({"a.ipynb": notebook("x = 1", LEAK)})
+    assert project.found(USE) == []
+
+
+def test_it_works_from_any_folder(project, monkeypatch):
+    record(project, {"src/a.py": LEAK})
+    monkeypatch.chdir("src")
+    assert project.check("--baseline=../baseline.json").exit_code == 0
+
+
+def test_fix_leaves_accepted_findings_alone(project):
+    record(project, {"a.py": RETRACE})
+    project.write({"b.py": RETRACE})
+    project.check("--fix", USE)
+    assert (project.read("a.py"), project.read("b.py")) == (RETRACE, HOISTED)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_it_is_read_as_other_tools_save_it(project, encoding):
+    record(project, {"größe.py": LEAK.replace("width", "größe")})
+    text = json.dumps(json.loads(project.read("baseline.json")), indent="\t", sort_keys=True)
+    project.write({"baseline.json": text.replace("\n", "\r\n").encode(encoding)})
+    assert project.check(USE).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        ("<<<<<<< HEAD", "not a baseline"),
+        ("[]", "not a baseline"),
+        ('{"version": 1, "findings": [{}]}', "'code' is missing"),
+        ('{"version": 2}', "format version 2"),
+    ],
+)
+def test_a_baseline_that_cannot_be_used_is_an_error(project, content, cause):
+    project.write({"baseline.json": content} if content else {})
+    result = project.check(USE)
+    assert result.exit_code == 2
+    assert "baseline.json" in result.stderr
+    assert cause in result.stderr
+
+
+def test_an_incomplete_run_does_not_replace_the_baseline(project):
+    record(project, {"a.py": LEAK})
+    before = project.read("baseline.json")
+    assert project.check("--write-baseline=baseline.json", "typo").exit_code == 2
+    assert project.read("baseline.json") == before

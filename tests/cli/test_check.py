@@ -1,0 +1,149 @@
+"""Exit statuses, standard input, selection and `# noqa`."""
+
+import pytest
+
+from tests.cli.support import CLEARED, LEAK, RETRACE, TWO_FILES
+
+PREDICTS = """\
+import keras
+
+model = keras.models.load_model("model.keras")
+for row in open("rows.csv"):
+    print(model.predict(np.array([row])))
+""".replace("import keras", "import keras\nimport numpy as np")
+TRAINS_AND_CLEARS = CLEARED.replace("print(model)", 'model.compile("adam"); model.fit(x, y)')
+
+
+def test_a_clean_project_exits_with_0_and_prints_only_a_summary(project):
+    project.write({"train.py": CLEARED})
+    result = project.check()
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert result.stderr == "Checked 1 file: no findings.\n"
+
+
+def test_findings_exit_with_1(project):
+    project.write({"train.py": LEAK})
+    assert project.check().exit_code == 1
+    assert project.found() == ["train.py:5:13: KLK101"]
+
+
+def test_a_missing_path_exits_with_2_and_the_rest_is_checked(project):
+    project.write({"train.py": LEAK})
+    result = project.check("nowhere.py", "train.py")
+    assert result.exit_code == 2
+    assert "nowhere.py: cannot be read: No such file" in result.stderr
+    assert "KLK101" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--select=KLK777", "KLK777"),
+        ("--ignore=E501", "E501"),
+        ("--select=", "no rule"),
+        ("--tensorflow=new", "2.15"),
+        ("--output-format=xml", "xml"),
+        ("--diff --output-format=json", "--diff"),
+        ("--write-baseline=b.json --fix", "--write-baseline"),
+        ("- train.py", "standard input"),
+    ],
+)
+def test_a_usage_error_names_its_cause(project, arguments, cause):
+    result = project.check(*arguments.split())
+    assert result.exit_code == 2
+    assert cause in result.stderr
+
+
+def test_a_wrong_setting_names_the_file_and_the_key(project):
+    project.write({"train.py": LEAK})
+    project.configure('selct = ["KLK1"]')
+    result = project.check()
+    assert result.exit_code == 2
+    assert "pyproject.toml" in result.stderr
+    assert "selct" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"print 'two'\n", b"x = '\xe9'\n", b"# coding: nonsense\n", b"x = 1\0\n", b"(" * 500],
+    ids=["python 2", "not utf-8", "unknown coding", "null byte", "too deep"],
+)
+def test_a_file_that_does_not_parse_is_named_and_the_rest_is_checked(project, content):
+    project.write({"old.py": content, "train.py": LEAK})
+    assert project.paths() == ["old.py", "train.py"]
+    assert project.codes() == project.codes("--select=KLK1") == ["KLK001", "KLK101"]
+    assert project.codes("--ignore=KLK001") == ["KLK101"]
+    assert "old.py" in project.check().stdout
+
+
+def test_standard_input_stands_for_the_named_file(project):
+    project.write({f"src/{name}": text for name, text in TWO_FILES.items()})
+    unsaved = "\n" + TWO_FILES["train.py"]
+    found = project.found("-", "--stdin-filename=src/train.py", stdin=unsaved)
+    assert found == ["src/train.py:5:13: KLK101"]
+    assert project.found("-", stdin=LEAK) == ["stdin:5:13: KLK101"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "arguments", "codes"),
+    [
+        ("", "", "KLK101 KLK201"),
+        ("", "--select=KLK2", "KLK201"),
+        ("", "--select=KLK", "KLK101 KLK201"),
+        ("", "--select=KLK9", "KLK901"),
+        ("", "--select=KLK101,KLK901", "KLK101 KLK901"),
+        ("", "--extend-select=KLK901", "KLK101 KLK201 KLK901"),
+        ("", "--ignore=KLK1 --ignore=KLK2", ""),
+        ("", "--select=KLK101 --ignore=KLK1", "KLK101"),
+        ("", "--select=KLK101 --ignore=KLK101", ""),
+        ('select = ["KLK2"]', "", "KLK201"),
+        ('select = ["KLK9"]', "--select=KLK", "KLK101 KLK201"),
+        ('select = ["KLK2"]', "--extend-select=KLK1", "KLK101 KLK201"),
+        ('extend-select = ["KLK9"]', "--ignore=KLK2", "KLK101 KLK901"),
+        ('ignore = ["KLK101"]', "", "KLK201"),
+        ('ignore = ["KLK101"]', "--select=KLK101", "KLK101"),
+    ],
+)
+def test_selection(project, settings, arguments, codes):
+    project.write({"a.py": LEAK, "b.py": RETRACE, "c.py": PREDICTS})
+    project.configure(settings)
+    assert project.codes(*arguments.split()) == codes.split()
+
+
+def test_each_project_in_a_repository_has_its_own_settings(project):
+    quiet = '[tool.keras-leaks]\nignore = ["KLK101"]\n'
+    project.write({"a/pyproject.toml": quiet, "a/train.py": LEAK, "b/train.py": LEAK})
+    assert project.paths() == ["b/train.py"]
+
+
+@pytest.mark.parametrize("option", ["--tensorflow", "--keras-leaks-tensorflow"])
+def test_the_target_version_on_the_command_line_wins(project, option):
+    project.write({"train.py": TRAINS_AND_CLEARS})
+    project.configure('tensorflow = "2.20"')
+    assert project.codes() == []
+    assert project.codes(f"{option}=2.15") == ["KLK108"]
+
+
+def test_several_processes_report_what_one_does(project):
+    project.write({**TWO_FILES, **{f"run_{number}.py": LEAK for number in range(20)}})
+    several = project.python("-m", "flake8_keras_leaks", "check", "-j2")
+    assert several.returncode == 1
+    assert several.stdout == project.check("-j1").stdout
+
+
+def test_a_clean_run_imports_nothing_that_it_does_not_need(project):
+    project.write({"tool.py": "import os\n"})
+    result = project.python("-X", "importtime", "-m", "flake8_keras_leaks", "check")
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 0
+    assert "click" in imported
+    assert not imported & {"libcst", "rich", "pygls", "pathspec", "psutil", "multiprocessing"}
+
+
+def test_the_flake8_plugin_imports_none_of_the_commands_libraries(project):
+    project.write({"train.py": LEAK})
+    result = project.python("-X", "importtime", "-m", "flake8", "--select=KLK", "train.py")
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "KLK101" in result.stdout
+    assert "libcst" in imported
+    assert not imported & {"click", "rich", "pygls", "pathspec", "psutil"}

@@ -1,0 +1,98 @@
+"""Which files a run checks."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.cli.support import LEAK, notebook
+
+
+def write_leaks(project, *names):
+    project.write(dict.fromkeys(names, LEAK))
+
+
+def test_walks_folders_for_scripts_and_notebooks(project):
+    write_leaks(project, "a.py", "deep/er/b.py", "notes.txt")
+    project.write({"c.ipynb": notebook(LEAK), ".ipynb_checkpoints/c.ipynb": notebook(LEAK)})
+    assert project.paths() == ["a.py", "c.ipynb", "deep/er/b.py"]
+    assert project.paths("deep", "deep/er/b.py") == ["deep/er/b.py"]
+
+
+def test_skips_environments_whatever_their_name(project):
+    write_leaks(project, "a.py", ".venv/b.py", "tf/lib/c.py", "conda/d.py", "x/site-packages/e.py")
+    project.write({"tf/pyvenv.cfg": "", "conda/conda-meta/history": ""})
+    assert project.paths() == ["a.py"]
+
+
+def test_honours_gitignore_files_at_every_level(project):
+    write_leaks(project, "a.py", "out/b.py", "src/gen_c.py", "src/gen_keep.py", "src/mine.py")
+    project.write(
+        {
+            ".gitignore": "\ufeffout/\r\n# generated\r\ngen_*.py\r\n!\r\n",
+            "src/.gitignore": "!gen_keep.py\n",
+            ".git/info/exclude": "mine.py\n",
+        }
+    )
+    assert project.paths() == ["a.py", "src/gen_keep.py"]
+    assert project.paths("src") == ["src/gen_keep.py"]
+
+
+@pytest.mark.parametrize("pattern", ["old", "old/", "./old", "/old", "old/*.py", "b.py"])
+def test_exclude(project, pattern):
+    write_leaks(project, "a.py", "old/b.py")
+    assert project.paths(f"--exclude={pattern}") == ["a.py"]
+    project.configure(f'exclude = ["{pattern}"]')
+    assert project.paths() == ["a.py"]
+
+
+def test_exclude_takes_a_list_and_absolute_paths(project):
+    write_leaks(project, "a.py", "old/b.py", "c.py")
+    assert project.paths(f"--exclude={project.root}/old,c.py") == ["a.py"]
+
+
+def test_a_project_outside_the_working_directory(project, monkeypatch, tmp_path):
+    write_leaks(project, "a.py", "old/b.py", "out/c.py", "tests/d.py")
+    project.configure('exclude = ["old"]')
+    project.write({".gitignore": "out\n"})
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    assert project.paths(str(project.root), "--exclude=tests") == [f"{project.root}/a.py"]
+
+
+def test_what_is_named_is_checked_unless_exclusion_is_forced(project):
+    write_leaks(project, "old/b.py", "out/c.py", "script")
+    project.configure('exclude = ["old"]')
+    project.write({".gitignore": "out\n"})
+    assert project.paths("old", "out", "script") == ["old/b.py", "out/c.py", "script"]
+    assert project.paths("--force-exclude", "old/b.py", "out/c.py") == ["out/c.py"]
+    assert project.found("--force-exclude", "--stdin-filename=old/b.py", stdin=LEAK) == []
+
+
+def test_links_cannot_trap_the_walk_or_double_a_finding(project):
+    write_leaks(project, "src/a.py")
+    os.symlink("..", "src/up")
+    os.symlink("loop.py", "loop.py")
+    os.symlink("nowhere.py", "dangling.py")
+    os.symlink("src/a.py", "alias.py")
+    os.mkfifo("pipe.py")
+    assert project.paths() == ["src/a.py"]
+    result = project.check("loop.py")
+    assert result.exit_code == 2
+    assert "loop.py: cannot be read: Too many levels of symbolic links" in result.stderr
+
+
+def test_unreadable_files_and_folders_are_named_and_the_rest_is_checked(project):
+    write_leaks(project, "a.py", "secret.py", "locked/b.py")
+    os.chmod("secret.py", 0)
+    os.chmod("locked", 0)
+    command = [sys.executable, "-m", "flake8_keras_leaks", "check"]
+    if os.geteuid() == 0:  # Root reads everything, until it gives up that right.
+        command = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", *command]
+    result = subprocess.run(command, capture_output=True, text=True)
+    os.chmod("locked", 0o700)
+    assert result.returncode == 2
+    assert "secret.py: cannot be read: Permission denied" in result.stderr
+    assert "locked: cannot be read: Permission denied" in result.stderr
+    assert "a.py:5:13: KLK101" in result.stdout

@@ -1,0 +1,159 @@
+"""The output formats. SARIF's schema is checked in tests/integration."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.cli.support import CLEARED, LEAK, RETRACE, TWO_FILES, notebook
+
+
+def sarif_run(project):
+    return json.loads(project.check("--output-format=sarif").stdout)["runs"][0]
+
+
+def test_full_shows_the_loop_the_line_each_call_and_the_fix(project):
+    project.write(TWO_FILES)
+    result = project.check()
+    heading, _, body = result.stdout.partition("\n")
+    assert heading.startswith("train.py:4:13: KLK101 ")
+    assert (
+        body
+        == """\
+   |
+ 3 | for fold in range(10):
+   | ---------------------- this loop repeats it
+ 4 |     score = run_fold(fold)
+   |             ^^^^^^^^^^^^^^ KLK101
+  --> models.py:9:12
+ 9 |     return build_model().count_params()
+   |            ------------- calls build_model
+  --> models.py:5:12
+ 5 |     return keras.Sequential([keras.layers.Dense(1)])
+   |            ----------------------------------------- calls Sequential
+unsafe fix: Call clear_session() at the start of each pass
+ 1 | from models import run_fold
+ 2 + from tensorflow.keras.backend import clear_session
+ 4 | for fold in range(10):
+ 5 +     clear_session()
+ 6 |     score = run_fold(fold)
+
+"""
+    )
+    assert "1 can be fixed with --fix --unsafe-fixes" in result.stderr
+
+
+def test_full_puts_the_marks_under_the_call_after_tabs_and_wide_characters(project):
+    project.write({"a.py": LEAK.replace("    ", "\t").replace("model", "模型")})
+    lines = project.check().stdout.splitlines()
+    source = lines.index(" 5 |     模型 = keras.Sequential([keras.layers.Dense(width)])")
+    assert lines[source + 1].index("^") == len(" 5 |     WWWW = ")
+
+
+def test_the_users_text_is_never_markup_or_a_terminal_command(project):
+    project.write({"[red]a.py": LEAK.replace("])\n", "])  # [/bold] :smile: \x1b[2J\n")})
+    output = project.check().stdout
+    assert output.startswith("[red]a.py:5:13")
+    assert r"# [/bold] :smile: \x1b[2J" in output
+    assert "\x1b" not in output
+
+
+def test_colour_and_progress_appear_on_a_terminal_only(project):
+    project.write({"a.py": LEAK, **{f"empty_{number}.py": "" for number in range(30)}})
+    command = [sys.executable, "-m", "flake8_keras_leaks", "check"]
+    environment = {**os.environ, "TERM": "xterm"}
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        shown = b""
+        while b"Checked 31 files" not in shown:
+            shown += os.read(ours, 4096)
+    os.close(ours)
+    assert b"\x1b[1;31mKLK101" in shown
+    assert b"Checking" in shown
+    piped = project.check().output
+    assert "\x1b" not in piped
+    assert "Checking" not in piped
+
+
+def test_json_fields(project):
+    project.write({"a.py": LEAK})
+    (finding,) = project.json()
+    assert finding.pop("message").startswith("a model is built")
+    place = {"path": "a.py", "cell": None}
+    edit = {"line": 5, "column": 1, "end_line": 5, "end_column": 1}
+    assert finding == {
+        "code": "KLK101",
+        **place,
+        "line": 5,
+        "column": 13,
+        "end_line": 5,
+        "end_column": 58,
+        "repeater": {
+            "kind": "loop",
+            **place,
+            "line": 4,
+            "column": 1,
+            "end_line": 4,
+            "end_column": 25,
+        },
+        "chain": [],
+        "fix": {
+            "title": "Call clear_session() at the start of each pass",
+            "safe": False,
+            "edits": [{**edit, "text": "    keras.backend.clear_session()\n"}],
+        },
+    }
+
+
+def test_a_clean_run_is_still_a_document(project):
+    project.write({"a.py": CLEARED})
+    assert project.json() == []
+    assert sarif_run(project)["results"] == []
+    assert project.check("--output-format=github").output == ""
+
+
+def test_sarif_has_the_rules_and_the_chain(project):
+    project.write({**TWO_FILES, "ünï code.py": RETRACE})
+    run = sarif_run(project)
+    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == ["KLK101", "KLK201"]
+    chained, other = run["results"]
+    related = [each["physicalLocation"] for each in chained["relatedLocations"]]
+    assert [(each["artifactLocation"]["uri"], each["region"]["startLine"]) for each in related] == [
+        ("train.py", 3),
+        ("models.py", 9),
+        ("models.py", 5),
+    ]
+    uri = other["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+    assert uri == "%C3%BCn%C3%AF%20code.py"
+
+
+def test_github_escapes_properties_and_messages(project):
+    project.write({"a,b:100%\n::warning::.py": LEAK})
+    (line,) = project.check("--output-format=github").stdout.splitlines()
+    assert line.startswith(
+        "::error title=keras-leaks (KLK101),file=a%2Cb%3A100%25%0A%3A%3Awarning%3A%3A.py,"
+        "line=5,col=13,endLine=5,endColumn=58::a,b:100%25%0A::warning::.py:5:13: KLK101 "
+    )
+
+
+def test_reports_for_services_point_at_a_notebooks_line_of_json(project):
+    text = notebook("import keras", LEAK.partition("\n\n\n")[2])
+    project.write({"a.ipynb": text})
+    (line,) = (n for n, each in enumerate(text.splitlines(), 1) if "Sequential" in each)
+    assert f",line={line}::a.ipynb:cell 2:2:13:" in project.check("--output-format=github").stdout
+    (location,) = sarif_run(project)["results"][0]["locations"]
+    assert location["physicalLocation"]["region"] == {"startLine": line}
+    assert location["logicalLocations"] == [{"name": "cell 2:2:13"}]
+
+
+@pytest.mark.parametrize("name", ["full", "concise", "json", "sarif", "github"])
+def test_any_name_can_be_reported_to_any_console(project, name):
+    project.write({"模型.py": LEAK.replace("model", "模型"), os.fsdecode(b"caf\xe9.py"): LEAK})
+    arguments = "-m", "flake8_keras_leaks", "check", f"--output-format={name}"
+    result = project.python(*arguments, env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert "Traceback" not in result.stderr
+    assert result.stdout.count("a model is built on every pass of the loop") == 2

@@ -1,0 +1,122 @@
+"""An editor, made of pygls's LSP client, that talks to a server process over stdio."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from lsprotocol import types as lsp
+from pygls.lsp.client import LanguageClient
+
+OUR_SERVER = (sys.executable, "-m", "flake8_keras_leaks", "server")
+PATIENCE_SECONDS = 60
+
+
+def uri(name):
+    return name if ":" in name else Path(name).absolute().as_uri()
+
+
+class Editor:
+    def __init__(self, command=OUR_SERVER, capabilities=None, options=None):
+        self.messages = []
+        self.registrations = []
+        self._published = {}
+        self._version = 0
+        self._loop = asyncio.new_event_loop()
+        self.client = LanguageClient("editor", "1")
+
+        @self.client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+        def published(params):
+            self._published[params.uri] = params
+
+        @self.client.feature(lsp.WINDOW_SHOW_MESSAGE)
+        def shown(params):
+            self.messages.append(params.message)
+
+        @self.client.feature(lsp.CLIENT_REGISTER_CAPABILITY)
+        def registered(params):
+            self.registrations += params.registrations
+
+        self._wait(self.client.start_io(*command))
+        start = lsp.InitializeParams(
+            capabilities or lsp.ClientCapabilities(),
+            root_uri=uri("."),
+            initialization_options=options,
+        )
+        self._wait(self.client.initialize_async(start))
+        self.client.initialized(lsp.InitializedParams())
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._wait(self.client.shutdown_async(None))
+        self.client.exit(None)
+        self._wait(self.client.stop())
+        self._loop.close()
+
+    def open(self, name, text):
+        self._version += 1
+        item = lsp.TextDocumentItem(uri(name), "python", self._version, text)
+        self.client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
+        return self.diagnostics(name, self._version)
+
+    def edit(self, name, text):
+        self._version += 1
+        document = lsp.VersionedTextDocumentIdentifier(version=self._version, uri=uri(name))
+        change = lsp.TextDocumentContentChangeWholeDocument(text)
+        self.client.text_document_did_change(lsp.DidChangeTextDocumentParams(document, [change]))
+        return self.diagnostics(name, self._version)
+
+    def close(self, name):
+        document = lsp.TextDocumentIdentifier(uri(name))
+        self.client.text_document_did_close(lsp.DidCloseTextDocumentParams(document))
+        self.until(name, [])
+
+    def changed_on_disk(self, name):
+        event = lsp.FileEvent(uri(name), lsp.FileChangeType.Changed)
+        self.client.workspace_did_change_watched_files(lsp.DidChangeWatchedFilesParams([event]))
+
+    def diagnostics(self, name, version):
+        return self._await(name, lambda published: published.version == version)
+
+    def until(self, name, codes):
+        """Fails unless the server comes to show these codes in a file."""
+        return self._await(name, lambda shown: [each.code for each in shown.diagnostics] == codes)
+
+    def hover(self, name, line, character):
+        params = lsp.HoverParams(
+            lsp.TextDocumentIdentifier(uri(name)), lsp.Position(line, character)
+        )
+        return self._wait(self.client.text_document_hover_async(params))
+
+    def actions(self, name, line, only=None):
+        cursor = lsp.Range(lsp.Position(line, 0), lsp.Position(line, 0))
+        document = lsp.TextDocumentIdentifier(uri(name))
+        params = lsp.CodeActionParams(document, cursor, lsp.CodeActionContext([], only))
+        return list(self._wait(self.client.text_document_code_action_async(params)))
+
+    def _await(self, name, condition):
+        async def poll():
+            while not (uri(name) in self._published and condition(self._published[uri(name)])):
+                await asyncio.sleep(0.001)
+            return list(self._published[uri(name)].diagnostics)
+
+        return self._wait(poll())
+
+    def _wait(self, work):
+        return self._loop.run_until_complete(asyncio.wait_for(work, PATIENCE_SECONDS))
+
+
+def applied(action, text):
+    """The text after a quick fix. Positions count UTF-16 code units."""
+    lines = [line.decode().encode("utf-16-le") for line in text.encode().splitlines(keepends=True)]
+
+    def offset(position):
+        return sum(map(len, lines[: position.line])) + 2 * position.character
+
+    data = b"".join(lines)
+    (edits,) = action.edit.changes.values()
+    for edit in sorted(edits, key=lambda edit: offset(edit.range.start), reverse=True):
+        start, end = offset(edit.range.start), offset(edit.range.end)
+        data = data[:start] + edit.new_text.encode("utf-16-le") + data[end:]
+    return data.decode("utf-16-le")
