@@ -58,6 +58,7 @@ class Remedy:
     action: Action
     span: Span
     argument: int | str | None = None  # A position or a keyword, for WRAP_IN_TENSOR.
+    parameter: Step | None = None  # The one that takes it: its name, and where its function is.
 
 
 @dataclass(frozen=True)

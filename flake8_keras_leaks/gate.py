@@ -6,7 +6,7 @@ It may say yes wrongly, which costs time. It must not say no wrongly.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
@@ -71,6 +71,11 @@ class Outline:
         return words
 
 
+def words_in(text: str) -> set[str]:
+    """The names and keywords in a piece of code."""
+    return set(WORD.findall(STRINGS_AND_COMMENTS.sub(_blank, text)))
+
+
 def _blank(match: re.Match[str]) -> str:
     """Keeps only what an f-string may interpolate."""
     text = match[0]
@@ -114,12 +119,15 @@ class Gate:
         self._modules = Reachability(self._imported_modules)
         self._names = Reachability(self._names_used)
 
-    def admits(self, path: str, text: str) -> bool:
-        """Whether a file that is being linted, with this text, uses anything from Keras."""
+    def admits(self, path: str, text: str, builders: Sequence[str]) -> bool:
+        """Whether a file that is being linted, with this text, uses Keras or a named builder."""
+        if builders:
+            own_names = [name.rpartition(".")[2] for name in builders]
+            if any(name in code for code in self.code_around(path, text) for name in own_names):
+                return True
         if "import" not in text:
             return False
-        is_on_disk = self._sources.text(path) == text
-        outline = self._outline(path) if is_on_disk else Outline(text)
+        outline = self._linted_outline(path, text)
         modules = self._modules_of(path, outline)
         if not any(module is None or self._modules.holds_for(module) for module in modules):
             return False
@@ -129,20 +137,26 @@ class Gate:
     def leads_to_keras(self, module: str, name: str) -> bool:
         return self._modules.holds_for(module) and self._names.holds_for((module, name))
 
-    def imported_files(self, path: str) -> list[str]:
+    def imported_files(self, path: str, outline: Outline | None = None) -> list[str]:
         """The project's files that `path` imports, directly or not."""
         found = {path: None}
         queue = [path]
         for importer in queue:
-            for module in self._imported_modules(importer):
+            own = outline if outline and importer == path else self._outline(importer)
+            for module in self._modules_of(importer, own):
                 if module and module not in found:
                     found[module] = None
                     queue.append(module)
         return list(filter(is_file, queue[1:]))
 
-    def code(self, module: str) -> str:
-        """The module's text without its strings and comments."""
-        return self._outline(module).code
+    def code_around(self, path: str, text: str) -> list[str]:
+        """A linted file's code and that of the files it imports, without strings and comments."""
+        outline = self._linted_outline(path, text)
+        imported = self.imported_files(path, outline)
+        return [outline.code, *(self._outline(module).code for module in imported)]
+
+    def _linted_outline(self, path: str, text: str) -> Outline:
+        return self._outline(path) if self._sources.text(path) == text else Outline(text)
 
     def _outline(self, module: str) -> Outline:
         if module not in self._outlines:

@@ -147,6 +147,9 @@ STRUCTURE_ATTRIBUTES = _names(
     "layers weights variables trainable_weights trainable_variables non_trainable_weights "
     "inputs outputs"
 )
+# These do not keep the model or tensor that they belong to alive.
+PLAIN_ATTRIBUTES = _names("name shape dtype history metrics_names input_shape output_shape")
+LIST_OPS = _names("split unstack gradients moments top_k unique dynamic_rnn static_rnn")
 DATASET_STEPS = _names(
     "map concatenate filter shuffle batch unbatch padded_batch repeat cache prefetch take skip "
     "flat_map interleave window apply with_options shard enumerate"
@@ -188,6 +191,8 @@ def _keras_meaning(module: str, name: str, rest: str) -> Api | None:
         return Api.LIGHT_LOAD
     if module == "ops":
         return Api.SHAPE if name == "shape" else Api.OP
+    if module == "activations" and name not in ("get", "serialize", "deserialize"):
+        return Api.OP
     if module == "backend":
         return Api.OP if name in _COMMON_OPS else None
     if module == "layers" and _STATEFUL_LAYER.fullmatch(name):

@@ -73,7 +73,8 @@ def load_settings(root: Path) -> Settings:
     values: dict[str, Any] = {}
     for key, value in table.items():
         if key not in KEYS:
-            raise SettingsError(f"{where} has an unknown key {key!r}; the keys are {', '.join(KEYS)}")
+            known = ", ".join(KEYS)
+            raise SettingsError(f"{where} has an unknown key {key!r}; the keys are {known}")
         try:
             values[key.replace("-", "_")] = _checked(key, value)
         except ValueError as error:

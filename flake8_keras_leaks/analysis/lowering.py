@@ -1,15 +1,16 @@
 """Reads libcst's tree, in one walk, into a summary.
 
-Children are read in the order of `ast`'s fields, because sites are numbered as they are met
-and `positions.py` counts them again in the `ast` tree.
+Children are read in the order of `ast`'s fields, because each takes the next of the sites that
+`reading.py` lists from the `ast` tree. libcst's own positions would cost more than its parser.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import libcst as cst
+from libcst.helpers import get_full_name_for_node_or_raise as _dotted
 
 from . import nodes as n
 
@@ -19,38 +20,40 @@ KEYWORD_VALUES = {"None": None, "True": True, "False": False}
 LONGEST_USEFUL_STRING = 200
 
 
-def summarise(source: str) -> n.Summary:
-    return _Lowering().module(cst.parse_module(source))
+def lower(source: str, sites: list[n.Site], unread: Mapping[n.Site, n.Function]) -> n.Summary:
+    """`unread` has the functions that are mere stubs in `source`."""
+    lowering = _Lowering(sites, unread)
+    summary = lowering.module(cst.parse_module(source))
+    if lowering.sites:
+        raise ValueError("libcst and ast read this code differently")
+    return summary
 
 
 class _Lowering:
     """Each `on_X` method reads libcst's class X."""
 
-    def __init__(self) -> None:
-        self.site_count = 0
-        self.function = n.Function(-1, "<module>")
-        self.bound: set[str] = set()
-        self.readers: dict[str, Callable[[Any], Any]] = {
-            name[3:]: getattr(self, name) for name in dir(self) if name.startswith("on_")
-        }
+    def __init__(self, sites: list[n.Site], unread: Mapping[n.Site, n.Function]) -> None:
+        self.sites = sites[::-1]
+        self.unread = unread
+        self.code = n.Code()
+        self.bound: list[str] = []
 
     def module(self, node: cst.Module) -> n.Summary:
         body: n.Block = []
         binders: dict[str, list[n.Stmt]] = {}
         for child in node.body:
-            self.bound = set()
+            self.bound = []
             statements = self.statements([child])
             body += statements
-            for name in self.bound:
+            for name in dict.fromkeys(self.bound):
                 binders.setdefault(name, []).extend(statements)
-        return n.Summary(body, binders, self.function.mentions, self.site_count)
+        return n.Summary(body, binders)
 
-    def site(self) -> int:
-        self.site_count += 1
-        return self.site_count - 1
+    def site(self) -> n.Site:
+        return self.sites.pop()
 
     def expr(self, node: cst.CSTNode | None) -> n.Expr:
-        return NOTHING if node is None else self.readers[type(node).__name__](node)
+        return NOTHING if node is None else EXPRESSIONS[type(node).__name__](self, node)
 
     def optional(self, node: cst.CSTNode | None) -> n.Expr | None:
         return None if node is None else self.expr(node)
@@ -61,21 +64,19 @@ class _Lowering:
         while pending:
             match pending.pop():
                 case n.Name(name):
-                    self.bound.add(name)
+                    self.bound.append(name)
                 case n.Display(items):
                     pending += items
                 case n.Starred(value):
                     pending.append(value)
-                case n.Attribute():
-                    self.function.sets_attributes = True
         return target
 
     def statements(self, nodes: Sequence[cst.CSTNode]) -> n.Block:
         block: n.Block = []
         for node in nodes:
-            reader = self.readers.get(type(node).__name__)  # None for `pass` and `type`.
+            reader = STATEMENTS.get(type(node).__name__)  # None for `pass` and `type`.
             if reader:
-                block += reader(node)
+                block += reader(self, node)
         return block
 
     def suite(self, clause: Any) -> n.Block:
@@ -86,7 +87,7 @@ class _Lowering:
     def on_Name(self, node: cst.Name) -> n.Expr:
         if node.value in KEYWORD_VALUES:
             return n.Literal(KEYWORD_VALUES[node.value])
-        self.function.mentions.add(node.value)
+        self.code.words.add(node.value)
         return n.Name(node.value)
 
     def on_Integer(self, node: cst.Integer | cst.Float | cst.Imaginary) -> n.Expr:
@@ -119,7 +120,7 @@ class _Lowering:
         return found
 
     def on_Attribute(self, node: cst.Attribute) -> n.Expr:
-        self.function.mentions.add(node.attr.value)
+        self.code.words.add(node.attr.value)
         return n.Attribute(self.site(), self.expr(node.value), node.attr.value)
 
     def on_Subscript(self, node: cst.Subscript) -> n.Expr:
@@ -189,7 +190,7 @@ class _Lowering:
         return n.Walrus(self.target(node.target), self.expr(node.value))
 
     def on_Yield(self, node: cst.Yield) -> n.Expr:
-        self.function.is_generator = True
+        self.code.is_generator = True
         if isinstance(node.value, cst.From):
             return n.Yield(self.expr(node.value.item), delegates=True)
         return n.Yield(self.expr(node.value), delegates=False)
@@ -206,7 +207,7 @@ class _Lowering:
         return n.Comprehension(site, False, key, value, self.clauses(node.for_in))
 
     def clauses(self, node: cst.CompFor | None) -> list[n.Clause]:
-        self.function.has_loop = True
+        self.code.words.add("for")
         clauses = []
         while node:
             target, iterable = self.expr(node.target), self.expr(node.iter)
@@ -222,38 +223,40 @@ class _Lowering:
     def on_FunctionDef(self, node: cst.FunctionDef) -> n.Block:
         function = self.define(node.name.value, node.params, lambda: self.suite(node))
         function.decorators = self.decorators(node)
-        self.bound.add(function.name)
+        self.bound.append(function.name)
         return [function]
 
     def define(self, name: str, params: cst.Parameters, body: Callable[[], n.Block]) -> n.Function:
+        site = self.site()
+        if site in self.unread:
+            return self.unread[site]
         positional = [*params.posonly_params, *params.params]
-        function = n.Function(self.site(), name)
-        function.positional = [param.name.value for param in positional]
-        function.keyword_only = [param.name.value for param in params.kwonly_params]
+        code = n.Code([param.name.value for param in positional])
+        code.keyword_only = [param.name.value for param in params.kwonly_params]
         if isinstance(params.star_arg, cst.Param):
-            function.star = params.star_arg.name.value
+            code.star = params.star_arg.name.value
         if params.star_kwarg:
-            function.double_star = params.star_kwarg.name.value
+            code.double_star = params.star_kwarg.name.value
         for param in (*params.kwonly_params, *positional):
             if param.default:
-                function.defaults[param.name.value] = self.expr(param.default)
-        outer, outer_bound = self.function, self.bound
-        self.function, self.bound = function, set()
-        function.body = body()
-        function.locals = self.bound - function.globals - function.nonlocals
-        self.function, self.bound = outer, outer_bound
-        outer.mentions |= function.mentions
-        return function
+                code.defaults[param.name.value] = self.expr(param.default)
+        outer, outer_bound = self.code, self.bound
+        self.code, self.bound = code, []
+        code.body = body()
+        code.locals = set(self.bound) - code.globals - code.nonlocals
+        self.code, self.bound = outer, outer_bound
+        outer.words |= code.words
+        return n.Function(site, name, lambda: code, lambda: code.words)
 
     def decorators(self, node: cst.FunctionDef | cst.ClassDef) -> list[n.Decorator]:
         return [n.Decorator(self.site(), self.expr(part.decorator)) for part in node.decorators]
 
     def on_ClassDef(self, node: cst.ClassDef) -> n.Block:
         bases, _ = self.arguments([*node.bases, *node.keywords])
-        outer_bound, self.bound = self.bound, set()
+        outer_bound, self.bound = self.bound, []
         body = self.suite(node)
         self.bound = outer_bound
-        self.bound.add(node.name.value)
+        self.bound.append(node.name.value)
         return [n.Class(node.name.value, bases, body, self.decorators(node))]
 
     # Simple statements
@@ -297,11 +300,11 @@ class _Lowering:
         return [*map(n.Delete, target.items if isinstance(target, n.Display) else [target])]
 
     def on_Global(self, node: cst.Global) -> n.Block:
-        self.function.globals.update(item.name.value for item in node.names)
+        self.code.globals.update(item.name.value for item in node.names)
         return []
 
     def on_Nonlocal(self, node: cst.Nonlocal) -> n.Block:
-        self.function.nonlocals.update(item.name.value for item in node.names)
+        self.code.nonlocals.update(item.name.value for item in node.names)
         return []
 
     def on_Import(self, node: cst.Import) -> n.Block:
@@ -324,7 +327,7 @@ class _Lowering:
         ]
 
     def bind_import(self, name: str, module: str, member: str | None) -> n.Import:
-        self.bound.add(name)
+        self.bound.append(name)
         return n.Import(name, module, member)
 
     # Compound statements
@@ -353,14 +356,14 @@ class _Lowering:
         return block
 
     def on_For(self, node: cst.For | cst.While) -> n.Block:
-        self.function.has_loop = True
+        self.code.words.add("for")
         site = self.site()
         target = self.target(node.target) if isinstance(node, cst.For) else None
         header = self.expr(node.iter if isinstance(node, cst.For) else node.test)
-        outer_bound, self.bound = self.bound, set()
+        outer_bound, self.bound = self.bound, []
         body = self.suite(node)
         assigned, self.bound = self.bound, outer_bound
-        self.bound |= assigned
+        self.bound += assigned
         return [n.Loop(site, target, header, body, self.suite(node.orelse), assigned)]
 
     on_While = on_For
@@ -384,8 +387,9 @@ class _Lowering:
     on_TryStar = on_Try
 
 
-def _dotted(node: cst.BaseExpression) -> str:
-    return cst.helpers.get_full_name_for_node_or_raise(node)
+_READERS = {name[3:]: method for name, method in vars(_Lowering).items() if name.startswith("on_")}
+EXPRESSIONS: dict[str, Callable[[_Lowering, Any], n.Expr]] = _READERS
+STATEMENTS: dict[str, Callable[[_Lowering, Any], n.Block]] = _READERS
 
 
 def _captured_names(pattern: cst.CSTNode) -> list[cst.Name]:

@@ -1,11 +1,15 @@
 """A module's summary: the small tree that is kept once libcst's tree has been read.
 
-A `site` numbers the nodes that a finding can sit on. `positions.py` turns it into a span.
+The nodes that a finding can sit on have a `site`.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cached_property
+
+Site = tuple[int, int, int, int]  # As in `ast`: line, column, end line, end column, in bytes.
 
 
 class Expr:
@@ -31,7 +35,7 @@ class Literal(Expr):
 
 @dataclass(slots=True, eq=False)
 class Attribute(Expr):
-    site: int
+    site: Site
     owner: Expr
     name: str
 
@@ -51,7 +55,7 @@ class Slice(Expr):
 
 @dataclass(slots=True, eq=False)
 class Call(Expr):
-    site: int
+    site: Site
     callee: Expr
     positional: list[Expr]
     named: list[tuple[str | None, Expr]]  # No name stands for `**`.
@@ -77,7 +81,7 @@ class DictDisplay(Expr):
 
 @dataclass(slots=True, eq=False)
 class Arithmetic(Expr):
-    site: int
+    site: Site
     operator: str  # libcst's name for it, such as "Add".
     left: Expr
     right: Expr
@@ -135,7 +139,7 @@ class Clause:
 
 @dataclass(slots=True, eq=False)
 class Comprehension(Expr):
-    site: int
+    site: Site
     is_lazy: bool
     key: Expr | None
     element: Expr
@@ -144,30 +148,45 @@ class Comprehension(Expr):
 
 @dataclass(slots=True, eq=False)
 class Decorator:
-    site: int
+    site: Site
     value: Expr
 
 
 @dataclass(slots=True, eq=False)
-class Function(Expr, Stmt):
-    """A `def` or a lambda."""
+class Code:
+    """A function's parameters and body."""
 
-    site: int
-    name: str
     positional: list[str] = field(default_factory=list)
     keyword_only: list[str] = field(default_factory=list)
     star: str | None = None
     double_star: str | None = None
     defaults: dict[str, Expr] = field(default_factory=dict)
     body: Block = field(default_factory=list)
-    decorators: list[Decorator] = field(default_factory=list)
     locals: set[str] = field(default_factory=set)
     globals: set[str] = field(default_factory=set)
     nonlocals: set[str] = field(default_factory=set)
-    mentions: set[str] = field(default_factory=set)  # Names and attributes, nested code included.
+    words: set[str] = field(default_factory=set)
     is_generator: bool = False
-    has_loop: bool = False
-    sets_attributes: bool = False
+
+
+@dataclass(eq=False)
+class Function(Expr, Stmt):
+    """A `def` or a lambda. Most are never called, so their code is read on demand."""
+
+    site: Site
+    name: str
+    read_code: Callable[[], Code]
+    read_words: Callable[[], set[str]]
+    decorators: list[Decorator] = field(default_factory=list)
+
+    @cached_property
+    def code(self) -> Code:
+        return self.read_code()
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The names and attributes in it, and "for" or "while" if it has a loop."""
+        return self.read_words()
 
 
 @dataclass(slots=True, eq=False)
@@ -222,12 +241,12 @@ class If(Stmt):
 
 @dataclass(slots=True, eq=False)
 class Loop(Stmt):
-    site: int
+    site: Site
     target: Expr | None  # None in a `while`.
     header: Expr  # The iterable or the test.
     body: Block
     otherwise: Block
-    assigned: set[str]
+    assigned: list[str]  # Once for each place in the body that binds the name.
 
 
 @dataclass(slots=True, eq=False)
@@ -248,5 +267,14 @@ class Try(Stmt):
 class Summary:
     body: Block
     binders: dict[str, list[Stmt]]  # The top-level statements that bind each name.
-    mentions: set[str]
-    site_count: int
+
+
+def names_in(node: object) -> Iterator[str]:
+    """The variables and attributes that an expression spells."""
+    if isinstance(node, Name | Attribute):
+        yield node.id if isinstance(node, Name) else node.name
+    if isinstance(node, list | tuple):
+        for item in node:
+            yield from names_in(item)
+    elif is_dataclass(node):
+        yield from names_in([getattr(node, each.name) for each in fields(node)])

@@ -1,0 +1,150 @@
+"""Attributes: of instances, classes, modules, and things that are unknown."""
+
+from __future__ import annotations
+
+from ..keras_api import PLAIN_ATTRIBUTES, STRUCTURE_ATTRIBUTES
+from . import calls, names
+from . import nodes as n
+from .state import Run
+from .values import (
+    Arguments,
+    Choice,
+    Class,
+    Function,
+    Instance,
+    Kind,
+    Module,
+    Partial,
+    Super,
+    Value,
+    Wrapped,
+    is_none,
+)
+
+LONGEST_LABEL = 120
+
+
+def get_attribute(run: Run, owner: Value, name: str, site: n.Site | None = None) -> Value:
+    if not isinstance(owner, Choice):
+        return _attribute(run, owner, owner, name, site)
+    options = [option for option in owner.options if not is_none(option)]
+    if not any(_may_define(option, name) for option in options):
+        return unknown_attribute(owner, name)
+    found = [
+        _attribute(run, option, run.join([option], owner.varies), name, site) for option in options
+    ]
+    return run.join(found, owner.varies)
+
+
+def _may_define(owner: Value, name: str) -> bool:
+    if isinstance(owner, Instance):
+        return _is_set(owner, name) or from_class(owner.of.lineage, name) is not None
+    is_library = bool(owner.label) and "(" not in owner.label
+    return is_library or isinstance(owner, Module | Class) or _is_set(owner, name)
+
+
+def _is_set(owner: Value, name: str) -> bool:
+    return name in owner.slots and owner.slots[name].receiver is not owner
+
+
+def _attribute(run: Run, owner: Value, seen_as: Value, name: str, site: n.Site | None) -> Value:
+    """`seen_as` is the owner, with what is known of how it varies."""
+    if isinstance(owner, Module):
+        return names.member_of(run.program, owner, name)
+    if isinstance(owner, Super):
+        instance = owner.instance.options[0]
+        lineage = (instance.of if isinstance(instance, Instance) else owner.after).lineage
+        rest = lineage[lineage.index(owner.after) + 1 :] if owner.after in lineage else []
+        member = from_class(rest, name)
+        if member is None:
+            return _new_attribute(owner.instance, name)
+        return _bind(run, member, owner.instance, lineage[0], site)
+    if name in owner.slots and not isinstance(owner, Class):
+        value = owner.slots[name]
+        if seen_as is not owner and value.receiver is owner:
+            return unknown_attribute(seen_as, name)
+        return value
+    if name == "__dict__":
+        return owner
+    if isinstance(owner, Instance):
+        if name == "__class__":
+            return owner.of
+        if member := from_class(owner.of.lineage, name):
+            return _bind(run, member, seen_as, owner.of, site)
+    elif isinstance(owner, Class) and (member := from_class(owner.lineage, name)):
+        return _bind(run, member, None, owner, site)
+    elif owner.label and "(" not in owner.label and len(owner.label) < LONGEST_LABEL:
+        value = owner.slots[name] = names.library(run.program, f"{owner.label}.{name}")
+        value.receiver, value.attribute = owner, name
+        return value
+    return unknown_attribute(seen_as, name)
+
+
+def from_class(lineage: list[Class], name: str) -> Value | None:
+    return next((each.slots[name] for each in lineage if name in each.slots), None)
+
+
+def _bind(run: Run, member: Value, instance: Value | None, of: Class, site: n.Site | None) -> Value:
+    member = names.resolved(run.program, member)
+    if not isinstance(member, Function | Wrapped):
+        return member
+    if member.binding == "classmethod":
+        instance = of
+    if member.binding == "staticmethod" or instance is None:
+        return member
+    if member.binding != "property":
+        bound = Partial(run.now, member, Arguments([instance]))
+        bound.name = member.name
+        return bound
+    if site is None:
+        return calls.call(run, member, Arguments([instance]))
+    with run.calling(member.name, site):
+        return calls.call(run, member, Arguments([instance]))
+
+
+def unknown_attribute(owner: Value, name: str) -> Value:
+    """Remembered, so that it is the same object each time and can be seen to be replaced."""
+    if name not in owner.slots:
+        owner.slots[name] = _new_attribute(owner, name)
+    return owner.slots[name]
+
+
+def _new_attribute(owner: Value, name: str) -> Value:
+    is_plain = name in PLAIN_ATTRIBUTES or owner.kind in (Kind.PLAIN, Kind.SCALAR)
+    born = max(option.born for option in owner.options)
+    value = Value(born, Kind.UNKNOWN, () if is_plain else [owner], owner.varies)
+    value.receiver, value.attribute, value.name = owner, name, name
+    value.is_structure = name in STRUCTURE_ATTRIBUTES
+    value.is_unreadable = owner.is_unreadable or (
+        isinstance(owner, Instance) and any(base.is_unreadable for base in owner.of.library_bases)
+    )
+    label = next((option.label for option in owner.options if option.label), "")
+    if label and len(label) < LONGEST_LABEL:
+        value.label = f"{label}.{name}"
+    if name == "shape":
+        value.kind = Kind.SHAPE
+    elif name in ("input", "output") and owner.kind in (Kind.MODEL, Kind.LAYER):
+        value.is_symbolic = True
+    elif name in ("T", "values") and owner.kind is Kind.ARRAY:
+        value.kind, value.is_large = Kind.ARRAY, owner.is_large
+    return value
+
+
+def set_attribute(run: Run, owner: Value, name: str, value: Value) -> None:
+    options = [option for option in owner.options if not is_none(option)]
+    for option in options:
+        if isinstance(option, Module):
+            names.member_of(run.program, option, name)  # So that there is a value to replace.
+        elif name not in option.slots and isinstance(option, Instance):
+            # Until now the name meant the class's attribute, as in `model = None`.
+            inherited = from_class(option.of.lineage, name)
+            if inherited and inherited.kind is not Kind.CODE:
+                option.slots[name] = inherited
+        run.store(option, name, value)
+    if isinstance(owner, Choice):
+        if name in owner.slots:
+            run.store(owner, name, value)
+    if owner.varies & run.active:  # Each pass has an owner of its own.
+        for option in options:
+            if isinstance(owner, Choice) or option.kind is Kind.UNKNOWN:
+                run.keep(option, [value])

@@ -1,0 +1,51 @@
+"""The files that one analysis may read, and their summaries."""
+
+from __future__ import annotations
+
+import ast
+from collections import OrderedDict
+from dataclasses import dataclass
+
+from ..gate import Gate
+from ..settings import Settings
+from ..sources import Sources
+from . import nodes as n
+from .reading import PastLimit, parse, summarise
+
+# Keyed by text, so that no entry is ever stale. The bound is for a language server, which sees
+# a new text at each key press.
+_SUMMARIES: OrderedDict[str, n.Summary] = OrderedDict()
+MOST_CACHED_CHARACTERS = 40_000_000
+_cached_characters = 0
+
+
+def summary_of(text: str, tree: ast.Module | None = None) -> n.Summary:
+    global _cached_characters
+    if text not in _SUMMARIES:
+        _SUMMARIES[text] = summarise(text, tree or parse(text))
+        _cached_characters += len(text)
+    _SUMMARIES.move_to_end(text)
+    summary = _SUMMARIES[text]
+    while _cached_characters > MOST_CACHED_CHARACTERS:
+        _cached_characters -= len(_SUMMARIES.popitem(last=False)[0])
+    return summary
+
+
+@dataclass
+class Project:
+    sources: Sources
+    gate: Gate
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        self._neighbours: dict[str, n.Summary | None] = {}
+
+    def summary(self, path: str) -> n.Summary | None:
+        """None if the file cannot be read, does not parse, or is past a limit."""
+        if path not in self._neighbours:
+            text = self.sources.text(path)
+            try:
+                self._neighbours[path] = None if text is None else summary_of(text)
+            except (SyntaxError, ValueError, RecursionError, MemoryError, PastLimit):
+                self._neighbours[path] = None
+        return self._neighbours[path]

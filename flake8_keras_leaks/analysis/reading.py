@@ -1,0 +1,119 @@
+"""Hands a module to libcst piece by piece: its outline at once, each function when it is needed.
+
+The `ast` tree, which is far cheaper, says where the pieces and their sites are, and whether a
+piece is within the limits that keep libcst's parser from crashing.
+"""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import libcst
+
+from ..gate import words_in
+from . import nodes as n
+from .lowering import lower
+
+DEEPEST_NESTING = 2_000
+MOST_NODES = 100_000
+
+SITES = (
+    *(ast.Call, ast.Attribute, ast.BinOp, ast.AugAssign, ast.For, ast.AsyncFor, ast.While),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
+    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda),
+)
+UNREAD_FIELDS = {"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
+
+
+class PastLimit(Exception):
+    """The message names the limit."""
+
+
+def parse(source: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Such as those about escapes in the user's strings.
+        return ast.parse(source)
+
+
+def summarise(source: str, tree: ast.Module) -> n.Summary:
+    lines = source.split("\n")
+    outline: list[str] = []
+    unread: dict[n.Site, n.Function] = {}
+    done = 0
+    for node in _definitions(tree.body):
+        site = _site(node, 0)
+        own_lines = lines[site[0] - 1 : site[2]]
+        text = "\n".join(own_lines)
+        read_code = partial(_read_function, text, site)
+        unread[site] = n.Function(site, node.name, read_code, partial(words_in, text))
+        outline += lines[done : site[0] - 1]
+        outline.append(f"{own_lines[0][: node.col_offset]}def f():0")
+        done = site[2]
+    return _lower("\n".join(outline + lines[done:]), _sites(tree, 0, unread), unread)
+
+
+def _definitions(body: list[ast.stmt]) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            yield from _definitions(node.body)
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield node
+
+
+def _read_function(text: str, site: n.Site) -> n.Code:
+    # A class makes a method's indentation legal, and so its columns stay as they are.
+    is_indented = bool(text[: site[1]].rpartition("\f")[2])
+    source = f"class C:\n{text}\n\n" if is_indented else f"\n{text}\n\n"
+    statement = _lower(source, _sites(parse(source), site[0] - 2, {}), {}).body[0]
+    function = statement.body[0] if isinstance(statement, n.Class) else statement
+    assert isinstance(function, n.Function)
+    return function.code
+
+
+def _lower(source: str, sites: list[n.Site], unread: Mapping[n.Site, n.Function]) -> n.Summary:
+    try:
+        return lower(source, sites, unread)
+    except (libcst.ParserSyntaxError, libcst.CSTValidationError):
+        # libcst rejects a few valid spellings. Python's own spelling has the same sites.
+        return lower(ast.unparse(parse(source)), sites, unread)
+
+
+def _sites(tree: ast.Module, offset: int, unread: Mapping[n.Site, n.Function]) -> list[n.Site]:
+    """In the order in which `lowering.py` meets them."""
+    sites: list[n.Site] = []
+    pending: list[tuple[ast.AST, int, bool]] = [(tree, 0, False)]
+    for _ in range(MOST_NODES):
+        if not pending:
+            return sites
+        node, depth, is_decorator = pending.pop()
+        fields = node._fields
+        if is_decorator and isinstance(node, ast.expr):
+            sites.append(_site(node, offset))
+        if isinstance(node, SITES):
+            sites.append(_site(node, offset))
+            if sites[-1] in unread:
+                fields = ("decorator_list",)
+        elif isinstance(node, ast.BoolOp):
+            depth += len(node.values)  # Flat here, nested in libcst.
+        elif isinstance(node, ast.Name | ast.Constant) or type(node).__name__ == "TypeAlias":
+            fields = ()
+        if depth > DEEPEST_NESTING:
+            raise PastLimit(f"its code nests deeper than the limit of {DEEPEST_NESTING:,} levels")
+        for name in reversed(fields):
+            if name not in UNREAD_FIELDS:
+                value = getattr(node, name, None)
+                for child in reversed(value) if isinstance(value, list) else (value,):
+                    if isinstance(child, ast.AST):
+                        pending.append((child, depth + 1, name == "decorator_list"))
+    raise PastLimit(
+        f"one function, or the code outside functions, is past the limit of {MOST_NODES:,} "
+        "syntax nodes"
+    )
+
+
+def _site(node: ast.expr | ast.stmt, offset: int) -> n.Site:
+    last_line = node.end_lineno or node.lineno
+    return node.lineno + offset, node.col_offset, last_line + offset, node.end_col_offset or 0

@@ -1,0 +1,92 @@
+"""What to assume of a call that cannot be followed. Each assumption errs towards silence."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable
+
+from ..keras_api import Api, meaning
+from .state import Run
+from .timeline import Effect
+from .values import Arguments, Container, Function, Instance, Kind, Partial, Value, Wrapped
+
+# These neither keep a model that they are shown nor clear the session.
+WELL_KNOWN = sys.stdlib_module_names | set(
+    """absl celery click comet_ml cv2 django fastapi flask flwr gradio gym gymnasium h5py hyperopt
+    imblearn joblib keras keras_core librosa lightgbm lime loguru matplotlib mlflow neptune numpy
+    onnx optuna pandas PIL plotly psutil requests rest_framework rich scipy seaborn shap skimage
+    sklearn skopt streamlit tensorboard tensorflow tensorflowjs tf2onnx tf_keras torch tqdm wandb
+    xgboost yaml""".split()
+)
+SOUNDS_LIKE_RELEASE = re.compile(
+    r"(clear|reset|free|release|clean|flush).*(session|keras|tf|tensorflow|mem|graph|gpu|backend)"
+    r"|clean_?up|tear_?down",
+    re.IGNORECASE,
+)
+RELEASING_WORDS = {"clear_session", "reset_default_graph"}
+
+
+def call(run: Run, callee: Value, arguments: Arguments) -> Value:
+    if callee.is_unreadable:
+        return call_unseen(run, arguments)
+    package = callee.label.partition(".")[0]
+    receiver = callee.receiver
+    note_releasing_callbacks(run, arguments)
+    is_well_known = package in WELL_KNOWN
+    if not is_well_known:
+        name = callee.attribute or callee.label.rpartition(".")[2] or callee.name
+        # A module that is not there may be one of the project's that is out of sight.
+        is_bare_command = package and "(" not in callee.label and not any(arguments)
+        if SOUNDS_LIKE_RELEASE.search(name) or (is_bare_command and name.islower()):
+            run.record(Effect.RELEASE)
+        if receiver is None or receiver.kind in (Kind.UNKNOWN, Kind.OBJECT):
+            hand_over(run, arguments, receiver)
+    result = run.new(holds=[callee, *arguments])
+    result.is_symbolic = callee.is_symbolic or any(each.is_symbolic for each in arguments)
+    result.builder = next((each.builder for each in _members(arguments) if each.builder), None)
+    if callee.label and len(callee.label) < 120:
+        result.label = f"{callee.label}()"
+    if run.is_traced or run.is_on_tape:
+        if not is_well_known and receiver and receiver.kind in (Kind.MODEL, Kind.LAYER):
+            run.record(Effect.OP, result)  # A sub-layer that the analysis did not see made.
+    return result
+
+
+def call_unseen(run: Run, arguments: Arguments) -> Value:
+    """Code of the project's that cannot be read may do anything."""
+    run.record(Effect.RELEASE)
+    hand_over(run, arguments)
+    return run.new(holds=arguments)
+
+
+def hand_over(run: Run, arguments: Arguments, receiver: Value | None = None) -> None:
+    given = [each for each in arguments if each.kind not in (Kind.SCALAR, Kind.PLAIN, Kind.ARRAY)]
+    if given and run.place:
+        run.record(Effect.KEEP, receiver or run.new(), Arguments(given))
+        if isinstance(receiver, Instance):
+            receiver.holds += given
+
+
+def note_releasing_callbacks(run: Run, arguments: Arguments) -> None:
+    if run.place and any(map(_may_release, _members(arguments))):
+        run.record(Effect.RELEASE)
+
+
+def _members(values: Iterable[Value], depth: int = 3) -> Iterable[Value]:
+    for value in values:
+        for option in value.options:
+            yield option
+            is_wrapper = isinstance(option, Container | Partial | Wrapped)
+            if depth and (is_wrapper or option.kind is Kind.CALLBACK):
+                yield from _members(option.holds[:16], depth - 1)
+
+
+def _may_release(value: Value) -> bool:
+    functions = [value] if isinstance(value, Function) else []
+    if isinstance(value, Instance) and value.kind is Kind.CALLBACK:
+        functions = [method for each in value.of.lineage for method in each.methods.values()]
+    words = (word for function in functions for word in function.node.words)
+    return meaning(value.label) is Api.CLEAR or any(
+        word in RELEASING_WORDS or SOUNDS_LIKE_RELEASE.match(word) for word in words
+    )

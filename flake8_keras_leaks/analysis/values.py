@@ -1,0 +1,302 @@
+"""What the analysis knows of the objects that a program would handle.
+
+Several fields are masks, with one bit for each repeating place (see `timeline.Place`).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from . import nodes as n
+
+if TYPE_CHECKING:
+    from .conditions import Test
+    from .timeline import Event
+
+MOST_OPTIONS = 8
+
+
+class Kind(Enum):
+    UNKNOWN = auto()
+    PLAIN = auto()  # Python data that holds nothing of Keras.
+    SCALAR = auto()  # A Python number or string.
+    CODE = auto()
+    CONTAINER = auto()
+    OBJECT = auto()  # Of one of the project's classes, with no Keras base.
+    RANGE = auto()
+    GENERATOR = auto()
+    ARRAY = auto()
+    TENSOR = auto()
+    SHAPE = auto()
+    DIMENSION = auto()
+    MODEL = auto()
+    LAYER = auto()
+    INPUT = auto()
+    VARIABLE = auto()
+    METRIC = auto()
+    OPTIMIZER = auto()
+    CALLBACK = auto()
+    SOURCE = auto()  # A Sequence, a PyDataset or an image flow.
+    DATASET = auto()
+    IMAGE_GENERATOR = auto()
+    TRACED = auto()
+    TAPE = auto()
+    SESSION = auto()
+
+
+class Value:
+    # The defaults are class attributes, so that the many values that use none stay cheap.
+    name = ""  # The first variable or attribute that it was assigned to.
+    label = ""  # How it derives from a library, such as "flask.Flask().route".
+    receiver: Value | None = None  # With `attribute`: what it is an unknown attribute of.
+    attribute = ""
+    creation: Event | None = None
+    test: Test | None = None
+    origin: Value | None = None  # The data or pipeline that it is another form of.
+    joined: Sequence[Value] = ()  # What it is a concatenation of.
+    zipped: Sequence[Value] = ()  # What it iterates over, side by side.
+    builder: Value | None = None  # Of a scikit-learn wrapper.
+    binding = ""  # Of a method: "staticmethod", "classmethod" or "property".
+    length: int | None = None
+    axis: int | None = None  # Of a dimension, or of what iterates along one.
+
+    counts = 0  # Mask: a Python number or string that is new on each pass.
+    grows = 0  # Mask: its shape is new on each pass.
+    changed = 0  # Mask: replaced, or filled, in a way that outlives the pass.
+    changed_at = 0
+
+    is_structure = False  # Iterating over it walks the parts of a model.
+    is_large = False
+    is_one_sample = False
+    is_stateful = False  # A layer with weights or random state.
+    is_symbolic = False  # A tensor that derives from a Keras Input.
+    is_wired = False  # A model or layer that was called to make part of another.
+    is_unreadable = False  # From a file of the project that is missing or broken.
+    uses_xla = False
+
+    def __init__(
+        self, born: int, kind: Kind = Kind.UNKNOWN, holds: Iterable[Value] = (), varies: int = 0
+    ) -> None:
+        self.born = born
+        self.kind = kind
+        self.holds = list(holds)  # What it keeps alive.
+        self.varies = varies  # Mask: it may be another object on each pass.
+        self.slots: dict[Hashable, Value] = {}  # Attributes by name, and items by `(key,)`.
+
+    @property
+    def options(self) -> Sequence[Value]:
+        return (self,)
+
+    def parts(self) -> Iterable[Value]:
+        return self.holds
+
+
+class Const(Value):
+    def __init__(self, born: int, value: object) -> None:
+        super().__init__(born, Kind.SCALAR if isinstance(value, str | int | float) else Kind.PLAIN)
+        self.value = value
+
+
+class Choice(Value):
+    """One of several values, or one value seen through something that varies."""
+
+    def __init__(self, born: int, values: Sequence[Value], varies: int = 0) -> None:
+        options = list(dict.fromkeys(option for value in values for option in value.options))
+        present = [option for option in options if not is_none(option)] or options
+        kinds = {option.kind for option in present}
+        super().__init__(born, kinds.pop() if len(kinds) == 1 else Kind.UNKNOWN, values, varies)
+        if len(options) > MOST_OPTIONS:
+            options.sort(key=lambda option: option.kind in (Kind.SCALAR, Kind.PLAIN))
+        self._options = options[:MOST_OPTIONS]
+        self.varies |= varying(values)
+        self.is_structure = any(value.is_structure for value in values)
+        self.is_symbolic = any(value.is_symbolic for value in values)
+        self.is_large = all(option.is_large for option in present)
+        self.axis = present[0].axis if self.kind is Kind.DIMENSION else None
+
+    @property
+    def options(self) -> Sequence[Value]:
+        return self._options
+
+
+class Container(Value):
+    """A list, tuple, set or dict. If it is exact, `items` are all its items, in order."""
+
+    can_shrink = False
+
+    def __init__(
+        self, born: int, items: Sequence[Value], is_exact: bool, keys: list[Value] | None = None
+    ) -> None:
+        super().__init__(born, Kind.CONTAINER, [*items, *(keys or ())], varying(items))
+        self.items = list(items)
+        self.keys = keys
+        self.is_exact = is_exact
+        self.length = len(items) if is_exact else None
+
+
+class Scope(Value):
+    def __init__(self, born: int, parent: Scope | None, code: n.Code | None = None) -> None:
+        super().__init__(born, Kind.CODE)
+        self.parent = parent
+        self.code = code
+
+
+class Module(Scope):
+    def __init__(self, born: int, path: str) -> None:
+        super().__init__(born, None)
+        self.path = path
+        self.star_imports: list[Value] = []
+        self.tried: set[str | n.Stmt] = set()  # Names looked for, and the statements run for them.
+
+
+class Imported(Value):
+    """A name from another file, which is read only if the name is used."""
+
+    def __init__(self, module: Module, member: str) -> None:
+        super().__init__(module.born)
+        self.module = module
+        self.member = member
+
+
+class Function(Value):
+    owner: Class | None = None
+
+    def __init__(self, born: int, node: n.Function, scope: Scope, module: Module) -> None:
+        super().__init__(born, Kind.CODE)
+        self.node = node
+        self.scope = scope
+        self.module = module
+        self.name = node.name
+
+    def parts(self) -> Iterator[Value]:
+        scope: Scope | None = self.scope
+        while scope and not isinstance(scope, Module):
+            yield from (value for name, value in scope.slots.items() if name in self.node.words)
+            scope = scope.parent
+        yield from self.holds
+
+
+class Class(Value):
+    def __init__(self, born: int, name: str, bases: Sequence[Value], module: Module) -> None:
+        super().__init__(born, Kind.CODE)
+        self.name = name
+        self.module = module
+        self.methods: dict[str, Function] = {}  # As written, without their decorators.
+        options = [option for base in bases for option in base.options]
+        inherited = [each for base in options if isinstance(base, Class) for each in base.lineage]
+        self.lineage: list[Class] = [self, *reversed(dict.fromkeys(reversed(inherited)))]
+        self.library_bases: list[Value] = [base for base in options if not isinstance(base, Class)]
+        for base in options:
+            if isinstance(base, Class):
+                self.library_bases += base.library_bases
+
+
+class Instance(Value):
+    def __init__(self, born: int, kind: Kind, of: Class) -> None:
+        super().__init__(born, kind)
+        self.of = of
+
+
+class Super(Value):
+    def __init__(self, born: int, after: Class, instance: Value) -> None:
+        super().__init__(born, Kind.CODE)
+        self.after = after
+        self.instance = instance
+
+
+class Partial(Value):
+    """A callable with some of its arguments given: a bound method, or functools.partial."""
+
+    def __init__(self, born: int, callee: Value, arguments: Arguments) -> None:
+        super().__init__(born, Kind.CODE, [callee, *arguments])
+        self.callee = callee
+        self.arguments = arguments
+
+
+class Wrapped(Value):
+    """A function behind tf.function, a cache or an unknown decorator: a call may not reach it."""
+
+    def __init__(self, born: int, kind: Kind, callee: Value, settings: Arguments) -> None:
+        super().__init__(born, kind, [callee])
+        self.callee = callee
+        self.settings = settings
+
+
+class Generator(Value):
+    """A call of a generator function, whose body runs when it is iterated."""
+
+    def __init__(self, born: int, function: Function, arguments: Arguments) -> None:
+        super().__init__(born, Kind.GENERATOR, arguments)
+        self.function = function
+        self.arguments = arguments
+
+
+@dataclass(slots=True)
+class Arguments:
+    positional: list[Value] = field(default_factory=list)
+    named: dict[str, Value] = field(default_factory=dict)
+    unpacked: Value | None = None  # Stands for any arguments that could not be told apart.
+
+    def __iter__(self) -> Iterator[Value]:
+        yield from self.positional
+        yield from self.named.values()
+        if self.unpacked:
+            yield self.unpacked
+
+    def get(self, position: int | None, *names: str) -> Value | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return next((self.named[name] for name in names if name in self.named), None)
+
+    def may_have(self, name: str, position: int | None = None) -> bool:
+        value = self.get(position, name)
+        return not is_none(value) if value else self.unpacked is not None
+
+    def then(self, more: Arguments) -> Arguments:
+        named = self.named | more.named
+        return Arguments(self.positional + more.positional, named, more.unpacked or self.unpacked)
+
+
+def constant(value: Value | None) -> object:
+    """The Python value, or None if that is unknown."""
+    return value.value if isinstance(value, Const) else None
+
+
+def is_none(value: Value) -> bool:
+    return isinstance(value, Const) and value.value is None
+
+
+def varying(values: Iterable[Value]) -> int:
+    mask = 0
+    for value in values:
+        mask |= value.varies
+    return mask
+
+
+def reachable(roots: Iterable[Value], since: int) -> set[Value]:
+    """The roots and what they hold, without looking into anything born before `since`."""
+    found = set(roots)
+    pending = list(found)
+    while pending:
+        value = pending.pop()
+        if value.born >= since:
+            for part in value.parts():
+                if part not in found:
+                    found.add(part)
+                    pending.append(part)
+    return found
+
+
+def lineage(value: Value) -> list[Value]:
+    """The value, and the earlier forms of the same data or pipeline."""
+    found = {value: None}
+    queue = [value]
+    for each in queue:
+        for earlier in each.holds if isinstance(each, Choice) else filter(None, [each.origin]):
+            if earlier not in found:
+                found[earlier] = None
+                queue.append(earlier)
+    return queue

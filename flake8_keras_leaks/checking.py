@@ -1,0 +1,76 @@
+"""Runs the analysis and the rules on one module, so that no failure of theirs ends a lint run."""
+
+from __future__ import annotations
+
+import ast
+import gc
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from .analysis.entries import timelines
+from .analysis.project import summary_of
+from .analysis.reading import PastLimit, parse
+from .findings import Finding
+from .reporting import Reporter
+from .rules import DEFAULT_RULES, OPT_IN_RULES
+from .rules.common import Context
+
+T = TypeVar("T")
+
+# libcst and the analysis both recurse, as deeply as the limits in reading.py and calls.py allow.
+STACK_BYTES = 256 * 2**20
+RECURSION_LIMIT = 100_000
+_ONE_AT_A_TIME = threading.Lock()  # The caches, and the limits above, are the whole process's.
+
+
+def check_module(
+    context: Context, tree: ast.Module | None, opt_in: tuple[str, ...], reporter: Reporter
+) -> list[Finding]:
+    rules = [*DEFAULT_RULES, *(rule for rule in OPT_IN_RULES if rule.CODE.startswith(opt_in))]
+
+    def analyse() -> None:
+        summary = summary_of(context.source, tree)
+        for timeline in timelines(context.project, context.path, summary):
+            if timeline.places:
+                for rule in rules:
+                    for report in rule.check(timeline, context):
+                        reporter.add(rule.CODE, report)
+
+    try:
+        tree = tree or parse(context.source)
+        _on_a_deep_stack(analyse)
+    except SyntaxError:
+        if tree is None:
+            raise
+        return [reporter.not_analysed("libcst cannot read it")]
+    except PastLimit as limit:
+        return [reporter.not_analysed(str(limit))]
+    except RecursionError:
+        return [reporter.not_analysed("its code nests deeper than Python's recursion limit")]
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        return [reporter.not_analysed(f"the analysis failed with {cause}")]
+    return reporter.findings()
+
+
+def _on_a_deep_stack(work: Callable[[], T]) -> T:
+    with _ONE_AT_A_TIME, _roomy_interpreter(), ThreadPoolExecutor(1) as executor:
+        return executor.submit(work).result()
+
+
+@contextmanager
+def _roomy_interpreter() -> Iterator[None]:
+    limit, stack, collects = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES), gc.isenabled()
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    gc.disable()  # It would spend a third of the time on trees that are all alive.
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        threading.stack_size(stack)
+        if collects:
+            gc.enable()

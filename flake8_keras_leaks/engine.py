@@ -1,0 +1,79 @@
+"""Source in, findings out: the one door for every front end.
+
+This module is imported on every flake8 run. The analysis is imported only for a file that needs it.
+"""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .gate import Gate
+from .settings import Settings, Version, load_settings
+from .sources import Sources
+
+if TYPE_CHECKING:
+    from .findings import Finding
+
+
+class Linter:
+    """Reads each file from disk once, so make a new one when a file may have changed."""
+
+    def __init__(
+        self,
+        tensorflow: Version | None = None,
+        opt_in: Iterable[str] = (),
+        unsaved: Mapping[Path, str] | None = None,
+    ) -> None:
+        """`opt_in` is what the user selected. Of that, only "KLK9..." turns anything on."""
+        self._tensorflow = tensorflow
+        self._opt_in = tuple(entry for entry in opt_in if entry.startswith("KLK9"))
+        self._sources = Sources({path: _plain(text) for path, text in (unsaved or {}).items()})
+        self._gate = Gate(self._sources)
+        self._settings: dict[str, Settings] = {}
+        self._versions: dict[str, Version] = {}
+
+    def check(
+        self,
+        source: str,
+        path: Path,
+        tree: ast.Module | None = None,
+        describe_line: Callable[[int], str] = "line {}".format,
+    ) -> list[Finding]:
+        """Raises SettingsError, and SyntaxError if a file that uses Keras does not parse."""
+        source, file = _plain(source), os.path.abspath(path)
+        root = self._sources.root(file)
+        if root not in self._settings:
+            self._settings[root] = load_settings(Path(root))
+        settings = self._settings[root]
+        if not self._gate.admits(file, source, settings.builders):
+            return []
+
+        from .analysis.project import Project
+        from .checking import check_module
+        from .reporting import Reporter
+        from .rules.common import Context
+
+        project = Project(self._sources, self._gate, settings)
+        version = self._tensorflow or settings.tensorflow or self._declared_version(root)
+        context = Context(version, project, file, source)
+        reporter = Reporter(self._sources, file, path, source, describe_line)
+        return check_module(context, tree, self._opt_in, reporter)
+
+    def project_imports(self, path: Path) -> list[Path]:
+        """The project's files that a file imports, directly or not."""
+        return [Path(file) for file in self._gate.imported_files(os.path.abspath(path))]
+
+    def _declared_version(self, root: str) -> Version:
+        from .target import declared_version
+
+        if root not in self._versions:
+            self._versions[root] = declared_version(Path(root))
+        return self._versions[root]
+
+
+def _plain(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,46 @@
+"""KLK404 array-in-graph: A large array is baked into a traced graph as a constant.
+
+## What it does
+
+Finds an op in a `tf.function` or a layer's `call` that is given a plainly large NumPy array from
+outside: one that is loaded from a file, or has a large literal shape.
+
+## Why it is bad
+
+The array is copied into the graph, and the graph is copied as it is optimised, so one trace holds
+the array several times over. This is today's form of the TensorFlow 1.4 report that `zeros_like`
+and `Tile` leak because constants are never freed. `tf.zeros` and `tf.ones` themselves are long
+since fixed.
+
+## What to do
+
+Pass the array as an argument, or hold it in a `tf.Variable`.
+
+## What stays quiet
+
+An array of small or unknown size, an argument, a variable, and a tensor that is made outside.
+"""
+
+import re
+from collections.abc import Iterator
+
+from ..analysis.timeline import Effect, Role, Timeline
+from ..analysis.values import Kind
+from .common import Context, Report
+
+CODE = "KLK404"
+# What people load from a file under these names is a few numbers.
+SMALL = re.compile(r"mean|std|var\b|scale|m(in|ax)\b|mu\b|sigma|anchor|class_?weight|bias", re.I)
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    for place in timeline.places:
+        for event in place.events(Effect.OP) if place.role in (Role.TRACED, Role.FORWARD) else ():
+            for array in event.arguments:
+                if array.kind is Kind.ARRAY and array.is_large and not SMALL.search(array.name):
+                    name = f"the large array {array.name}" if array.name else "a large array"
+                    text = (
+                        f"{name} is baked into the graph as a constant {{when}}; "
+                        "pass it as an argument, or hold it in a variable"
+                    )
+                    yield Report(event, place, text)

@@ -1,0 +1,57 @@
+"""KLK302 dataset-chain-in-loop: One `tf.data` pipeline is extended on every pass.
+
+## What it does
+
+Finds `ds = ds.map(...)` and the like in a loop that also reads the dataset, and
+`ds = ds.concatenate(...)` in any long loop.
+
+## Why it is bad
+
+The pipeline gets one stage longer on each pass, and holds all the earlier ones. Memory grows,
+each epoch is slower than the last, and a `map` is applied to data that it has already changed.
+
+## What to do
+
+Derive each pass's dataset from the base one, under another name. To join many shards, use
+`flat_map` or `interleave`.
+
+## What stays quiet
+
+A pipeline that starts from the base on each pass, and a loop that applies a list of steps before
+any reading.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Effect, Place, Role, Timeline
+from ..analysis.values import Value, lineage
+from .common import Context, Report
+
+CODE = "KLK302"
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    for event in timeline.of(Effect.EXTEND):
+        for place in event.repeaters(Role.LOOP, Role.HANDLER):
+            if not _is_carried(event.value, place):
+                continue
+            if event.detail == "concatenate":
+                advice = "join the parts with flat_map or interleave"
+            elif _is_read(event.value, place):
+                advice = "derive each pass's dataset from the base one"
+            else:
+                continue
+            text = f"one dataset gets another {event.detail} {{when}}, and keeps them all; {advice}"
+            yield Report(event, place, text)
+            break
+
+
+def _is_carried(dataset: Value, place: Place) -> bool:
+    """Whether it is made from the last pass's dataset, and left for the next."""
+    earlier = lineage(dataset)
+    return any(before in earlier and dataset in lineage(after) for before, after in place.carried)
+
+
+def _is_read(dataset: Value, place: Place) -> bool:
+    family = set(lineage(dataset))
+    return any(not family.isdisjoint(lineage(read.value)) for read in place.events(Effect.CONSUME))

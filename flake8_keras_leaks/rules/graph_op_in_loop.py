@@ -1,0 +1,47 @@
+"""KLK403 graph-op-in-loop: Graph-mode ops are created in a loop that runs a session.
+
+## What it does
+
+Finds a loop that runs a session and also creates an op, an `assign`, a `Saver`, an optimizer or
+an initializer, itself or through a callee.
+
+## Why it is bad
+
+In graph mode each op stays in the graph for good, with any array that it was given. The session
+also prepares the graph again for each new op, so the loop slows down.
+
+## What to do
+
+Build the ops once, before the loop, and feed what changes through a placeholder. Then
+`graph.finalize()` makes any new op an error.
+
+## What stays quiet
+
+A loop that only builds or only runs, protos such as `tf.Summary`, one `assign` for each of a
+model's variables, and a loop that resets the graph or has a graph of its own for each pass.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Effect, Role, Timeline
+from .common import Context, Report
+
+CODE = "KLK403"
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    if not timeline.events[Effect.SESSION_RUN]:
+        return
+    for event in timeline.of(Effect.OP):
+        target = event.arguments.get(0) if event.detail == "assign" else None
+        for place in event.repeaters(Role.LOOP, Role.HANDLER):
+            if target and target.varies & place.bit:
+                continue
+            if place.repeated(Effect.SESSION_RUN):
+                if not place.is_released:
+                    text = (
+                        "an op is added to the graph {when}, which also runs a session; build it "
+                        "once, feed it through a placeholder, and call graph.finalize()"
+                    )
+                    yield Report(event, place, text)
+                break

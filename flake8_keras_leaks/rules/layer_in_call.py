@@ -1,0 +1,51 @@
+"""KLK106 layer-in-call: A layer, variable or metric is created in `call`.
+
+## What it does
+
+Finds a variable, a metric, or a layer with weights or random state that is created in `call`,
+`compute_mask`, `train_step`, `test_step`, `predict_step` or `compute_loss`, or in a helper of theirs.
+
+## Why it is bad
+
+Each eager call makes a new object with new state, so weights never train and a metric never
+adds up. A layer with weights, and a metric such as `Precision`, also keep memory on each call.
+
+## What to do
+
+Create it in `__init__`, or in `build` if it depends on the input's shape.
+
+## What stays quiet
+
+A layer with no state, such as `Add` or `Lambda`, and one that is created once behind a guard.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Effect, Event, Role, Timeline
+from ..analysis.values import Kind
+from ..keras_api import FORWARD_METHODS
+from .common import Context, Report
+
+CODE = "KLK106"
+NOUNS = {Kind.VARIABLE: "a variable", Kind.METRIC: "a metric"}
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    for place in timeline.places:
+        if place.role is not Role.FORWARD:
+            continue
+        for event in place.repeated(Effect.CREATE, Effect.LOAD):
+            value = event.value
+            has_state = value.is_stateful or value.kind in NOUNS or event.effect is Effect.LOAD
+            if has_state and not place.keeps(value) and not _is_in_another_method(event):
+                noun = NOUNS.get(value.kind, "a layer with state")
+                text = f"{noun} is created anew {{when}}; create it in __init__ or build"
+                yield Report(event, place, text)
+
+
+def _is_in_another_method(event: Event) -> bool:
+    """Such as `compute_loss` below `train_step`. That method gets the finding."""
+    return any(
+        link.function and link.function.owner and link.function.name in FORWARD_METHODS
+        for link in event.link.path()[1:]
+    )

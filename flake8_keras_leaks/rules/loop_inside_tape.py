@@ -1,0 +1,64 @@
+"""KLK502 loop-inside-tape: One `GradientTape` spans a loop over batches or epochs.
+
+## What it does
+
+Finds a loop over a dataset, batches or epochs inside `with tf.GradientTape()`.
+
+## Why it is bad
+
+The tape holds every intermediate tensor of every batch until it is used, so memory grows with the
+length of the data, which is what batching is meant to prevent.
+
+## What to do
+
+Open one tape for each step. For one update over many batches, add up their gradients.
+
+## What stays quiet
+
+A loop over layers, weights, time steps or the steps of an episode, and the tasks or inner steps
+of meta-learning.
+"""
+
+import re
+from collections.abc import Iterator
+
+from ..analysis.nodes import names_in
+from ..analysis.timeline import Effect, Place, Role, Timeline
+from ..analysis.values import Kind
+from .common import Context, Report
+from .unrolling import Unrolled, outermost
+
+CODE = "KLK502"
+BATCHES = re.compile(
+    r"(^|_)(epochs?|batches|dataset|(data)?loader|ds)$|^(\w+_)?batch(_[xyi]|_idx|_index)?$", re.I
+)
+META_LEARNING = re.compile(r"task|meta|inner|support|adapt", re.IGNORECASE)
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    loops = []
+    for place in timeline.places:
+        if place.role is Role.LOOP and place.is_on_tape and place.is_long():
+            ops = place.repeated(Effect.OP)
+            if ops and not place.has(Effect.TAPE) and _is_over_batches(place):
+                loops.append(Unrolled(place, place, ops[0]))
+    for loop, _, op in outermost(loops):
+        text = (
+            "one GradientTape spans {loop} over batches, and holds the tensors of them all; "
+            "open a tape for each step"
+        )
+        yield Report(op, loop, text, on_header=True, needs_caller=True)
+
+
+def _is_over_batches(loop: Place) -> bool:
+    header, target = list(names_in(loop.header)), list(names_in(loop.target))
+    if not loop.iterable or any(map(META_LEARNING.search, header + target)):
+        return False
+    parts = loop.iterable.zipped or [loop.iterable]
+    if any(part.kind in (Kind.DATASET, Kind.SOURCE) for part in parts):
+        return True
+    if "batch_size" in header:  # `range(batch_size)` walks the samples of one batch.
+        return len(set(header)) > 2
+    # `for sample in batch` does too.
+    named = target + [name for name in header if "batch" not in name or "batches" in name]
+    return any(map(BATCHES.search, named))

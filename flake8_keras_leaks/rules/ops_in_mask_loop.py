@@ -1,0 +1,47 @@
+"""KLK401 ops-in-mask-loop: Ops run in a Python loop inside `compute_mask`.
+
+## What it does
+
+Finds TensorFlow or Keras ops in a Python loop over a tensor, one of its dimensions or a large
+count, inside `compute_mask` or a helper of it.
+
+## Why it is bad
+
+`compute_mask` is traced into the model's graph, and a Python loop adds its ops again for each
+pass. Nested loops over rows and steps make graphs of gigabytes.
+
+## What to do
+
+Vectorise: apply one op along the axis. A `tf.range` loop raises an error here on Keras 3.
+
+## What stays quiet
+
+A loop over a list of inputs or masks, or over a tensor's rank.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Timeline
+from ..analysis.values import Kind
+from .common import Context, Report
+from .unrolling import Unrolled, outermost, unrolled_loops
+
+CODE = "KLK401"
+LARGE_COUNT = 32
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    loops = [each for each in unrolled_loops(timeline) if each.is_in_mask and _is_long(each)]
+    for each in outermost(loops):
+        text = "{loop} in compute_mask adds its ops to the graph again for each pass; vectorise it"
+        yield Report(each.op, each.loop, text, "unrolled", on_header=True, needs_caller=True)
+
+
+def _is_long(unrolled: Unrolled) -> bool:
+    iterable = unrolled.loop.iterable
+    parts = (iterable.zipped or [iterable]) if iterable else []
+    return (
+        unrolled.axis is not None
+        or any(part.kind is Kind.TENSOR for part in parts)
+        or (unrolled.loop.passes or 0) >= LARGE_COUNT
+    )

@@ -1,0 +1,60 @@
+"""KLK107 optimizer-in-loop: A new optimizer is applied to the same model on every pass.
+
+## What it does
+
+Finds a loop that creates an optimizer and applies it to variables that outlive the pass.
+
+## Why it is bad
+
+Each optimizer starts without momentum, so training suffers. On Keras 3 its variables get new
+names each time, and TensorFlow keeps memory for each name.
+
+## What to do
+
+Create the optimizer once, before the loop.
+
+## What stays quiet
+
+A new optimizer for a new model or new variables, optimizers that are kept, and a loop that clears
+the session.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Effect, Event, Place, Timeline
+from ..analysis.values import Container, Value
+from .common import EVERY_PASS, Context, Report
+
+CODE = "KLK107"
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    for event in timeline.of(Effect.APPLY):
+        variables = _variables(event)
+        for optimizer in event.value.options:
+            creation = optimizer.creation
+            for place in creation.repeaters(*EVERY_PASS) if creation and variables else ():
+                if creation and variables and event.repeats_in(place) and _survive(variables, place):
+                    if not place.keeps(optimizer) and not place.is_released:
+                        cost = "keeps memory and loses" if context.has_keras_3 else "loses"
+                        text = (
+                            "a new optimizer is applied to the same variables {when}, "
+                            f"which {cost} its state each time; create it once"
+                        )
+                        yield Report(creation, place, text)
+                    break
+
+
+def _variables(event: Event) -> Value | None:
+    if event.detail != "apply_gradients":
+        return event.arguments.get(1, "var_list", "trainable_variables")
+    pairs = event.arguments.get(0, "grads_and_vars")
+    if isinstance(pairs, Container) and pairs.items and isinstance(pairs.items[0], Container):
+        return pairs.items[0].items[-1] if pairs.items[0].items else None
+    return pairs.zipped[-1] if pairs and pairs.zipped else None
+
+
+def _survive(variables: Value, place: Place) -> bool:
+    if isinstance(variables, Container) and variables.born >= place.start:
+        return bool(variables.holds) and all(_survive(each, place) for each in variables.holds)
+    return place.reuses(variables)

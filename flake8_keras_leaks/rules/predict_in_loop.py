@@ -1,0 +1,40 @@
+"""KLK901 predict-in-loop: `predict` is called on one sample on every pass.
+
+## What it does
+
+Finds `model.predict` on a single sample in a loop. It is off unless you select `KLK901` or `KLK9`.
+
+## Why it is bad
+
+`predict` sets up a whole data pipeline for each call, which takes many times longer than a small
+model does. It is often blamed for leaks, but keeps next to nothing.
+
+## What to do
+
+Call `model(x)` or `model.predict_on_batch(x)`.
+
+## What stays quiet
+
+`predict` on a batch, or on data of unknown size.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Effect, Role, Timeline
+from ..analysis.values import Kind
+from .common import Context, Report
+
+CODE = "KLK901"
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    for event in timeline.of(Effect.RUN):
+        data = event.arguments.get(0, "x")
+        if event.detail == "predict" and event.value.kind is Kind.MODEL and data:
+            place = next(event.repeaters(Role.LOOP), None)
+            if place and any(option.is_one_sample for option in data.options):
+                text = (
+                    "predict is called on one sample {when}, which is slow; "
+                    "call model(x) or predict_on_batch"
+                )
+                yield Report(event, place, text)

@@ -1,0 +1,37 @@
+"""KLK204 py-function-in-loop: `tf.py_function` is called eagerly on every pass.
+
+## What it does
+
+Finds `tf.py_function` in a loop or a handler, outside any `tf.function` or `Dataset.map`.
+
+## Why it is bad
+
+Each eager call registers the function under a new token and caches a kernel for that token. The
+function stays alive too, with every array that it closes over.
+
+## What to do
+
+Call the function itself. Eager code has no need of `tf.py_function`.
+
+## What stays quiet
+
+`tf.py_function` in traced code, `tf.numpy_function`, and a loop that clears the session.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Effect, Timeline
+from .common import EVERY_PASS, Context, Report
+
+CODE = "KLK204"
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    for event in timeline.of(Effect.PY_FUNCTION):
+        place = next(event.repeaters(*EVERY_PASS), None)
+        if place and not place.is_released and not context.is_graph_mode:
+            text = (
+                "tf.py_function is called eagerly {when}, which keeps memory each time; "
+                "call the function itself"
+            )
+            yield Report(event, place, text)

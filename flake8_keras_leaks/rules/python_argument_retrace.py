@@ -1,0 +1,49 @@
+"""KLK202 python-argument-retrace: A `tf.function` gets a new Python number on every pass.
+
+## What it does
+
+Finds a `tf.function` that is called in a loop with a Python number or string that is new on each
+pass, such as the step, or a rate worked out from it.
+
+## Why it is bad
+
+A Python value is baked into the trace, so each new value makes a new trace, and the function
+keeps them all. `reduce_retracing=True` does not help.
+
+## What to do
+
+Pass a tensor, such as `tf.constant(step, tf.float32)`.
+
+## What stays quiet
+
+A function with an `input_signature`, a value that takes only a few forms such as `step % 2`, and
+a loop of fewer than ten passes.
+
+## Fix safety
+
+Wrapping the number is unsafe: inside the function it is then a tensor with a fixed dtype.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Timeline
+from ..analysis.values import Function, Kind
+from .common import Context, Report
+from .retracing import passed_to_traced
+
+CODE = "KLK202"
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    for passed in passed_to_traced(timeline):
+        if passed.value.kind is Kind.SCALAR and passed.value.counts & passed.place.bit:
+            text = (
+                f"{passed.description} a new Python value {{when}}, so it makes and keeps a new "
+                "trace each time; pass a tensor"
+            )
+            callee, key, argument = passed.function.callee, passed.key, None
+            if isinstance(callee, Function) and passed.parameter:
+                is_bound = callee.owner and passed.function.binding != "staticmethod"
+                key = key - 1 if is_bound and isinstance(key, int) else key
+                argument = key, passed.parameter, callee
+            yield Report(passed.event, passed.place, text, "trace", argument=argument)

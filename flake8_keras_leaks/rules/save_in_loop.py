@@ -1,0 +1,39 @@
+"""KLK902 save-in-loop: The same model is saved on every step.
+
+## What it does
+
+Finds `save` or `save_weights` of one model on every pass of a loop, with no test around it. It is
+off unless you select `KLK902` or `KLK9`.
+
+## Why it is bad
+
+On Keras 3 each save of a compiled model keeps some memory, with `save_weights` as with `save`.
+On any version it writes the whole model each time.
+
+## What to do
+
+Write a `tf.train.Checkpoint`, or save less often.
+
+## What stays quiet
+
+A save behind a test, such as every hundredth step or a new best score, and a new model's save.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Effect, Role, Timeline
+from .common import Context, Report
+
+CODE = "KLK902"
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    for event in timeline.of(Effect.SAVE):
+        place = next(event.repeaters(Role.LOOP), None)
+        if place and place.reuses(event.value) and not event.conditional & place.bit:
+            advice = "save less often"
+            if context.has_keras_3:
+                advice = "write a tf.train.Checkpoint, or save less often"
+            cost = ", which keeps memory each time" if context.has_keras_3 else ""
+            if not place.is_released:
+                yield Report(event, place, f"the same model is saved {{when}}{cost}; {advice}")

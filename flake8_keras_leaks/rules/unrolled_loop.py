@@ -1,0 +1,44 @@
+"""KLK402 unrolled-loop: A Python loop over a batch or time axis is unrolled into a graph.
+
+## What it does
+
+Finds ops in a Python loop over a tensor's first or second axis, inside `call`, `train_step` or a
+`tf.function`, or a helper of theirs.
+
+## Why it is bad
+
+Tracing runs the loop, and adds its ops to the graph again for each row or step. The graph, and
+the time to trace it, grow with the data's size.
+
+## What to do
+
+Vectorise. If the steps depend on each other, loop over `tf.range` in a `tf.function`. In a
+Keras 3 layer that raises an error, so use `keras.ops.fori_loop` or `keras.ops.scan`.
+
+## What stays quiet
+
+A loop over `tf.range` or `tf.shape`, over sub-layers, a list of inputs, channels or a tensor's rank.
+"""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Role, Timeline
+from .common import Context, Report
+from .unrolling import outermost, unrolled_loops
+
+CODE = "KLK402"
+
+
+def check(timeline: Timeline, context: Context) -> Iterator[Report]:
+    loops = [e for e in unrolled_loops(timeline) if not e.is_in_mask and e.axis in (0, 1)]
+    for each in outermost(loops):
+        advice = "vectorise it"
+        if each.trace.role is Role.TRACED:
+            advice += ", or loop over tf.range"
+        elif context.has_keras_3:
+            advice += ", or use keras.ops.fori_loop or keras.ops.scan"
+        text = (
+            f"{{loop}} over a tensor's axis is unrolled when {each.trace.title} is traced, "
+            f"so the graph grows with each row or step; {advice}"
+        )
+        yield Report(each.op, each.loop, text, "unrolled", on_header=True, needs_caller=True)
