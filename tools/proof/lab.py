@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import os
 import queue
+import shutil
 import subprocess
 import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.settings import Version, parse_version
 
 ENVIRONMENT = {
     **meter.ENVIRONMENT,
@@ -24,7 +27,17 @@ ENVIRONMENT = {
 
 
 class LabError(Exception):
-    """A worker that did not start, or that died."""
+    """A worker that died, or a script that failed."""
+
+
+class Job(NamedTuple):
+    source: str
+    repeated: str | None  # How the measured loop or function starts. None: the whole script.
+    passes: int = 0  # On top of the meter's warm-up.
+    collect: bool = True  # Whether to collect the garbage before each reading.
+
+
+Readings = list[dict[str, float]]  # Running totals: bytes, traces, ops, constants and seconds.
 
 
 class Worker:
@@ -32,7 +45,8 @@ class Worker:
         self.python, self.log = python, log
         with log.open("w") as stderr:
             self.process = subprocess.Popen(
-                [python, Path(__file__).with_name("worker.py")],
+                [os.path.abspath(shutil.which(python) or python), "-m", "tools.proof.worker"],
+                cwd=Path(__file__).parents[2],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
@@ -54,7 +68,7 @@ class Worker:
 
 
 class Lab:
-    """Use it in a `with` block. `versions` describes the interpreter `python`."""
+    """Use it in a `with` block. `environment` describes the interpreter `python`."""
 
     def __init__(self, python: str, workers: int = 2) -> None:
         self._python, self._size = python, workers
@@ -62,13 +76,14 @@ class Lab:
         self._threads = ThreadPoolExecutor(workers)
         self._workers: list[Worker] = []
         self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        self._started: dict[Job, Future[Readings]] = {}
 
     def __enter__(self) -> Lab:
         try:
             for number in range(self._size):
                 self._workers.append(Worker(self._python, Path(self._folder.name, f"{number}.log")))
             for worker in self._workers:
-                self.versions: dict[str, str] = worker.receive()
+                self.environment: dict[str, str] = worker.receive()
                 self._idle.put(worker)
         except BaseException:
             self.__exit__()
@@ -81,19 +96,27 @@ class Lab:
             worker.process.communicate()  # The end of its input ends a worker.
         self._folder.cleanup()
 
-    def submit(self, source: str, repeated: str | None, passes: int) -> Future[dict[str, Any]]:
-        """Run `source` in an empty folder. `passes` come on top of the meter's warm-up."""
-        return self._threads.submit(self._run, source, repeated, meter.WARM_UP + passes)
+    @property
+    def tensorflow(self) -> Version:
+        return parse_version(self.environment["TensorFlow"])
 
-    def _run(self, source: str, repeated: str | None, passes: int) -> dict[str, Any]:
-        folder = tempfile.mkdtemp(dir=self._folder.name)
-        script = Path(folder, "script.py")
-        script.write_text(source, encoding="utf-8")
+    def submit(self, job: Job) -> Future[Readings]:
+        """Run a job in an empty folder. Scripts that differ only in layout are run once."""
+        key = job._replace(source=ast.dump(ast.parse(job.source)))
+        if key not in self._started:
+            self._started[key] = self._threads.submit(self._run, job)
+        return self._started[key]
+
+    def _run(self, job: Job) -> Readings:
+        script = Path(tempfile.mkdtemp(dir=self._folder.name), "script.py")
+        script.write_text(job.source, encoding="utf-8")
+        passes = meter.WARM_UP + job.passes
         worker = self._idle.get()
         try:
-            worker.send(
-                {"script": str(script), "folder": folder, "repeated": repeated, "passes": passes}
-            )
-            return worker.receive()
+            worker.send({**job._asdict(), "script": str(script), "passes": passes})
+            reply = worker.receive()
         finally:
             self._idle.put(worker)
+        if "error" in reply:
+            raise LabError(f"{reply['error']}\nThe script was:\n{job.source}")
+        return list(reply["readings"])

@@ -1,0 +1,80 @@
+"""Each rule's page, in Markdown, from the rule's docstring, its samples and their figures."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from . import figures, samples
+
+HEADLINE = re.compile(r"(KLK\d{3}) ([a-z-]+): (.+?)\.?\n\n(.+)", re.DOTALL)
+AFTER_SAMPLES = "## What stays quiet"
+
+
+class Rule(NamedTuple):
+    code: str
+    name: str
+    summary: str
+    sections: str  # The rest of the docstring.
+
+    @property
+    def on_by_default(self) -> bool:
+        return not self.code.startswith("KLK9")
+
+
+@cache
+def all_rules() -> tuple[Rule, ...]:
+    """In order of code. The files are read and not imported, as that would load libcst."""
+    rules = []
+    for path in samples.FOLDER.parent.glob("*.py"):
+        if match := HEADLINE.fullmatch(ast.get_docstring(ast.parse(path.read_bytes())) or ""):
+            code, name, summary, sections = match.groups()
+            rules.append(Rule(code, name, " ".join(summary.split()), sections))
+    return tuple(sorted(rules))
+
+
+def rule_page(code: str) -> str:
+    rule = {rule.code: rule for rule in all_rules()}[code]
+    before, heading, after = rule.sections.partition(AFTER_SAMPLES)
+    blocks = [f"# {rule.code} {rule.name}", f"{rule.summary[0].upper()}{rule.summary[1:]}."]
+    if not rule.on_by_default:
+        blocks.append(f"This rule is off by default. Add `--extend-select={rule.code}` to run it.")
+    blocks += [before.strip(), *_examples(samples.patterns(rule.name)), heading + after]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _examples(patterns: list[samples.Pattern]) -> Iterator[str]:
+    if not patterns:
+        return
+    yield "## What it costs"
+    for pattern in patterns:
+        for cost in figures.costs_of(pattern.leaky.name):
+            yield figures.table([figures.COSTS[cost]], figures.pattern_rows(pattern, cost))
+    yield (
+        f"These are the examples below, run on a CPU. {figures.LEGEND} "
+        "[What keeps memory](../measurements.md) has the method and the causes."
+    )
+    for leaky, fixes in patterns:
+        yield f"## Example: {figures.lowered(leaky.title)}"
+        yield f"```python\n{leaky.code}```"
+        for fix in fixes:
+            yield f"### Fix: {figures.lowered(fix.title)}"
+            yield from _caveats(fix)
+            yield _diff(leaky.code, fix.code)
+
+
+def _caveats(fix: samples.Script) -> Iterator[str]:
+    for version in figures.versions():
+        measured = [figures.figure(fix.name, version, cost) for cost in figures.costs_of(fix.name)]
+        if any(each is None or each["costly"] for each in measured):
+            yield f"**This does not work on TensorFlow {version}.**"
+
+
+def _diff(old: str, new: str) -> str:
+    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=1))[3:]
+    shown = [" ..." if line.startswith("@@") else line.rstrip() for line in lines]
+    return "\n".join(["```diff", *shown, "```"])

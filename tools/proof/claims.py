@@ -1,0 +1,94 @@
+"""A claim says what a script costs on which versions. The lab's readings bear it out or not."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Flag
+from itertools import pairwise
+from typing import NamedTuple
+
+from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.pages.samples import Script
+from flake8_keras_leaks.settings import Version
+from flake8_keras_leaks.target import FIRST_WITH_KERAS_3
+
+from .lab import Job, Lab, Readings
+
+KIB, MIB = 2**10, 2**20
+
+
+class On(Flag):
+    NEITHER = 0
+    KERAS_2 = 1  # TensorFlow 2.15.
+    KERAS_3 = 2  # The newest TensorFlow.
+    BOTH = 3
+
+    @staticmethod
+    def of(tensorflow: Version) -> On:
+        return On.KERAS_3 if tensorflow >= FIRST_WITH_KERAS_3 else On.KERAS_2
+
+
+class Cost(NamedTuple):
+    name: str  # A key of `pages.figures.COSTS`.
+    total: str  # The worker's running total that it is read from.
+    limit: float  # A figure that reaches this is a cost.
+
+
+# For each pass.
+KEPT = Cost("kept", "bytes", meter.THRESHOLD)
+UNCOLLECTED = Cost("uncollected", "bytes", MIB)
+TRACES = Cost("traces", "traces", 1)
+SECONDS = Cost("seconds", "seconds", float("inf"))  # Shown and never judged, as it is not steady.
+# For a whole script.
+OPS = Cost("ops", "ops", 500)
+CONSTANTS = Cost("constants", "constants", MIB)
+HELD = Cost("held", "bytes", MIB)
+
+
+class Figure(NamedTuple):
+    value: float
+    costly: bool | None  # None if the readings are too noisy to tell.
+    levels: list[float]  # Since the end of the warm-up.
+
+
+@dataclass(frozen=True)
+class Claim:
+    script: Script
+    costs: Mapping[Cost, On]  # Where each figure reaches its limit. Elsewhere it stays below.
+    repeated: str | None = "for "  # See `Job`.
+    passes: int | None = None  # For a script that needs more or fewer than the others.
+    runs_on: On = On.BOTH
+
+    def expected(self, on: On) -> dict[str, bool]:
+        return {cost.name: on in where for cost, where in self.costs.items()}
+
+    def jobs(self, passes: int) -> dict[Cost, Job]:
+        passes = self.passes or passes
+        return {
+            cost: Job(self.script.code, self.repeated, passes, collect=cost != UNCOLLECTED)
+            for cost in self.costs
+        }
+
+    def measure(self, lab: Lab, passes: int) -> dict[str, Figure]:
+        return {
+            cost.name: _figure(cost, lab.submit(job).result(), whole=job.repeated is None)
+            for cost, job in self.jobs(passes).items()
+        }
+
+
+def verdicts(figures: Mapping[str, Figure]) -> dict[str, bool | None]:
+    return {name: figure.costly for name, figure in figures.items()}
+
+
+def _figure(cost: Cost, readings: Readings, whole: bool) -> Figure:
+    totals = [reading[cost.total] for reading in readings]
+    counted = totals if whole else totals[meter.WARM_UP - 1 :]
+    levels = [total - counted[0] for total in counted]
+    if cost.total == "bytes" and not whole:
+        growth = meter.growth([int(total) for total in totals], int(cost.limit))
+        costly = {meter.GROWS: True, meter.FLAT: False}.get(growth.verdict)
+        return Figure(growth.bytes_per_pass or 0, costly, levels)
+    value = statistics.median(after - before for before, after in pairwise(levels))
+    return Figure(value, value >= cost.limit, levels)

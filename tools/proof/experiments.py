@@ -1,0 +1,254 @@
+"""The rest of docs/measurements.md: fixes that fail, folklore, and the evidence for each cause.
+
+These are too slow for the tests. `python -m tools.measure` checks them as it records them.
+"""
+
+from __future__ import annotations
+
+from textwrap import indent
+
+from flake8_keras_leaks.pages.samples import Script, sample
+
+from .claims import KEPT, Claim, On
+from .rules import KEPT_CLEARLY
+
+
+def variant(name: str, title: str, on: On, of: str, *edits: tuple[str, str], add: str = "") -> Claim:
+    """The sample `of`, with text replaced, and with `add` at the end of its last loop."""
+    code = sample(of).code
+    for old, new in edits:
+        if old not in code:
+            raise LookupError(f"{of} no longer holds {old!r}")
+        code = code.replace(old, new)
+    return Claim(Script(name, title, code + indent(add, "    ")), {KEPT: on})
+
+
+def each_pass(name: str, title: str, body: str, set_up: str = "") -> Claim:
+    """A loop that is claimed to keep nothing."""
+    code = f"{SET_UP}{set_up}\nfor step in range(1000):\n{indent(body, '    ')}\n"
+    return Claim(Script(name, title, code), {KEPT_CLEARLY: On.NEITHER})
+
+
+SET_UP = """\
+import numpy as np
+import tensorflow as tf
+from tensorflow import keras
+
+x, y = np.random.rand(64, 32).astype("float32"), np.random.rand(64, 1)
+model = keras.Sequential([keras.Input((32,)), keras.layers.Dense(64), keras.layers.Dense(1)])
+model.compile("adam", "mse")
+"""
+BUILD, TRAIN = "model-in-loop/leaky_sequential", "model-in-loop/leaky"
+TRAIN_AND_CLEAR = "model-in-loop/fixed_clear_session"
+COMPILE = 'compile("adam", "mse")'
+COMPILE_WITH_XLA = 'compile("adam", "mse", jit_compile=True)'
+DELETE = "del model\n__import__('gc').collect()\n"
+CLEAR = "keras.backend.clear_session()\n"
+EMPTY_KERNEL_CACHE = """\
+from tensorflow.python.eager import context
+context.context().clear_kernel_cache()
+"""
+FORGET_GRADIENTS = """\
+from tensorflow.python.framework import ops
+registry = ops._gradient_registry._registry
+for name in [name for name in registry if name.startswith("CustomGradient")]:
+    del registry[name]
+"""
+FORGET_GENERATORS = """\
+from tensorflow.python.framework import ops
+getattr(ops.get_default_graph(), "_py_funcs_used_in_graph", []).clear()
+"""
+
+FAILED_FIXES = [
+    variant(
+        "del-built",
+        "Build a model, then `del model` and `gc.collect()`",
+        On.BOTH,
+        BUILD,
+        add=DELETE,
+    ),
+    variant(
+        "del-trained",
+        "Build and train a model, then `del model` and `gc.collect()`",
+        On.BOTH,
+        TRAIN,
+        add=DELETE,
+    ),
+    variant(
+        "run-eagerly",
+        "Build and train a model with `run_eagerly=True`",
+        On.BOTH,
+        TRAIN,
+        (COMPILE, 'compile("adam", "mse", run_eagerly=True)'),
+    ),
+    variant(
+        "compile-and-clear",
+        "Compile and train one model again, with `clear_session()`",
+        On.KERAS_2,
+        "compile-in-loop/leaky",
+        add=CLEAR,
+    ),
+    variant(
+        "load-xla-and-clear",
+        "Load a model that was saved with `jit_compile=True` and predict, with `clear_session()`",
+        On.BOTH,
+        "load-in-loop/fixed_clear_session",
+        (COMPILE, COMPILE_WITH_XLA),
+    ),
+    variant(
+        "reset-and-compile-xla",
+        "Reset the weights of one model, but compile it again with `jit_compile=True`",
+        On.BOTH,
+        "clear-session-not-enough/fixed_xla_reset_weights",
+        ("    history =", f"    model.{COMPILE_WITH_XLA}\n    history ="),
+    ),
+    variant(
+        "reduce-retracing-number",
+        "`reduce_retracing=True`, for a Python number that changes",
+        On.BOTH,
+        "python-argument-retrace/leaky",
+        ("@tf.function", "@tf.function(reduce_retracing=True)"),
+    ),
+    variant(
+        "one-mutated-sequence",
+        "One `Sequence` whose data is replaced before each `fit`",
+        On.KERAS_2,
+        "sequence-per-fit/leaky",
+        ("for stage", "frames = Frames()\nfor stage"),
+        ("    frames = Frames()", "    frames.frames = np.random.rand(2, 16384, 32)"),
+    ),
+    variant(
+        "save-weights",
+        "`save_weights` in place of `save`",
+        On.KERAS_3,
+        "save-in-loop/leaky",
+        ('save("model.keras")', 'save_weights("model.weights.h5")'),
+    ),
+]
+
+FOLKLORE = [
+    each_pass("fit", "`fit` on arrays", "model.fit(x, y, verbose=0)"),
+    each_pass("evaluate", "`evaluate` on arrays", "model.evaluate(x, y, verbose=0)"),
+    each_pass("predict", "`predict` on arrays", "model.predict(x, verbose=0)"),
+    each_pass(
+        "new-dataset",
+        "A new `Dataset` with `map`, `cache` and `shuffle`",
+        "dataset = tf.data.Dataset.from_tensor_slices(x).map(lambda row: row + 1)\n"
+        "list(dataset.cache().shuffle(64).batch(32))",
+    ),
+    each_pass(
+        "zeros",
+        "`tf.zeros`, `tf.ones`, `tf.zeros_like` and `tf.tile`, of 4 MiB each",
+        "tf.zeros_like(tf.zeros((1024, 1024)) + tf.ones((1024, 1024)))\ntf.tile(x, (16, 32))",
+    ),
+    each_pass("numpy-function", "`tf.numpy_function`", "tf.numpy_function(np.sin, [x], x.dtype)"),
+    each_pass("map-fn", "`tf.map_fn` over 16 rows", "tf.map_fn(tf.sin, tf.constant(x[:16]))"),
+    each_pass(
+        "summary-writer",
+        "A new summary writer",
+        "with tf.summary.create_file_writer('logs').as_default():\n"
+        "    tf.summary.write('loss', 1.0, step=step)",
+    ),
+    each_pass(
+        "model-over-layers",
+        "A `Model(inputs, outputs)` over layers that exist already",
+        "keras.Model(model.inputs, model.layers[0].output)(x)",
+    ),
+    each_pass("stateless-layer", "A new layer without weights", "keras.layers.ReLU()(x)"),
+    each_pass(
+        "load-uncompiled",
+        "`load_model` with `compile=False`",
+        "keras.models.load_model('model.keras', compile=False)(x)",
+        set_up="model.save('model.keras')",
+    ),
+    each_pass("clone", "`clone_model`, with no training", "keras.models.clone_model(model)(x)"),
+    each_pass("random", "`tf.random.normal` with no global seed", "tf.random.normal((8,))"),
+    each_pass(
+        "random-own-seed",
+        "`tf.random.normal` with a global seed and a `seed=` of its own",
+        "tf.random.normal((8,), seed=2)",
+        set_up="tf.random.set_seed(1)",
+    ),
+]
+
+KERNEL_CACHE = [
+    variant(
+        "named-layers",
+        "Build a model whose layers all have a fixed `name=`",
+        On.NEITHER,
+        BUILD,
+        ("width, activation", "64, name='hidden', activation"),
+        ("Dense(1)", "Dense(1, name='head')"),
+        ("(32,))", "(32,), name='rows')"),
+        ("    ])", "    ], name='net')"),
+    ),
+    variant(
+        "cache-built",
+        "Build a model, and empty only the kernel cache",
+        On.NEITHER,
+        BUILD,
+        add=EMPTY_KERNEL_CACHE,
+    ),
+    variant(
+        "cache-trained",
+        "Build and train a model, and empty only the kernel cache",
+        On.KERAS_2,
+        TRAIN,
+        add=EMPTY_KERNEL_CACHE,
+    ),
+    variant(
+        "cache-saved",
+        "Save a model, and empty only the kernel cache",
+        On.NEITHER,
+        "save-in-loop/leaky",
+        add=EMPTY_KERNEL_CACHE,
+    ),
+    variant(
+        "cache-random",
+        "Draw with a global seed, and empty only the kernel cache",
+        On.NEITHER,
+        "seeded-random-in-loop/leaky",
+        ("\nprint(float(tf.norm(position)))\n", ""),
+        add=EMPTY_KERNEL_CACHE,
+    ),
+    variant(
+        "cache-py-function",
+        "Call `tf.py_function`, and empty only the kernel cache",
+        On.NEITHER,
+        "py-function-in-loop/leaky",
+        add=EMPTY_KERNEL_CACHE,
+    ),
+    variant(
+        "cache-xla",
+        "Make a `tf.function` with `jit_compile=True`, and empty only the kernel cache",
+        On.BOTH,
+        "function-in-loop/leaky_xla",
+        add=EMPTY_KERNEL_CACHE,
+    ),
+]
+
+KERAS_2_REGISTRIES = [
+    variant(
+        "gradients-trained",
+        "Clear, build and train a model, and drop the registered gradients",
+        On.NEITHER,
+        TRAIN_AND_CLEAR,
+        add=FORGET_GRADIENTS,
+    ),
+    variant(
+        "gradients-train-step",
+        "Define a training step again, and drop the registered gradients",
+        On.NEITHER,
+        "function-in-loop/leaky_train_step",
+        add=FORGET_GRADIENTS,
+    ),
+    variant(
+        "generators",
+        "Fit on a new `Sequence`, and drop the default graph's Python functions",
+        On.NEITHER,
+        "sequence-per-fit/leaky",
+        add=FORGET_GENERATORS,
+    ),
+]
+
+EXPERIMENTS = [*FAILED_FIXES, *FOLKLORE, *KERNEL_CACHE, *KERAS_2_REGISTRIES]
