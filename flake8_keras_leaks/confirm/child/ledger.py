@@ -3,20 +3,32 @@
 A *scope* is a flagged loop or callback, a *run* is one execution of the loop or one call of the
 callback, and a *site* is a finding in a scope. What is kept between two readings is charged to
 the innermost open run. With none open it goes to the scope that ran last, because a model that
-a callback returns is trained, and freed, by its caller.
+a callback returns is trained, and freed, by its caller. Within a pass, statements are also charged
+to their *owner*: a site, or several that cannot be told apart.
 """
 
 from __future__ import annotations
 
+import statistics
 import threading
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from . import meter
 
-PATIENCE = 4  # A noisy scope is watched for up to this many times the passes that were asked for.
-STATEMENT_READINGS = 24  # In one pass. More would slow a statement in a hot inner loop too much.
+# A scope is watched for up to this many times the passes that were asked for: if its growth is
+# in doubt, and if one of its sites runs seldom or never.
+PATIENCE, PATIENCE_FOR_A_SITE = 4, 25
+READINGS = 24  # Of one kind, within one pass. More would slow a hot inner loop too much.
+COARSE_THRESHOLD = 128 * 1024  # Resident memory moves in steps of pages and arenas.
+
+
+def threshold(exact: bool) -> int:
+    return meter.THRESHOLD if exact else COARSE_THRESHOLD
+
+
+THRESHOLD = threshold(meter.GAUGE.exact)
 
 
 class Cost(NamedTuple):
@@ -33,22 +45,44 @@ class Scope:
     def __init__(self, index: int, plan: dict[str, Any]) -> None:
         self.index = index
         self.is_loop: bool = plan["kind"] == "loop"
-        self.wanted: int = plan["passes"]
-        self.threshold: int = plan["threshold"]
         self.traced_only: bool = plan["traced_only"]
-        self.shared: bool = len(plan["sites"]) > 1
+        self.shared: bool = plan["shared"]  # By more than one owner.
         self.always_hit: list[int] = plan["always_hit"]
+        self.missing: dict[int, int] = dict(plan["wanted"])  # Passes, for each site.
+        self.wanted = max(self.missing.values())
         self.levels = array("q")  # Not a list, whose numbers would show as growth.
+        self.usual: int | None = None  # What the latest pass kept that was not a run's first.
         self.finished = False
         self.begin_pass()
 
     def begin_pass(self) -> None:
         self.cost = Cost()
         self.hit = set(self.always_hit)
-        self.by_site: dict[int, Cost] = {}
-        self.statement_readings = 0
+        self.by_owner: dict[int, Cost] = {}
+        self.switches = 0
+        self.nested_runs = 0
         self.nested: dict[int, int] = {}  # The bytes that each scope inside this pass kept.
-        self.mixed: set[int] = set()  # Scopes whose growth may be in `cost`, or the reverse.
+        self.mixed: set[int] = set()  # Scopes whose growth may be in `cost`.
+
+    def has_enough(self) -> bool:
+        passes = len(self.levels)
+        if max(self.missing.values()) > 0:
+            return passes >= PATIENCE_FOR_A_SITE * self.wanted
+        return self.traced_only or passes >= PATIENCE * self.wanted or _is_plain(self.levels)
+
+
+def _is_plain(levels: Sequence[int]) -> bool:
+    """Whether more passes would hardly change the verdict or the figure."""
+    steps = [levels[i] - levels[i - 1] for i in range(meter.WARM_UP, len(levels))]
+    if len(steps) < meter.MIN_PASSES:
+        return True
+    low, typical, high = statistics.quantiles(steps, method="inclusive")
+    if min(steps) < -max(THRESHOLD, abs(typical)):  # It may be released every so often.
+        return False
+    if typical < THRESHOLD:
+        return high < THRESHOLD * 0.75 and meter.growth(levels, THRESHOLD).verdict == meter.FLAT
+    # A slow warm-up is uneven, and small beside a leak of models.
+    return low > 8 * THRESHOLD or high - low < typical / 10
 
 
 class Run:
@@ -58,7 +92,7 @@ class Run:
         self.thread = threading.get_ident()
         self.passes = 0
         self.first = Cost()
-        self.site: int | None = None  # Whose statement is running.
+        self.owner: int | None = None  # Whose statement is running.
 
 
 class Ledger:
@@ -72,17 +106,22 @@ class Ledger:
         self._open: list[Run] = []
         self._ran_last: Scope | None = None
 
-    def begin_run(self, scope: Scope) -> Run:
-        self._hand_over(self._owner(), scope)
+    def begin_run(self, scope: Scope) -> Run | None:
+        """None if this run is to count as a part of the pass around it."""
         outer = self._open[-1].scope if self._open else None
+        if outer and outer is not scope and scope.finished:
+            outer.nested_runs += 1
+            if outer.nested_runs > READINGS:
+                outer.mixed.add(scope.index)
+                return None
+        self._hand_over(self._charged(), scope)
         run = Run(scope, None if outer is scope else outer)
         self._open.append(run)
         return run
 
-    def end_run(self, run: Run, settled: bool = False) -> None:
-        """`settled`: the memory was read just now, at the end of a pass."""
+    def end_run(self, run: Run) -> None:
         scope = run.scope
-        if run.outer and not settled:
+        if run.outer and (scope.is_loop or not run.passes):  # Else its pass has just been read.
             self._hand_over(scope, run.outer)
         if run.outer and scope.is_loop and run.passes == 1:
             # With no second pass, what the loop keeps and what is merely still alive look alike.
@@ -111,18 +150,22 @@ class Ledger:
                 return
         elif outer and scope.is_loop and run.passes == 2:
             self._move(run.first.kept - scope.cost.kept, scope, outer)
+        elif scope.is_loop and run.passes == 1 and scope.usual is not None:
+            # The loop is entered again. What was freed meanwhile counts, and what was added not.
+            scope.cost = scope.cost._replace(kept=min(scope.cost.kept, scope.usual))
+        if run.passes > 1:
+            scope.usual = scope.cost.kept
         if not scope.finished:
             self._record(scope)
         scope.begin_pass()
 
-    def switch_site(self, run: Run, site: int | None) -> int | None:
-        """Charge `site` too from now on, and return the site that was charged until now."""
-        scope, previous = run.scope, run.site
-        if site != previous and not scope.finished:
-            scope.statement_readings += 1
-            warm = len(scope.levels) >= meter.WARM_UP
-            self._settle(scope.shared and warm and scope.statement_readings <= STATEMENT_READINGS)
-        run.site = site
+    def switch_owner(self, run: Run, owner: int | None) -> int | None:
+        """Charge `owner` too from now on, and return the owner that was charged until now."""
+        scope, previous = run.scope, run.owner
+        if owner != previous and not scope.finished:
+            scope.switches += 1
+            self._settle(memory=scope.shared and scope.switches <= READINGS)
+        run.owner = owner
         return previous
 
     def innermost_run(self, scope: Scope) -> Run | None:
@@ -130,7 +173,7 @@ class Ledger:
         runs = [run for run in self._open if run.scope is scope]
         return next((run for run in runs[::-1] if run.thread == thread), runs[-1] if runs else None)
 
-    def _owner(self) -> Scope | None:
+    def _charged(self) -> Scope | None:
         return self._open[-1].scope if self._open else self._ran_last
 
     def _hand_over(self, old: Scope | None, new: Scope) -> None:
@@ -140,14 +183,13 @@ class Ledger:
     def _settle(self, memory: bool = True) -> None:
         reading = self._read(None if memory else self._reading.kept)
         change, self._reading = reading.plus(self._reading, -1), reading
-        owner = self._owner()
-        if owner:
-            owner.cost = owner.cost.plus(change)
+        if scope := self._charged():
+            scope.cost = scope.cost.plus(change)
         if self._open:
             run = self._open[-1]
-            if run.site is not None:
-                by_site = run.scope.by_site
-                by_site[run.site] = by_site.get(run.site, Cost()).plus(change)
+            if run.owner is not None:
+                by_owner = run.scope.by_owner
+                by_owner[run.owner] = by_owner.get(run.owner, Cost()).plus(change)
             if run.outer:
                 nested = run.outer.nested
                 nested[run.scope.index] = nested.get(run.scope.index, 0) + change.kept
@@ -165,27 +207,22 @@ class Ledger:
                 other.scope.mixed.add(run.scope.index)
 
     def _record(self, scope: Scope) -> None:
-        cost, freed = scope.cost, []
-        for inner, kept in scope.nested.items():
-            if kept >= scope.threshold and cost.kept < -kept / 2:
-                freed.append(inner)
+        cost = scope.cost
+        for kept in scope.nested.values():
+            if kept >= THRESHOLD and cost.kept < -kept / 2:  # This pass freed it again.
                 cost = cost.plus(Cost(kept))
-        split = scope.statement_readings <= STATEMENT_READINGS
         scope.levels.append(cost.kept + (scope.levels[-1] if scope.levels else 0))
-        passes = len(scope.levels)
-        scope.finished = passes >= scope.wanted and (
-            passes >= PATIENCE * scope.wanted
-            or meter.growth(scope.levels, scope.threshold).reason != meter.TOO_NOISY
-        )
+        for site in scope.hit:
+            scope.missing[site] -= 1
+        scope.finished = scope.has_enough()
         self._report(
             {
                 "event": "pass",
                 "scope": scope.index,
                 "cost": cost,
-                "sites": [[site, scope.by_site.get(site, Cost())] for site in sorted(scope.hit)],
-                "split": split,
-                "freed": freed,
+                "hit": sorted(scope.hit),
+                "by_owner": list(scope.by_owner.items()),
+                "split": scope.shared and scope.switches <= READINGS,
                 "mixed": sorted(scope.mixed),
-                "finished": scope.finished,
             }
         )

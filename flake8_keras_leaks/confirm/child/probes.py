@@ -125,11 +125,11 @@ class Probes:
         with self._lock:
             return self._ledger.begin_run(scope)
 
-    def _switch(self, run: Run, site: int | None) -> int | None:
+    def _switch(self, run: Run, owner: int | None) -> int | None:
         if not self._active:
             return None
         with self._lock:
-            return self._ledger.switch_site(run, site)
+            return self._ledger.switch_owner(run, owner)
 
     def _end(self, run: Run, ends_pass: bool = True, ends_run: bool = True) -> None:
         if not self._active:
@@ -138,7 +138,7 @@ class Probes:
             if ends_pass:
                 self._ledger.end_pass(run)
             if ends_run:
-                self._ledger.end_run(run, settled=ends_pass and run.passes > 0)
+                self._ledger.end_run(run)
             if self._active and all(scope.finished for scope in self._scopes):
                 self._active = False
                 self._report({"event": "enough"})

@@ -37,15 +37,18 @@ class Sources:
 
     def tree(self, filename: str, parsed: ast.Module | None = None) -> ast.Module:
         file = self._files[os.path.realpath(filename)]
-        if file["fixed"]:  # Tracebacks and `inspect` must see the text that runs.
-            lines = [f"{line}\n" for line in file["source"].split("\n")]
-            linecache.cache[filename] = (len(file["source"]), None, lines, filename)
         if parsed is None or file["fixed"]:
             parsed = self._compile(file["source"], filename, "exec", ast.PyCF_ONLY_AST, True)
         return instrumented(parsed, file["marks"])
 
     def code(self, filename: str, parsed: ast.Module | None = None) -> types.CodeType:
-        return self._compile(self.tree(filename, parsed), filename, "exec", dont_inherit=True)
+        file = self._files[os.path.realpath(filename)]
+        # Python takes more deeply nested code as a text than as a tree.
+        source = self.tree(filename, parsed) if file["marks"] else parsed or file["source"]
+        if file["fixed"]:  # Tracebacks and `inspect` must see the text that runs.
+            lines = [f"{line}\n" for line in file["source"].split("\n")]
+            linecache.cache[filename] = (len(file["source"]), None, lines, filename)
+        return self._compile(source, filename, "exec", dont_inherit=True)
 
     def serve_imports(self) -> None:
         get_code = SourceFileLoader.get_code

@@ -1,21 +1,25 @@
 """`python survey.py [MODULE]` prints what the parent must know before it lints and runs.
 
-It imports neither TensorFlow nor the program. Python 3.6 can parse it, to learn that it is too old.
+It imports neither TensorFlow nor the program. Python 3.6 can run it, to learn that it is too old.
 """
 
 import json
 import os
+import re
 import sys
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
+
+BUILDS = ("", "-cpu", "-gpu", "-macos", "-rocm", "-intel", "-aarch64")
 
 
 def tensorflow_version() -> "str | None":
     from importlib.metadata import PackageNotFoundError, version
 
-    for name in ("tensorflow", "tensorflow-cpu", "tensorflow-macos", "tensorflow-rocm", "tf-nightly"):
+    for name in [*(f"tensorflow{build}" for build in BUILDS), "tf-nightly"]:
         try:
-            return version(name)
+            release = re.match(r"\d+\.\d+", version(name))
+            return release[0] if release else None
         except PackageNotFoundError:
             continue
     return None
@@ -31,16 +35,20 @@ def module_files(module: str) -> "list[str]":
             files.append(spec.origin)
         if spec.submodule_search_locations is None:
             return [] if rest else files
+        # Under its last name alone, since the packages above it have not been imported.
         name = rest.pop(0) if rest else "__main__"
         spec = PathFinder.find_spec(name, list(spec.submodule_search_locations))
     return []
 
 
 if __name__ == "__main__":
-    facts: "dict[str, object]" = {"python": sys.version_info[:2]}
-    if sys.version_info[:2] >= (3, 8):  # noqa: UP036
+    facts: "dict[str, object]" = {"supported": sys.version_info >= (3, 8)}
+    if facts["supported"]:
+        tensorflow = find_spec("tensorflow")
+        # An uninstalled package can leave a folder behind, which has no origin.
+        facts["has_tensorflow"] = bool(tensorflow and tensorflow.origin)
         facts["tensorflow"] = tensorflow_version()
-        sys.path.insert(0, os.getcwd())
-        facts["has_tensorflow"] = find_spec("tensorflow") is not None
+        if not getattr(sys.flags, "safe_path", False):
+            sys.path[0] = os.getcwd()
         facts["module_files"] = module_files(sys.argv[1]) if sys.argv[1:] else []
     print(json.dumps(facts))

@@ -1,0 +1,136 @@
+"""Runs the program under a plan, and ends it when there is a reason to."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.confirm.plan import Plan
+from flake8_keras_leaks.confirm.processes import GRACE_SECONDS, Family
+from flake8_keras_leaks.confirm.program import CHILD, Program
+from flake8_keras_leaks.confirm.recording import Recording
+
+POLL_SECONDS = 0.1
+STDERR = 2
+
+
+class Ending(Enum):
+    ENOUGH = "The program was stopped once every site had enough passes."
+    FINISHED = "The program ran to its end."
+    CRASHED = "The program failed"
+    TIMEOUT = "The program was stopped by --timeout."
+    MEMORY = "The program was stopped by --max-memory."
+    INTERRUPTED = "The program was interrupted."
+
+
+class Limits(NamedTuple):
+    seconds: float | None = None
+    resident_bytes: int | None = None
+
+
+class Run(NamedTuple):
+    recording: Recording
+    ending: Ending
+    status: int | None = None  # The exit status, or minus the signal, if it ended by itself.
+
+    @property
+    def summary(self) -> str:
+        if self.ending is not Ending.CRASHED or self.status is None:
+            return self.ending.value
+        if self.status > 0:
+            return f"{self.ending.value}: exit status {self.status}."
+        return f"{self.ending.value}: {signal.strsignal(-self.status)} (signal {-self.status})."
+
+
+Watcher = Callable[[Recording, float, int], None]  # Also gets the seconds and the resident bytes.
+
+
+def run(
+    program: Program,
+    plan: Plan,
+    limits: Limits,
+    output: int = STDERR,
+    watch: Watcher = lambda *_: None,
+) -> Run:
+    """All that the program prints goes to the file descriptor `output`."""
+    recording = Recording()
+    with tempfile.TemporaryDirectory(prefix="keras-leaks-") as folder, _interrupts() as interrupted:
+        events_file, plan_file = Path(folder, "events"), Path(folder, "plan")
+        orders = {**plan.as_json(), **program._asdict(), "events": str(events_file)}
+        plan_file.write_text(json.dumps(orders), encoding="utf-8")
+        with events_file.open("w+", encoding="utf-8") as events:
+            family, started, ending, status = Family(), time.monotonic(), None, None
+            child = subprocess.Popen(
+                [program.python, CHILD / "start.py", plan_file],
+                stdout=output,
+                stderr=output,
+                env=_environment(),
+                start_new_session=True,  # Ctrl-C is for us to handle.
+            )
+            try:
+                while ending is None:
+                    status = _wait(child, POLL_SECONDS)
+                    recording.feed(events.read())
+                    seconds, resident = time.monotonic() - started, family.resident_bytes()
+                    watch(recording, seconds, resident)
+                    if recording.has_enough:
+                        ending = Ending.ENOUGH
+                        _wait(child, GRACE_SECONDS)  # It is already on its way out.
+                        child.kill()
+                    elif status is not None:
+                        ending = Ending.CRASHED if status else Ending.FINISHED
+                    elif interrupted.is_set():
+                        ending = Ending.INTERRUPTED
+                    elif limits.seconds and seconds > limits.seconds:
+                        ending = Ending.TIMEOUT
+                    elif limits.resident_bytes and resident > limits.resident_bytes:
+                        ending = Ending.MEMORY
+                        child.kill()  # There may be no memory left for a graceful end.
+            finally:
+                family.end()
+                child.wait()
+            recording.feed(events.read())
+        if interrupted.is_set():
+            ending = Ending.INTERRUPTED
+    return Run(recording, ending, status)
+
+
+def _wait(child: subprocess.Popen[bytes], seconds: float) -> int | None:
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(seconds)
+    return child.returncode
+
+
+def _environment() -> dict[str, str]:
+    # Unbuffered, so that nothing that the program has printed is lost if it has to be killed.
+    environment = {**os.environ, **meter.ENVIRONMENT, "PYTHONUNBUFFERED": "1"}
+    if theirs := os.environ.get("GLIBC_TUNABLES"):
+        environment["GLIBC_TUNABLES"] = f"{theirs}:{environment['GLIBC_TUNABLES']}"
+    return environment
+
+
+@contextmanager
+def _interrupts() -> Iterator[threading.Event]:
+    """Signals only set a flag here, so that a second Ctrl-C cannot cut the clean-up short."""
+    interrupted = threading.Event()
+    names = [name for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
+    previous = {signal.Signals[name]: signal.getsignal(signal.Signals[name]) for name in names}
+    for number, handler in previous.items():
+        if handler != signal.SIG_IGN or number == signal.SIGINT:  # Respect nohup.
+            signal.signal(number, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,100 @@
+"""Measures programs whose findings are marked in comments, so that no rule has to fire.
+
+`# KLK101 name` flags the first call on its line. It repeats in the nearest loop, comprehension,
+`map`, lambda or function around that call, or in the script.
+"""
+
+import ast
+import re
+import sys
+from pathlib import Path
+from textwrap import dedent
+from typing import NamedTuple
+
+from flake8_keras_leaks.confirm import experiment, supervisor
+from flake8_keras_leaks.confirm.child.instrument import COMPREHENSIONS, FUNCTIONS, LOOPS, in_order
+from flake8_keras_leaks.confirm.program import Program
+from flake8_keras_leaks.confirm.verdicts import judge
+from flake8_keras_leaks.findings import Finding, Repeater, Span
+from flake8_keras_leaks.fixes.code import Code
+
+KIB, MIB = 1024, 1024 * 1024
+MARK = re.compile(r"# (KLK\d+) (\w+)")
+HELPERS = """
+kept = []
+
+def leak(kib):
+    kept.append(b"x" * (kib * 1024))
+
+def borrow(kib):
+    return bytearray(b"x" * (kib * 1024))
+"""
+
+
+class Measured(NamedTuple):
+    verdicts: dict
+    run: supervisor.Run
+    output: str
+    names: list
+
+    def __getitem__(self, name):
+        return self.verdicts[name]
+
+    def shared_with(self, name):
+        return [self.names[site] for site in self.verdicts[name].shared_with]
+
+
+def marked_findings(code):
+    for line, text in enumerate(code.lines, 1):
+        if mark := MARK.search(text):
+            on_line = [n for n in in_order(code.tree) if getattr(n, "lineno", None) == line]
+            calls = [n for n in on_line if isinstance(n, ast.Call) and not _is_map(n)]
+            node = on_line[0] if isinstance(on_line[0], LOOPS) else calls[0]
+            yield Finding(mark[1], mark[2], code.path, code.span(node), _repeater(node, code))
+
+
+def _is_map(node):
+    return isinstance(node, ast.Call) and getattr(node.func, "id", None) == "map"
+
+
+def _repeater(node, code):
+    for each in code.ancestors(node):
+        if isinstance(each, (*LOOPS, *COMPREHENSIONS)) or _is_map(each):
+            return Repeater("loop", code.path, code.span(each))
+        if isinstance(each, (*FUNCTIONS, ast.Lambda)):
+            return Repeater("function", code.path, code.span(each))
+    return Repeater("script", code.path, Span(1, 0, 1, 0))
+
+
+def write(folder, files):
+    for name, text in files.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder, name).write_text(dedent(text).lstrip("\n"), encoding="utf-8")
+
+
+def measure(folder, source, files=None, *, passes=8, fixed=None, limits=(), **program):
+    """Runs `source` as main.py, beside `files` and helpers.py. `fixed` replaces it in memory."""
+    files = {"main.py": source, "helpers.py": HELPERS, **(files or {})}
+    write(folder, files)
+    paths = [folder / name for name in files]
+    sources = {path: Code(path.read_text(encoding="utf-8"), path) for path in paths}
+    findings = [finding for code in sources.values() for finding in marked_findings(code)]
+    plan = experiment.plan_as_it_is(findings, sources, passes)
+    if fixed:
+        texts = {paths[0]: dedent(fixed).lstrip("\n")}
+        plan, _ = experiment.plan_with_fixes(plan, sources, texts, passes)
+    program = Program(**{"python": sys.executable, "script": str(paths[0]), **program})
+    with open(folder / "output", "w+b") as output:
+        run = supervisor.run(program, plan, supervisor.Limits(*limits), output.fileno())
+    names = [finding.message for finding in findings]
+    verdicts = {names[site]: verdict for site, verdict in judge(plan, run.recording).items()}
+    return Measured(verdicts, run, (folder / "output").read_text(encoding="utf-8"), names)
+
+
+def assert_grows(verdict, kib, tolerance=0.02):
+    assert verdict.verdict == "grows", verdict
+    assert abs(verdict.bytes_per_pass / (kib * KIB) - 1) < tolerance, verdict
+
+
+def assert_flat(verdict):
+    assert verdict.verdict == "flat", verdict
