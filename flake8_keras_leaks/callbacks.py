@@ -39,7 +39,11 @@ REGISTRATIONS = (
     Registration("hyperopt trial", r"hyperopt\.(fmin\.)?fmin", 0, ("fn",), True),
     Registration("scikit-optimize trial", r"skopt\.(optimizer\.)?\w+_minimize", 0, ("func",), True),
     Registration(
-        "bayes_opt trial", r"bayes_opt\.(bayesian_optimization\.)?BayesianOptimization", 0, ("f",), True
+        "bayes_opt trial",
+        r"bayes_opt\.(bayesian_optimization\.)?BayesianOptimization",
+        0,
+        ("f",),
+        True,
     ),
     Registration("W&B sweep run", r"wandb\.agent", 1, ("function",), True),
     Registration(REQUEST, r"flask\.(Flask|Blueprint)\(\)\.add_url_rule", 2, ("view_func",)),
@@ -82,7 +86,9 @@ BASES = (
 )
 
 # scikit-learn's wrappers call their build function for each fit, and these fit many times.
-WRAPPERS = re.compile(r"(scikeras|keras)\.wrappers(\.scikit_learn)?\.(Keras|SKLearn)(Classifier|Regressor)")
+WRAPPERS = re.compile(
+    r"(scikeras|keras)\.wrappers(\.scikit_learn)?\.(Keras|SKLearn)(Classifier|Regressor)"
+)
 SEARCHES = re.compile(
     r"sklearn\.(model_selection|grid_search|cross_validation)\."
     r"((Halving)?(Grid|Random|Randomized)SearchCV|cross_val_(score|predict)|cross_validate"

@@ -64,7 +64,11 @@ def _on_a_deep_stack(work: Callable[[], T]) -> T:
 
 @contextmanager
 def _roomy_interpreter() -> Iterator[None]:
-    limit, stack, collects = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES), gc.isenabled()
+    limit, stack, collects = (
+        sys.getrecursionlimit(),
+        threading.stack_size(STACK_BYTES),
+        gc.isenabled(),
+    )
     sys.setrecursionlimit(RECURSION_LIMIT)
     gc.disable()  # It would spend a third of the time on trees that are all alive.
     try:

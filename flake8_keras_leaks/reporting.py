@@ -34,7 +34,9 @@ class Reporter:
         self._by_defect: dict[Hashable, Finding] = {}
 
     def findings(self) -> list[Finding]:
-        unique = {(f.span.line, f.span.column, f.code): f for f in reversed(self._by_defect.values())}
+        unique = {
+            (f.span.line, f.span.column, f.code): f for f in reversed(self._by_defect.values())
+        }
         return [unique[key] for key in sorted(unique)]
 
     def not_analysed(self, cause: str) -> Finding:

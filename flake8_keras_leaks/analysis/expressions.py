@@ -37,7 +37,9 @@ def _subscript(run: Run, node: n.Subscript) -> Value:
 
 
 def _slice(run: Run, node: n.Slice) -> Value:
-    lower, upper, step = (part and evaluate(run, part) for part in (node.lower, node.upper, node.step))
+    lower, upper, step = (
+        part and evaluate(run, part) for part in (node.lower, node.upper, node.step)
+    )
     value = items.Slice(run.now, lower, upper, step)
     match node.upper:
         case n.Arithmetic(_, "Add", start, n.Literal(1)) if node.lower:
@@ -70,7 +72,9 @@ def _call(run: Run, node: n.Call) -> Value:
 
 def spelling(node: n.Expr) -> str:
     """The last part of a dotted name."""
-    return node.id if isinstance(node, n.Name) else node.name if isinstance(node, n.Attribute) else ""
+    return (
+        node.id if isinstance(node, n.Name) else node.name if isinstance(node, n.Attribute) else ""
+    )
 
 
 def _display(run: Run, node: n.Display) -> Value:

@@ -195,5 +195,8 @@ def _is_real(data: Value, depth: int = 0) -> bool:
     if data.kind in REAL_DATA:
         return True
     if data.kind in (Kind.TENSOR, Kind.CONTAINER) and depth < 6:
-        return all(part.kind is Kind.PLAIN or part.label or _is_real(part, depth + 1) for part in data.holds[:4])
+        return all(
+            part.kind is Kind.PLAIN or part.label or _is_real(part, depth + 1)
+            for part in data.holds[:4]
+        )
     return False

@@ -133,7 +133,9 @@ class Run:
     def repeating(self, role: Role, title: str = "") -> Iterator[Place]:
         bit = 1 << self.program.place_count
         self.program.place_count += 1
-        place = Place(role, self.timeline, self.place, bit, self.tick(), self.link, self.frame.module)
+        place = Place(
+            role, self.timeline, self.place, bit, self.tick(), self.link, self.frame.module
+        )
         place.title, place.is_on_tape = title, self.is_on_tape
         self.timeline.places.append(place)
         outer = self.latch, self.closed

@@ -118,7 +118,9 @@ def _if(run: Run, node: n.If) -> Exit | None:
     branches = []
     for side, block in ((test, node.then), (test.negated(), node.otherwise)):
         if side.truth is not False:
-            branches.append((side, partial(conditions.under, run, side, partial(run_block, run, block))))
+            branches.append(
+                (side, partial(conditions.under, run, side, partial(run_block, run, block)))
+            )
         elif block:
             run.unreached(partial(run_block, run, block))
     exits = _alternatives(run, [branch for _, branch in branches])

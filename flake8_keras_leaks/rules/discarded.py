@@ -73,7 +73,11 @@ class Discarded:
     @property
     def build_once(self) -> str:
         made = "load" if self.is_loaded else "build"
-        return f"{made} and compile it once and reset its weights" if self.is_trained else f"{made} it once"
+        return (
+            f"{made} and compile it once and reset its weights"
+            if self.is_trained
+            else f"{made} it once"
+        )
 
     def report(self, context: Context, text: str, *first: Action, clear: bool = True) -> Report:
         can_clear = clear and context.can_insert_clear and not self.why_clearing_fails(context)

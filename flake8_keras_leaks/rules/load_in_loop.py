@@ -47,7 +47,11 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         leaks = is_trained or (
             model.event.effect is Effect.LOAD and (context.has_keras_3 or is_application)
         )
-        once = model.build_once.replace("load", "clone") if model.verb == "cloned" else model.build_once
+        once = (
+            model.build_once.replace("load", "clone")
+            if model.verb == "cloned"
+            else model.build_once
+        )
         if not is_same:
             once = "" if context.has_keras_3 else "load_weights into one compiled model"
         cost = " and never released" if leaks else ", which is slow"

@@ -49,7 +49,9 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         if any(around.role is Role.TRIAL for around in model.event.places()):
             yield model.report(context, f"{what} and never released; {model.advice(context)}")
         elif not model.is_loaded and (mistake := _wrong_clean_up(model, timeline)):
-            advice = model.advice(context, model.build_once if model.why_clearing_fails(context) else "")
+            advice = model.advice(
+                context, model.build_once if model.why_clearing_fails(context) else ""
+            )
             yield model.report(context, f"{what}, and {mistake}; {advice}")
 
 

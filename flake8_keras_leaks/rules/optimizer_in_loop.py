@@ -34,7 +34,12 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         for optimizer in event.value.options:
             creation = optimizer.creation
             for place in creation.repeaters(*EVERY_PASS) if creation and variables else ():
-                if creation and variables and event.repeats_in(place) and _survive(variables, place):
+                if (
+                    creation
+                    and variables
+                    and event.repeats_in(place)
+                    and _survive(variables, place)
+                ):
                     if not place.keeps(optimizer) and not place.is_released:
                         cost = "keeps memory and loses" if context.has_keras_3 else "loses"
                         text = (
