@@ -1,35 +1,33 @@
-"""Runs every sample and experiment on each TensorFlow, and records the figures for the docs."""
+"""Runs every sample and experiment on real TensorFlow, and records the figures for the docs.
+
+Give the interpreter that has the newest TensorFlow, the one that has 2.15, or both.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from flake8_keras_leaks.pages import figures, samples
+from flake8_keras_leaks.pages import figures
 
-from .proof.claims import Claim, Figure, On, verdicts
+from .proof.claims import Claim, Figure, On
 from .proof.experiments import EXPERIMENTS
 from .proof.lab import Lab, LabError
-from .proof.rules import proof
+from .proof.rules import sample_claims
 
-PASSES = 20
+PASSES = 12
 
 
-def all_claims() -> Iterator[Claim]:
-    for folder in sorted(samples.FOLDER.glob("*/")):
-        for leaky, fixes in map(proof, samples.patterns(folder.name)):
-            yield from (leaky, *fixes)
-    yield from EXPERIMENTS
+def all_claims() -> list[Claim]:
+    return [*sample_claims(), *EXPERIMENTS]
 
 
 def digest(claim: Claim) -> str:
     """It changes when the claim has to be measured again."""
-    text = repr((claim.jobs(PASSES), claim.runs_on.value))
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hashlib.sha256(repr(claim.jobs(PASSES)).encode()).hexdigest()[:12]
 
 
 def stored(cost: str, figure: Figure) -> dict[str, Any]:
@@ -38,48 +36,55 @@ def stored(cost: str, figure: Figure) -> dict[str, Any]:
     return {"value": value, "costly": figure.costly, **(curve if cost == "kept" else {})}
 
 
-def record(environments: dict[str, Any], scripts: dict[str, Any]) -> None:
+def record(version: str, environment: dict[str, str], scripts: dict[str, Any]) -> None:
     """One line for each script, so that a change to the file can be read."""
-    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(runs)}" for name, runs in scripts.items())
-    text = f'{{"environments": {json.dumps(environments)},\n"scripts": {{\n{lines}\n}}}}\n'
-    figures.FILE.write_text(text, encoding="utf-8")
+    lines = ",\n".join(f"{json.dumps(n)}: {json.dumps(scripts[n])}" for n in sorted(scripts))
+    text = f'{{"environment": {json.dumps(environment)},\n"scripts": {{\n{lines}\n}}}}\n'
+    figures.FOLDER.mkdir(exist_ok=True)
+    (figures.FOLDER / f"{version}.json").write_text(text, encoding="utf-8")
+
+
+def measure_on(lab: Lab, only_changed: bool) -> list[str]:
+    """Returns the names of the scripts that are not as claimed."""
+    version, on = "{}.{}".format(*lab.tensorflow), On.of(lab.tensorflow)
+    claims = {claim.script.name: claim for claim in all_claims() if on in claim.runs_on}
+    known = figures.recorded().get(version)
+    scripts = {}
+    if only_changed and known and known["environment"] == lab.environment:
+        scripts = {name: run for name, run in known["scripts"].items() if name in claims}
+    refuted = []
+    for name, claim in claims.items():
+        if scripts.get(name, {}).get("digest") != digest(claim):
+            measured = claim.measure(lab, PASSES)
+            costs = {cost: stored(cost, figure) for cost, figure in measured.items()}
+            scripts[name] = {"digest": digest(claim), "costs": costs}
+            amounts = ", ".join(figures.amount(each.value, cost) for cost, each in measured.items())
+            click.echo(f"{version}  {name}: {amounts}")
+        record(version, lab.environment, scripts)  # At once, so that a stopped run loses nothing.
+        if recorded_verdicts(scripts[name]) != claim.expected(on):
+            refuted.append(f"{name} on {version}")
+    return refuted
+
+
+def recorded_verdicts(run: dict[str, Any]) -> dict[str, bool | None]:
+    return {cost: figure["costly"] for cost, figure in run["costs"].items()}
 
 
 @click.command(help=__doc__)
-@click.argument("newest_python")
-@click.argument("python_with_2_15")
+@click.argument("pythons", nargs=-1, required=True)
 @click.option("--only-changed", is_flag=True, help="Keep the figures of unchanged scripts.")
-def main(newest_python: str, python_with_2_15: str, only_changed: bool) -> None:
-    claims = list(all_claims())
-    known = figures.recorded() if only_changed else {"environments": {}, "scripts": {}}
-    scripts = {claim.script.name: known["scripts"].get(claim.script.name, {}) for claim in claims}
-    due = [claim for claim in claims if scripts[claim.script.name].get("digest") != digest(claim)]
-    scripts |= {claim.script.name: {"digest": digest(claim)} for claim in due}
-    environments, refuted = {}, set()
-    for python, on in ((newest_python, On.KERAS_3), (python_with_2_15, On.KERAS_2)):
-        # One worker, as a second one would slow the first and so change the times.
-        with Lab(python, workers=1) as lab:
-            version = "{}.{}".format(*lab.tensorflow)
-            environments[version] = lab.environment
-            if On.of(lab.tensorflow) != on:
-                raise click.UsageError(f"{python} has TensorFlow {version}; give the newest first")
-            if only_changed and known["environments"].get(version) != lab.environment:
-                raise click.UsageError(f"{python} is not as recorded, so measure everything")
-            for claim in (claim for claim in due if on in claim.runs_on):
-                name, measured = claim.script.name, claim.measure(lab, PASSES)
-                scripts[name][version] = {cost: stored(cost, measured[cost]) for cost in measured}
-                holds = verdicts(measured) == claim.expected(on)
-                amounts = [figures.amount(each.value, cost) for cost, each in measured.items()]
-                click.echo(f"{version}  {name}: {', '.join(amounts)}{'' if holds else '  REFUTED'}")
-                if not holds:
-                    refuted.add(name)
-    record(environments, scripts)
+def main(pythons: tuple[str, ...], only_changed: bool) -> None:
+    refuted = []
+    for python in pythons:
+        try:
+            # One worker, as a second one would slow the first and so change the times.
+            with Lab(python, workers=1) as lab:
+                refuted += measure_on(lab, only_changed)
+        except (LabError, OSError) as error:
+            raise click.ClickException(str(error)) from None
     if refuted:
-        raise click.ClickException(f"these are not as claimed: {', '.join(sorted(refuted))}")
+        raise click.ClickException(f"these are not as claimed: {', '.join(refuted)}")
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (LabError, OSError) as error:
-        raise SystemExit(f"Error: {error}") from None
+    main()

@@ -5,16 +5,19 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from .samples import FOLDER, Pattern
+from ..settings import parse_version
+from .samples import Pattern
 
-FILE = FOLDER / "figures.json"
+FOLDER = Path(__file__).parent / "measured"  # One file for each TensorFlow version.
 
 COSTS = {
     "kept": "Memory kept on each pass",
     "uncollected": "Memory added on each pass, until a full collection",
     "traces": "Traces on each pass",
+    "variables": "Variables made on each pass",
     "seconds": "CPU time of a pass",
     "ops": "Graph ops made",
     "constants": "Constants in the graph",
@@ -25,22 +28,24 @@ LEGEND = "A figure in bold is a cost; the others are at or near zero, or are the
 
 @cache
 def recorded() -> dict[str, Any]:
-    """`environments[version]`, and `scripts[name][version][cost]` with `value` and `costly`."""
-    return dict(json.loads(FILE.read_text(encoding="utf-8")))
+    """By version, newest first: `environment`, and `scripts[name]["costs"][cost]`."""
+    files = sorted(FOLDER.glob("*.json"), key=lambda file: parse_version(file.stem), reverse=True)
+    return {file.stem: json.loads(file.read_bytes()) for file in files}
 
 
 def versions() -> list[str]:
-    return list(recorded()["environments"])
+    return list(recorded())
 
 
 def costs_of(name: str) -> list[str]:
-    return list(recorded()["scripts"][name][versions()[0]])
+    runs = (each["scripts"][name] for each in recorded().values() if name in each["scripts"])
+    return list(next(runs)["costs"])
 
 
 def figure(name: str, version: str, cost: str) -> dict[str, Any] | None:
-    """None where the script needs an API that this version lacks."""
-    runs = recorded()["scripts"][name]
-    return runs[version][cost] if version in runs else None
+    """Its `value`, and whether that is `costly`. None where this version cannot run the script."""
+    run = recorded()[version]["scripts"].get(name)
+    return run["costs"][cost] if run else None
 
 
 def cells(name: str, cost: str) -> list[str]:
@@ -63,7 +68,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def amount(value: float, cost: str) -> str:
-    if cost in ("traces", "ops"):
+    if cost in ("traces", "variables", "ops"):
         return f"{value:,.0f}"
     if cost == "seconds":
         return f"{float(f'{value * 1000:.2g}'):g} ms"
@@ -72,7 +77,7 @@ def amount(value: float, cost: str) -> str:
 
 def _cell(measured: dict[str, Any] | None, cost: str) -> str:
     if measured is None:
-        return "no such API"
+        return "does not run"
     text = amount(measured["value"], cost)
     return f"**{text}**" if measured["costly"] else text
 

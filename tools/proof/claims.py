@@ -40,6 +40,7 @@ class Cost(NamedTuple):
 KEPT = Cost("kept", "bytes", meter.THRESHOLD)
 UNCOLLECTED = Cost("uncollected", "bytes", MIB)
 TRACES = Cost("traces", "traces", 1)
+VARIABLES = Cost("variables", "variables", 1)
 SECONDS = Cost("seconds", "seconds", float("inf"))  # Shown and never judged, as it is not steady.
 # For a whole script.
 OPS = Cost("ops", "ops", 500)

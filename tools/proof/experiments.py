@@ -13,7 +13,9 @@ from .claims import KEPT, Claim, On
 from .rules import KEPT_CLEARLY
 
 
-def variant(name: str, title: str, on: On, of: str, *edits: tuple[str, str], add: str = "") -> Claim:
+def variant(
+    name: str, title: str, on: On, of: str, *edits: tuple[str, str], add: str = ""
+) -> Claim:
     """The sample `of`, with text replaced, and with `add` at the end of its last loop."""
     code = sample(of).code
     for old, new in edits:
@@ -92,7 +94,7 @@ FAILED_FIXES = [
         "load-xla-and-clear",
         "Load a model that was saved with `jit_compile=True` and predict, with `clear_session()`",
         On.BOTH,
-        "load-in-loop/fixed_clear_session",
+        "load-in-loop/fixed_checkpoints_clear_session",
         (COMPILE, COMPILE_WITH_XLA),
     ),
     variant(

@@ -37,7 +37,7 @@ class Job(NamedTuple):
     collect: bool = True  # Whether to collect the garbage before each reading.
 
 
-Readings = list[dict[str, float]]  # Running totals: bytes, traces, ops, constants and seconds.
+Readings = list[dict[str, float]]  # The running totals of `worker.totals`, and seconds.
 
 
 class Worker:

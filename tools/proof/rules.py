@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from flake8_keras_leaks.confirm.child import meter
-from flake8_keras_leaks.pages.samples import Pattern
+from flake8_keras_leaks.pages import all_rules
+from flake8_keras_leaks.pages.samples import Pattern, patterns
 
 from .claims import (
     CONSTANTS,
@@ -22,12 +23,14 @@ from .claims import (
     SECONDS,
     TRACES,
     UNCOLLECTED,
+    VARIABLES,
     Claim,
     On,
 )
 
 TIMED = {SECONDS: On.NEITHER}
 RETRACES = {KEPT: On.BOTH, TRACES: On.BOTH, **TIMED}
+REBUILDS = {VARIABLES: On.BOTH, **TIMED}
 # On Keras 2 these samples are so close to the meter's own limit that the verdict would not repeat.
 KEPT_CLEARLY = KEPT._replace(limit=40 * KIB)
 
@@ -38,18 +41,22 @@ LEAKY: dict[str, dict[str, Any]] = {
         "costs": {CONSTANTS: On.BOTH, HELD._replace(limit=16 * MIB): On.BOTH},  # Twice the array.
     },
     "clear-session-not-enough/leaky": {"costs": {KEPT: On.KERAS_2}},
+    "dataset-chain-in-loop/leaky": {"costs": {KEPT: On.BOTH, **TIMED}},
     "dataset-chain-in-loop/leaky_shards": {"repeated": None, "costs": {HELD: On.BOTH}},
     "function-in-loop/leaky": {"costs": {**RETRACES, KEPT: On.NEITHER}},
     "function-in-loop/leaky_train_step": {"costs": {**RETRACES, KEPT: On.KERAS_2}},
     "function-in-loop/leaky_xla": {"costs": RETRACES},
-    "load-in-loop/leaky": {"costs": {KEPT_CLEARLY: On.KERAS_3, **TIMED}},
+    "graph-op-in-loop/leaky": {"costs": {KEPT: On.BOTH, **TIMED}},
+    "load-in-loop/leaky": {"costs": {KEPT_CLEARLY: On.KERAS_3, **REBUILDS}},
+    "load-in-loop/leaky_checkpoints": {"costs": {KEPT_CLEARLY: On.KERAS_3, **TIMED}},
     "missing-clear-session/leaky": {"repeated": "def objective"},
-    "model-per-request/leaky": {"repeated": "def predict"},
+    "model-per-request/leaky": {"repeated": "def predict", "costs": {KEPT: On.BOTH, **TIMED}},
+    "model-per-request/leaky_training": {"repeated": "def score"},
     "ops-in-mask-loop/leaky": {"repeated": None, "costs": {OPS: On.BOTH}},
-    "optimizer-in-loop/leaky": {"costs": {KEPT_CLEARLY: On.KERAS_3}},
+    "optimizer-in-loop/leaky": {"costs": {KEPT_CLEARLY: On.KERAS_3, VARIABLES: On.BOTH}},
     "predict-in-loop/leaky": {"costs": {**RETRACES, KEPT: On.NEITHER}},
     "python-argument-retrace/leaky": {"costs": RETRACES},
-    "save-in-loop/leaky": {"costs": {KEPT: On.KERAS_3}},
+    "save-in-loop/leaky": {"costs": {KEPT: On.KERAS_3, **TIMED}},
     "sequence-per-fit/leaky": {"costs": {KEPT: On.KERAS_2, UNCOLLECTED: On.BOTH}},
     "shape-retrace/leaky": {"costs": RETRACES},
     "unrolled-loop/leaky": {"repeated": None, "costs": {OPS: On.BOTH}},
@@ -69,6 +76,7 @@ FIXES: dict[str, dict[str, Any]] = {
     "missing-clear-session/fixed_search_clear_session": FAILS_ON_KERAS_2,
     "model-in-loop/fixed_clear_session": FAILS_ON_KERAS_2,
     "model-in-loop/fixed_process": SLOW,
+    "model-per-request/fixed_training_clear_session": FAILS_ON_KERAS_2,
     "save-in-loop/fixed_less_often": {"passes": 210},  # Enough to save twice.
     "seeded-random-in-loop/fixed_seed_generator": NEEDS_KERAS_3,
     "sequence-per-fit/fixed_one_fit": {"repeated": "def on_epoch_end"},
@@ -79,14 +87,23 @@ FIXES: dict[str, dict[str, Any]] = {
 
 
 class Proof(NamedTuple):
+    code: str
     leaky: Claim
     fixes: list[Claim]
 
 
-def proof(pattern: Pattern) -> Proof:
+def proofs() -> list[Proof]:
+    return [_proof(rule.code, pattern) for rule in all_rules() for pattern in patterns(rule.name)]
+
+
+def sample_claims() -> list[Claim]:
+    return [claim for proof in proofs() for claim in (proof.leaky, *proof.fixes)]
+
+
+def _proof(code: str, pattern: Pattern) -> Proof:
     leaky = replace(Claim(pattern.leaky, {KEPT: On.BOTH}), **LEAKY.get(pattern.leaky.name, {}))
     fixes = [replace(cured(leaky), script=fix, **FIXES.get(fix.name, {})) for fix in pattern.fixes]
-    return Proof(leaky, fixes)
+    return Proof(code, leaky, fixes)
 
 
 def cured(leaky: Claim) -> Claim:

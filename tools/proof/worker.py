@@ -8,6 +8,7 @@ runtime, so nothing here may run an op before the fork.
 from __future__ import annotations
 
 import ast
+import functools
 import gc
 import json
 import os
@@ -28,11 +29,28 @@ TIMEOUT_SECONDS = 900  # Ends a script that hangs.
 
 Answer = Callable[[dict[str, Any]], NoReturn]
 
+counts = types.SimpleNamespace(variables=0)
+
+
+def count_variables() -> None:
+    """Where a pattern costs time and no memory, this shows the work that is done again."""
+    from tensorflow.python.ops.resource_variable_ops import ResourceVariable
+
+    create = ResourceVariable.__init__
+
+    @functools.wraps(create)
+    def counted(*args: Any, **kwargs: Any) -> None:
+        counts.variables += 1
+        create(*args, **kwargs)
+
+    ResourceVariable.__init__ = counted
+
 
 def totals(collect: bool) -> dict[str, float]:
     return {
         "bytes": meter.bytes_in_use() if collect else meter.GAUGE.read(),
         "traces": graphs.counts.traces,
+        "variables": counts.variables,
         "ops": graphs.counts.ops,
         "constants": graphs.counts.constant_bytes,
     }
@@ -125,6 +143,7 @@ def main() -> None:
         "glibc": platform.libc_ver()[1],
         "machine": platform.machine(),
     }
+    count_variables()
     meter.freeze()
     print(json.dumps(environment), file=replies)
     for line in sys.stdin:

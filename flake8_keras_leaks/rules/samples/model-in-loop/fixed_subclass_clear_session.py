@@ -14,9 +14,7 @@ class Regressor(keras.Model):
         return self.head(self.hidden(inputs))
 
 
-x = np.random.rand(64, 32).astype("float32")
-
-for run in range(100):
+for batch in np.random.rand(100, 64, 32).astype("float32"):
     keras.backend.clear_session()
     model = Regressor()
-    print(run, np.std(model(x)))
+    print(np.std(model(batch)))

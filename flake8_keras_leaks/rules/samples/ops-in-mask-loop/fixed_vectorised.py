@@ -3,6 +3,7 @@
 import numpy as np
 import tensorflow as tf
 from tensorflow import keras
+from tensorflow.keras import backend as K
 
 
 class MaskSilence(keras.layers.Layer):
@@ -10,7 +11,7 @@ class MaskSilence(keras.layers.Layer):
         return inputs * 2
 
     def compute_mask(self, inputs, mask=None):
-        return tf.reduce_max(inputs, axis=-1) > 0
+        return K.max(inputs, axis=-1) > 0
 
 
 masking, pooling = MaskSilence(), keras.layers.GlobalAveragePooling1D()

@@ -3,6 +3,7 @@
 import numpy as np
 import tensorflow as tf
 from tensorflow import keras
+from tensorflow.keras import backend as K
 
 
 class MaskSilence(keras.layers.Layer):
@@ -14,7 +15,7 @@ class MaskSilence(keras.layers.Layer):
         for row in range(inputs.shape[0]):
             peaks = []
             for step in range(inputs.shape[1]):
-                peaks.append(tf.reduce_max(inputs[row, step]))
+                peaks.append(K.max(inputs[row, step]))
             rows.append(tf.stack(peaks))
         return tf.stack(rows) > 0
 

@@ -13,8 +13,9 @@ trained = keras.Sequential([
 trained.compile("adam", "mse")
 trained.fit(x, y, verbose=0)
 trained.save("model.keras")
+checkpoints = ["model.keras"] * 100  # In real use, a different file each time.
 
-for chunk in np.random.rand(100, 16, 32):
+for path in checkpoints:
     keras.backend.clear_session()
-    model = keras.models.load_model("model.keras")
-    print(model.predict(chunk, verbose=0).mean())
+    model = keras.models.load_model(path)
+    print(model.predict(x, verbose=0).mean())

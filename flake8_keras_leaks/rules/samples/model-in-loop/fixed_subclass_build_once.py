@@ -1,0 +1,19 @@
+"""Build the model once."""
+
+import numpy as np
+from tensorflow import keras
+
+
+class Regressor(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.hidden = keras.layers.Dense(64, activation="relu")
+        self.head = keras.layers.Dense(1)
+
+    def call(self, inputs):
+        return self.head(self.hidden(inputs))
+
+
+model = Regressor()
+for batch in np.random.rand(100, 64, 32).astype("float32"):
+    print(np.std(model(batch)))
