@@ -53,7 +53,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             else model.build_once
         )
         if not is_same:
-            once = "" if context.has_keras_3 else "load_weights into one compiled model"
+            once = "" if context.has_keras_3 else "load_weights into one model"
         cost = " and never released" if leaks else ", which is slow"
         advice = model.advice(context, once) if leaks else once
         hoist = [Action.HOIST] if is_same and not is_trained else []
