@@ -61,14 +61,11 @@ from tensorflow.python.framework import ops
 getattr(ops.get_default_graph(), "_py_funcs_used_in_graph", []).clear()
 """
 
+DELETE_AND_COLLECT = variant(
+    "del-built", "Build a model, then `del model` and `gc.collect()`", On.BOTH, BUILD, add=DELETE
+)
 FAILED_FIXES = [
-    variant(
-        "del-built",
-        "Build a model, then `del model` and `gc.collect()`",
-        On.BOTH,
-        BUILD,
-        add=DELETE,
-    ),
+    DELETE_AND_COLLECT,
     variant(
         "del-trained",
         "Build and train a model, then `del model` and `gc.collect()`",

@@ -1,0 +1,39 @@
+import os
+import sys
+
+import pytest
+
+from tools.proof.claims import On
+from tools.proof.lab import Lab
+
+from .support import PASSES
+
+MOST_WORKERS = 4  # Each needs about 1 GB.
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--tensorflow-python",
+        default=sys.executable,
+        metavar="PATH",
+        help="the interpreter that runs the samples; it needs tensorflow, optuna and flask",
+    )
+
+
+@pytest.fixture(scope="session")
+def lab(request):
+    is_under_xdist = hasattr(request.config, "workerinput")
+    workers = 1 if is_under_xdist else min(os.cpu_count() or 1, MOST_WORKERS)
+    with Lab(request.config.getoption("tensorflow_python"), workers) as lab:
+        if not is_under_xdist:  # There, this process does not know which tests it will be given.
+            start_selected_claims(lab, request.session.items)
+        yield lab
+
+
+def start_selected_claims(lab, items):
+    """So that every core is busy while the tests wait for their results one by one."""
+    for item in items:
+        claim = item.callspec.params.get("claim") if hasattr(item, "callspec") else None
+        if claim and "lab" in item.fixturenames and On.of(lab.tensorflow) in claim.runs_on:
+            for job in claim.jobs(PASSES).values():
+                lab.submit(job)

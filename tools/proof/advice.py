@@ -1,0 +1,73 @@
+"""Ties each piece of advice in a message to the fixed sample that proves it."""
+
+from __future__ import annotations
+
+import re
+
+from .claims import Claim
+from .rules import Proof, proofs
+
+# What a message says, and how the name of the `fixed_*.py` that does it ends.
+ADVICE = {
+    r"call keras.backend.clear_session\(\) (at the start of each \w+|after each fit)": (
+        "clear_session"
+    ),
+    r"run each \w+ in its own process( \(clearing does not help [^)]+\))?": "process",
+    r"(build|load) and compile it once and reset its weights": "reset_weights",
+    r"(build|load) it once at start-up": "at_start_up",
+    r"build it once, feed it through a placeholder, and call graph.finalize\(\)": "placeholder",
+    r"(build|load|create) it once": "once",
+    r"load_weights into one model": "load_weights",
+    r"cache it": "cache",
+    r"compile it once, and assign to model.optimizer.learning_rate to change the rate": (
+        "assign_learning_rate"
+    ),
+    r"create it in __init__": "init",
+    r"\bbuild$": "build",
+    r"pass a tensor": "tensor",
+    r"give it an input_signature": "input_signature",
+    r"pad to a few shapes": "padding",
+    r"call the function itself": "direct_call",
+    r"fit once on one source": "one_fit",
+    r"use train_on_batch": "train_on_batch",
+    r"derive each pass's dataset from the base one": "derive_from_base",
+    r"join the parts with flat_map": "flat_map",
+    r"interleave": "interleave",
+    r"vectorise it": "vectorised",
+    r"loop over tf.range": "tf_range",
+    r"use keras.ops.fori_loop": "fori_loop",
+    r"keras.ops.scan": "scan",
+    r"pass it as an argument": "argument",
+    r"hold it in a variable": "variable",
+    r"draw from one tf.random.Generator": "fixed_generator",
+    r"from keras.random with a SeedGenerator": "seed_generator",
+    r"open a tape for each step": "tape_per_step",
+    r"call model\(x\)": "fixed_call",
+    r"predict_on_batch": "predict_on_batch",
+    r"write a tf.train.Checkpoint": "checkpoint",
+    r"save less often": "less_often",
+}
+# These take their advice from one place, rules/discarded.py, so they share its proofs.
+DISCARDED_MODEL = {"KLK101", "KLK102", "KLK103", "KLK105", "KLK108"}
+
+
+def advised_fixes(message: str, proof: Proof) -> list[Claim]:
+    """Raises LookupError if the message advises anything that no sample does."""
+    rest, fixes = message.rpartition("; ")[2], []
+    for phrase, ending in ADVICE.items():
+        rest, count = re.subn(phrase, "", rest)
+        if count:
+            fixes.append(_nearest_fix(ending, proof))
+    if not fixes or re.sub(r"\bor\b|[, ]", "", rest):
+        raise LookupError(f"ADVICE has no entry for {rest!r}, in {message!r}")
+    return fixes
+
+
+def _nearest_fix(ending: str, proof: Proof) -> Claim:
+    """The pattern's own fix if it has one, so that another's success cannot hide its failure."""
+    family = DISCARDED_MODEL if proof.code in DISCARDED_MODEL else {proof.code}
+    for each in (proof, *(other for other in proofs() if other.code in family)):
+        for fix in each.fixes:
+            if fix.script.name.endswith(ending):
+                return fix
+    raise LookupError(f"{proof.code} has no sample fixed_*{ending}.py")
