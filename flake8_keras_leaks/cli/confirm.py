@@ -166,13 +166,15 @@ def confirm(
 
 def _lint(entries: list[Path], checker: Checker) -> tuple[dict[Path, Document], list[Finding]]:
     documents = {path: _read(path) for path in entries}
-    for path in (each for entry in entries for each in checker.linter(entry).project_imports(entry)):
+    imported = [path for entry in entries for path in checker.linter(entry).project_imports(entry)]
+    for path in imported:
         try:
             if not any(map(path.samefile, documents)):
                 documents[path] = _read(path)
         except (CannotRun, OSError) as error:  # The program may never import it.
             _say(f"Left out: {error}")
-    return documents, [each for found in map(checker.findings, documents.values()) for each in found]
+    findings = [each for document in documents.values() for each in checker.findings(document)]
+    return documents, findings
 
 
 def _read(path: Path) -> Document:

@@ -17,7 +17,7 @@ SIMPLE = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Delete, ast.Expr, ast.Re
 
 
 def owners_of_sites(sites: Mapping[int, Site]) -> dict[int, int]:
-    """Sites that share a statement or a variable free each other's objects, so they get one owner."""
+    """Sites that share a statement or a variable free each other's objects: they get one owner."""
     owners = {index: index for index in sites}
     first_with: dict[object, int] = {}
     for index, site in sites.items():

@@ -75,7 +75,7 @@ def locate(finding: Finding, sources: Sources) -> Site | None:
         node = next((each for each in around if isinstance(each, FUNCTIONS)), code.tree)
     else:
         return None
-    return node and Site(finding, flagged, Place(code, node))
+    return Site(finding, flagged, Place(code, node)) if node else None
 
 
 def after_fixes(site: Site, fixed: Sources) -> Site | None:

@@ -28,6 +28,7 @@ class Verdict:
     bytes_per_pass: int | None = None
     ops_per_pass: int | None = None  # The counts are for the rules that are about them.
     traces_per_pass: int | None = None
+    garbage_per_pass: int | None = None  # Bytes that wait for the collector in a normal run.
     keeps_memory: bool = False  # False if only a count grows.
     curve: tuple[int, ...] = ()  # The bytes kept after each measured pass.
     shared_with: tuple[int, ...] = ()  # Sites that it cannot be told apart from.
@@ -41,7 +42,8 @@ def judge(plan: Plan, recording: Recording) -> dict[int, Verdict]:
         mixed = {scope for each in passes[SHORTEST_WARM_UP:] for scope in each.mixed}
         others = {other for other in plan.sites if plan.scope_of[other] in mixed}
         if verdict.keeps_memory and others:
-            verdicts[site] = replace(verdict, shared_with=(*sorted({*others, *verdict.shared_with}),))
+            shared_with = tuple(sorted({*others, *verdict.shared_with}))
+            verdicts[site] = replace(verdict, shared_with=shared_with)
     return verdicts
 
 
@@ -69,7 +71,8 @@ def _verdict(site: int, plan: Plan, recording: Recording) -> Verdict:
     limit = threshold(exact=recording.coarse_gauge is None)
     if adds_ops and recording.coarse_gauge is None:
         limit = KEPT_OP
-    verdict = _memory(site, plan, measured, limit)
+    garbage = statistics.median_low(each.cost.garbage for each in measured)
+    verdict = replace(_memory(site, plan, measured, limit), garbage_per_pass=garbage)
     if harm is Harm.RETRACING:
         return replace(_grows(verdict) if traces else verdict, traces_per_pass=traces)
     if harm is Harm.UNROLLING:

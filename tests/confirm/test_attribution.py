@@ -6,7 +6,7 @@ import pytest
 
 from flake8_keras_leaks.confirm.supervisor import Ending
 
-from .support import MIB, assert_flat, assert_grows, measure
+from .support import KIB, MIB, assert_flat, assert_grows, measure
 
 REPEATERS = {
     "for": """
@@ -29,7 +29,10 @@ REPEATERS = {
         ]
     """,
     "generator": """
-        any(leak(200) for _ in range(99))  # KLK101 site
+        any(
+            leak(200)  # KLK101 site
+            for _ in range(99)
+        )
     """,
     "map": """
         list(map(print, range(99),
@@ -120,6 +123,7 @@ def test_garbage_and_live_objects_are_not_growth(run):
     """)
     assert_flat(result["site"])
     assert abs(result["site"].bytes_per_pass) < 1024
+    assert result["site"].garbage_per_pass == pytest.approx(4000 * KIB, rel=0.02)
 
 
 def test_warm_up_and_one_late_step_are_not_growth(run):

@@ -108,5 +108,5 @@ def _keep_probes(sources: Sources, parser: Any) -> None:
 
 def _identity(node: ast.AST) -> tuple[str, int] | None:
     if isinstance(node, FUNCTIONS):
-        return node.name, (node.decorator_list or [node])[0].lineno
+        return node.name, min([node.lineno, *(each.lineno for each in node.decorator_list)])
     return None

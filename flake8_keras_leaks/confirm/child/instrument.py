@@ -39,7 +39,7 @@ def addresses(tree: ast.Module) -> dict[ast.AST, str]:
 
 
 def instrumented(tree: ast.Module, marks: list[dict[str, Any]]) -> ast.Module:
-    """Change `tree` in place. A mark has an `address`, and the index of a `scope` or `statement`."""
+    """Change `tree` in place. A mark has an `address`, and the index of a scope or statement."""
     nodes = {address: node for node, address in addresses(tree).items()}
     around: defaultdict[ast.AST, list[str]] = defaultdict(list)
     for mark in marks:

@@ -36,6 +36,7 @@ class Cost(NamedTuple):
     ops: int = 0
     traces: int = 0
     constant_bytes: int = 0
+    garbage: int = 0  # Bytes that were freed only because a reading collects first.
 
     def plus(self, other: Cost, sign: int = 1) -> Cost:
         return Cost(*(mine + sign * theirs for mine, theirs in zip(self, other)))
@@ -115,6 +116,8 @@ class Ledger:
                 outer.mixed.add(scope.index)
                 return None
         self._hand_over(self._charged(), scope)
+        if scope.finished:  # The later passes of its last run were charged, and never closed.
+            scope.begin_pass()
         run = Run(scope, None if outer is scope else outer)
         self._open.append(run)
         return run

@@ -39,6 +39,7 @@ class Probes:
         self._lock = threading.RLock()  # A collection can close a generator that holds a probe.
         self._active = True
         self._collecting = False
+        self._garbage = 0
         self._modules_when_frozen = -HEAVY_IMPORT
         self._ran_eagerly: set[int] = set()
 
@@ -145,7 +146,7 @@ class Probes:
                 os.kill(os.getpid(), signal.SIGTERM)
 
     def _end_after_return(self, run: Run) -> None:
-        """A function's variables are alive until it returns, so wait for the next call or return."""
+        """A function's variables live until it returns, so wait for the next call or return."""
         if sys.getprofile() or (run.scope.finished and not run.outer):
             self._end(run)
             return
@@ -164,7 +165,7 @@ class Probes:
     def _read(self, kept: int | None) -> Cost:
         if kept is None:
             kept = meter.GAUGE.read() if self._collecting else self._collect()
-        return Cost(kept, **vars(graphs.counts))
+        return Cost(kept, garbage=self._garbage, **vars(graphs.counts))
 
     def _collect(self) -> int:
         self._collecting = True
@@ -172,7 +173,9 @@ class Probes:
             if len(sys.modules) >= self._modules_when_frozen + HEAVY_IMPORT:
                 self._modules_when_frozen = len(sys.modules)
                 meter.freeze()
-            return meter.bytes_in_use()
+            before, after = meter.GAUGE.read(), meter.bytes_in_use()
+            self._garbage += max(before - after, 0)
+            return after
         finally:
             self._collecting = False
 

@@ -27,7 +27,7 @@ class Sources:
 
     def __init__(self, files: dict[str, Any]) -> None:
         self._files = files
-        self._compile = builtins.compile
+        self._compile: Any = builtins.compile
 
     def __contains__(self, filename: object) -> bool:
         return isinstance(filename, str) and os.path.realpath(filename) in self._files
@@ -37,9 +37,10 @@ class Sources:
 
     def tree(self, filename: str, parsed: ast.Module | None = None) -> ast.Module:
         file = self._files[os.path.realpath(filename)]
-        if parsed is None or file["fixed"]:
-            parsed = self._compile(file["source"], filename, "exec", ast.PyCF_ONLY_AST, True)
-        return instrumented(parsed, file["marks"])
+        if parsed is not None and not file["fixed"]:
+            return instrumented(parsed, file["marks"])
+        tree = self._compile(file["source"], filename, "exec", ast.PyCF_ONLY_AST, True)
+        return instrumented(tree, file["marks"])
 
     def code(self, filename: str, parsed: ast.Module | None = None) -> types.CodeType:
         file = self._files[os.path.realpath(filename)]
@@ -48,7 +49,8 @@ class Sources:
         if file["fixed"]:  # Tracebacks and `inspect` must see the text that runs.
             lines = [f"{line}\n" for line in file["source"].split("\n")]
             linecache.cache[filename] = (len(file["source"]), None, lines, filename)
-        return self._compile(source, filename, "exec", dont_inherit=True)
+        code: types.CodeType = self._compile(source, filename, "exec", dont_inherit=True)
+        return code
 
     def serve_imports(self) -> None:
         get_code = SourceFileLoader.get_code
@@ -61,13 +63,15 @@ class Sources:
     def serve_compile(self) -> None:
         """For runners such as Streamlit, which read and compile a script by themselves."""
 
-        def from_plan(source: Any, filename: Any, mode: str, flags: int = 0, *rest: Any, **kw: Any) -> Any:
+        def from_plan(
+            source: Any, filename: Any, mode: str, flags: int = 0, *rest: Any, **kw: Any
+        ) -> Any:
             if mode == "exec" and not flags & ast.PyCF_ONLY_AST and filename in self:
                 return self.code(filename, source if isinstance(source, ast.Module) else None)
             kw = kw if rest else {**kw, "dont_inherit": True}  # Not this file's `annotations`.
             return self._compile(source, filename, mode, flags, *rest, **kw)
 
-        builtins.compile = from_plan  # type: ignore[assignment]
+        builtins.compile = from_plan
 
 
 def main(plan_file: str, loaded_by_python: set[str]) -> None:

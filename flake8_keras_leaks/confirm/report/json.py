@@ -18,6 +18,7 @@ def as_json(rows: Sequence[Row], exact: bool) -> str:
             "bytes_per_1000_passes": row.projection(verdict),
             "ops_per_pass": verdict.ops_per_pass,
             "traces_per_pass": verdict.traces_per_pass,
+            "garbage_per_pass": verdict.garbage_per_pass,
             "curve": verdict.curve,
             "shared_with": [_identity(other) for other in others(verdict, rows)],
         }
@@ -37,4 +38,9 @@ def as_json(rows: Sequence[Row], exact: bool) -> str:
 
 def _identity(row: Row) -> dict[str, object]:
     span = row.finding.span
-    return {"path": row.path, "line": span.line, "column": span.column + 1, "code": row.finding.code}
+    return {
+        "path": row.path,
+        "line": span.line,
+        "column": span.column + 1,
+        "code": row.finding.code,
+    }

@@ -16,6 +16,7 @@ from flake8_keras_leaks.confirm.verdicts import Verdict
 COLOURS = {meter.GROWS: "red", meter.FLAT: "green", meter.INCONCLUSIVE: "yellow"}
 BARS, ASCII_BARS = "▁▂▃▄▅▆▇█", "_.-=*#"
 CURVE_WIDTH = 8
+MUCH_GARBAGE = 1024 * 1024
 
 
 def print_table(rows: Sequence[Row], compared: bool) -> None:
@@ -53,7 +54,7 @@ def _costs(row: Row, verdict: Verdict) -> Iterator[str]:
 
 def _height(verdict: Verdict) -> int:
     spread = max(verdict.curve, default=0) - min(verdict.curve, default=0)
-    return max(spread, 1) if verdict.keeps_memory else max(spread, 8 * meter.THRESHOLD * CURVE_WIDTH)
+    return max(spread, 1 if verdict.keeps_memory else 8 * meter.THRESHOLD * CURVE_WIDTH)
 
 
 def _curve(levels: Sequence[int], height: int, bars: str) -> str:
@@ -74,8 +75,14 @@ def _notes(rows: Sequence[Row], compared: bool) -> Iterator[str]:
                     f"{subject} cannot be told apart from {', '.join(shared)}; "
                     "its figure may include that growth."
                 )
-            if verdict.verdict == meter.GROWS and verdict.traces_per_pass and not verdict.keeps_memory:
+            if verdict.traces_per_pass and not verdict.keeps_memory:
                 yield f"{subject} traces again on each pass, which costs time rather than memory."
+        garbage = row.verdict.garbage_per_pass or 0
+        if row.verdict.verdict == meter.FLAT and garbage >= MUCH_GARBAGE:
+            yield (
+                f"{name} leaves {size(garbage)} of garbage on each pass. It was collected for "
+                "measuring; in a normal run it piles up until Python's collector gets to it."
+            )
         if compared and row.verdict.verdict == meter.GROWS:
             if row.with_fix is None:
                 yield f"{name} has no automatic fix; see `keras-leaks rule {row.finding.code}`."
