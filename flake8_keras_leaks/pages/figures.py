@@ -48,6 +48,10 @@ def figure(name: str, version: str, cost: str) -> dict[str, Any] | None:
     return run["costs"][cost] if run else None
 
 
+def costly_on(name: str, cost: str) -> list[str]:
+    return [each for each in versions() if (figure(name, each, cost) or {}).get("costly")]
+
+
 def cells(name: str, cost: str) -> list[str]:
     """One for each version."""
     return [_cell(figure(name, version, cost), cost) for version in versions()]

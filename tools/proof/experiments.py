@@ -5,12 +5,13 @@ These are too slow for the tests. `python -m tools.measure` checks them as it re
 
 from __future__ import annotations
 
+from dataclasses import replace
 from textwrap import indent
 
 from flake8_keras_leaks.pages.samples import Script, sample
 
-from .claims import KEPT, Claim, On
-from .rules import KEPT_CLEARLY
+from .claims import KEPT, MIB, VARIABLES, Claim, On
+from .rules import KEPT_CLEARLY, TIMED
 
 
 def variant(
@@ -31,6 +32,28 @@ def each_pass(name: str, title: str, body: str, set_up: str = "") -> Claim:
     return Claim(Script(name, title, code), {KEPT_CLEARLY: On.NEITHER})
 
 
+def streamlit(name: str, title: str, decorator: str, rebuilds: On) -> Claim:
+    """Reruns a real page. Current Streamlit cannot be installed beside TensorFlow 2.15."""
+    page = STREAMLIT_PAGE.format(decorator=decorator)
+    code = (
+        f"from streamlit.testing.v1 import AppTest\napp = AppTest.from_string({page!r})\n"
+        "for rerun in range(1000):\n    assert app.run(timeout=60).text\n"
+    )
+    costs = {KEPT_CLEARLY: On.NEITHER, VARIABLES: rebuilds, **TIMED}
+    return Claim(Script(name, title, code), costs, runs_on=On.KERAS_3)
+
+
+STREAMLIT_PAGE = """\
+import numpy as np
+import streamlit as st
+from tensorflow import keras
+
+{decorator}
+def build():
+    return keras.Sequential([keras.Input((32,)), keras.layers.Dense(64), keras.layers.Dense(1)])
+
+st.text(float(build()(np.ones((1, 32)))[0, 0]))
+"""
 SET_UP = """\
 import numpy as np
 import tensorflow as tf
@@ -46,6 +69,12 @@ COMPILE = 'compile("adam", "mse")'
 COMPILE_WITH_XLA = 'compile("adam", "mse", jit_compile=True)'
 DELETE = "del model\n__import__('gc').collect()\n"
 CLEAR = "keras.backend.clear_session()\n"
+INCEPTION = "keras.applications.InceptionV3(weights=None)"
+K_FUNCTION = "keras.backend.function(model.inputs, model.layers[0].output)"
+WITH_DENSE = (
+    ("series = ", "dense = tf.keras.layers.Dense(64)\ndense.build((None, 8))\nseries = "),
+    ("tf.square(window)", "dense(window)"),
+)
 EMPTY_KERNEL_CACHE = """\
 from tensorflow.python.eager import context
 context.context().clear_kernel_cache()
@@ -170,6 +199,100 @@ FOLKLORE = [
     ),
 ]
 
+OTHER_FORMS = [
+    replace(
+        each_pass("inception", "KLK103: `InceptionV3()`", INCEPTION),
+        costs={KEPT: On.BOTH},
+        passes=5,
+    ),
+    replace(
+        each_pass("inception-cleared", "The same, with `clear_session()`", CLEAR + INCEPTION),
+        costs={KEPT._replace(limit=MIB): On.NEITHER},  # A small part of what it kept before.
+        passes=5,
+    ),
+    variant(
+        "metric-in-call",
+        "KLK106: `metrics.Precision()` in `call`",
+        On.KERAS_3,
+        "layer-in-call/leaky",
+        ("layers.Dense(32)(inputs)", "metrics.Precision()(inputs > 0.5, inputs)"),
+    ),
+    variant(
+        "py-function-closure",
+        "KLK204: a function that closes over a new 256 KiB array",
+        On.BOTH,
+        "py-function-in-loop/leaky",
+        ("(median, [", "(lambda row, big=np.ones(2**15): median(row), ["),
+    ),
+    variant(
+        "generator-per-fit",
+        "KLK301: a new generator, over 8 MiB, for each `fit`",
+        On.KERAS_2,
+        "sequence-per-fit/leaky",
+        ("fit(frames,", "fit((source[0] for source in [frames] * 9), steps_per_epoch=2,"),
+    ),
+    variant(
+        "saver",
+        "KLK403: a new `Saver` on each pass",
+        On.BOTH,
+        "graph-op-in-loop/leaky",
+        ("session.run(weights.assign(update))", "tf.train.Saver().save(session, './model')"),
+    ),
+    variant(
+        "random-flip",
+        "KLK501: `tf.image.random_flip_left_right`",
+        On.BOTH,
+        "seeded-random-in-loop/leaky",
+        ("position += tf.random.normal((100, 2))", "tf.image.random_flip_left_right([[[1.0]]])"),
+    ),
+]
+
+TIME_ONLY = [
+    streamlit("streamlit", "KLK105: a Streamlit page that builds a model", "", On.BOTH),
+    streamlit("streamlit-cached", "The same, with a cache", "@st.cache_resource", On.NEITHER),
+    replace(
+        each_pass("k-function", "KLK201: a new `K.function` on each pass", f"{K_FUNCTION}([x])"),
+        costs={KEPT: On.NEITHER, **TIMED},
+        runs_on=On.KERAS_2,
+    ),
+    replace(
+        each_pass("k-function-once", "The same, made once", "run([x])", f"run = {K_FUNCTION}"),
+        costs={KEPT: On.NEITHER, **TIMED},
+        runs_on=On.KERAS_2,
+    ),
+]
+
+NEW_SHAPES = [
+    variant(
+        "dense-shapes",
+        "A `Dense` layer in a `tf.function`, on a new shape each time",
+        On.BOTH,
+        "shape-retrace/leaky",
+        *WITH_DENSE,
+    ),
+    variant(
+        "dense-signature",
+        "The same, with an `input_signature`",
+        On.BOTH,
+        "shape-retrace/fixed_input_signature",
+        *WITH_DENSE,
+    ),
+    variant(
+        "dense-padded",
+        "The same, padded to a few shapes",
+        On.NEITHER,
+        "shape-retrace/fixed_padding",
+        *WITH_DENSE,
+    ),
+    variant(
+        "new-widths",
+        "Clear, then build and train a model with a new layer width each time",
+        On.BOTH,
+        TRAIN_AND_CLEAR,
+        ("Dense(64,", "Dense(64 + run,"),
+    ),
+]
+
 KERNEL_CACHE = [
     variant(
         "named-layers",
@@ -180,6 +303,13 @@ KERNEL_CACHE = [
         ("Dense(1)", "Dense(1, name='head')"),
         ("(32,))", "(32,), name='rows')"),
         ("    ])", "    ], name='net')"),
+    ),
+    each_pass(
+        "new-thread",
+        "Build each model in a new thread, where the names start again",
+        "with ThreadPoolExecutor(1) as thread:\n    thread.submit(build).result()",
+        set_up="from concurrent.futures import ThreadPoolExecutor\n"
+        "build = lambda: keras.Sequential([keras.Input((32,)), keras.layers.Dense(64)])",
     ),
     variant(
         "cache-built",
@@ -193,6 +323,13 @@ KERNEL_CACHE = [
         "Build and train a model, and empty only the kernel cache",
         On.KERAS_2,
         TRAIN,
+        add=EMPTY_KERNEL_CACHE,
+    ),
+    variant(
+        "cache-optimizer",
+        "Apply a new optimizer, and empty only the kernel cache",
+        On.NEITHER,
+        "optimizer-in-loop/leaky",
         add=EMPTY_KERNEL_CACHE,
     ),
     variant(
@@ -250,4 +387,14 @@ KERAS_2_REGISTRIES = [
     ),
 ]
 
-EXPERIMENTS = [*FAILED_FIXES, *FOLKLORE, *KERNEL_CACHE, *KERAS_2_REGISTRIES]
+# By the name that each table has in the page's template.
+TABLES = {
+    "other_forms": OTHER_FORMS,
+    "time_only": TIME_ONLY,
+    "failed_fixes": FAILED_FIXES,
+    "new_shapes": NEW_SHAPES,
+    "folklore": FOLKLORE,
+    "kernel_cache": KERNEL_CACHE,
+    "registries": KERAS_2_REGISTRIES,
+}
+EXPERIMENTS = [claim for table in TABLES.values() for claim in table]

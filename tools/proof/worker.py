@@ -22,7 +22,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from flake8_keras_leaks.confirm.child import graphs, meter
+from flake8_keras_leaks.confirm.child import graphs, meter, program
 
 HOOK = "__start_of_pass__"
 TIMEOUT_SECONDS = 900  # Ends a script that hangs.
@@ -130,7 +130,7 @@ def main() -> None:
     if not meter.GAUGE.exact:
         sys.exit(f"These measurements need Linux with glibc; {meter.GAUGE.name} is too noisy.")
 
-    graphs.hook_on_import(())
+    graphs.hook_on_import(program.Sources({}))
     import flask  # noqa: F401
     import keras
     import optuna  # noqa: F401

@@ -7,19 +7,19 @@ from tensorflow import keras
 x, y = np.random.rand(64, 32), np.random.rand(64, 1)
 
 
-def train(width):
+def train(learning_rate):
     model = keras.Sequential([
         keras.Input((32,)),
-        keras.layers.Dense(width, activation="relu"),
+        keras.layers.Dense(64, activation="relu"),
         keras.layers.Dense(1),
     ])
-    model.compile("adam", "mse")
+    model.compile(keras.optimizers.Adam(learning_rate), "mse")
     return model.fit(x, y, verbose=0).history["loss"][-1]
 
 
 def objective(trial):
     keras.backend.clear_session()
-    return train(trial.suggest_int("width", 60, 68))
+    return train(trial.suggest_float("learning_rate", 1e-4, 1e-1))
 
 
 if __name__ == "__main__":

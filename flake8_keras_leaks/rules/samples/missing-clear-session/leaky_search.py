@@ -9,19 +9,19 @@ from tensorflow import keras
 x, y = np.random.rand(64, 32), np.random.rand(64, 1)
 
 
-def build_model(width, activation):
+def build_model(width, learning_rate):
     model = keras.Sequential([
         keras.Input((32,)),
-        keras.layers.Dense(width, activation=activation),
+        keras.layers.Dense(width, activation="relu"),
         keras.layers.Dense(1),
     ])
-    model.compile("adam", "mse")
+    model.compile(keras.optimizers.Adam(learning_rate), "mse")
     return model
 
 
-for width, activation in itertools.product(range(32, 96), ["relu", "tanh"]):
-    model = build_model(width, activation)
+for learning_rate, width in itertools.product(np.geomspace(1e-4, 1e-1, 25), [32, 64]):
+    model = build_model(width, learning_rate)
     loss = model.fit(x, y, verbose=0).history["loss"][-1]
-    print(width, activation, loss)
+    print(width, learning_rate, loss)
     del model
     gc.collect()

@@ -1,0 +1,1 @@
+"""Makes the generated pages under docs/ from the rules and the recorded figures."""
