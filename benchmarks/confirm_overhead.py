@@ -1,0 +1,83 @@
+"""How much longer does a pass of examples/churn take while `keras-leaks confirm` measures it?
+
+    python -m benchmarks.confirm_overhead [--python PATH] [--rounds N]
+
+Each script prints a line after each pass. The time between two of those lines is taken from a
+plain run and from a run under the command, in turns. CPU time includes the command's own process.
+The exit status is 1 if the median ratio of CPU times is above 1.2.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+import psutil
+
+from flake8_keras_leaks.confirm.child.meter import PASSES, WARM_UP
+
+PROJECT = Path(__file__).parents[1] / "examples" / "churn"
+END_OF_PASS = {"cross_validate.py": r"^fold \d+:", "search.py": r"Trial \d+ finished"}
+TARGET = 1.2
+
+
+class Times(NamedTuple):
+    cpu: float
+    wall: float
+
+
+def now(process: psutil.Process) -> Times:
+    used = [each.cpu_times() for each in (process, *process.children(recursive=True))]
+    return Times(sum(each.user + each.system for each in used), time.perf_counter())
+
+
+def time_of_a_pass(command: list[str], end_of_pass: str) -> Times:
+    environment = {**os.environ, "PYTHONUNBUFFERED": "1"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    marks, output = [], []
+    with psutil.Popen(command, cwd=PROJECT, env=environment, **pipes) as process:
+        for line in process.stdout:
+            output.append(line)
+            if re.search(end_of_pass, line):
+                marks.append(now(process))
+            if len(marks) == WARM_UP + PASSES:
+                process.terminate()
+                process.communicate()
+                pairs = zip(marks[WARM_UP - 1], marks[-1], strict=True)
+                return Times(*((end - start) / PASSES for start, end in pairs))
+    raise click.ClickException(f"{' '.join(command)} ended early:\n{''.join(output[-20:])}")
+
+
+@click.command(help=__doc__)
+@click.option("--python", default=sys.executable, help="It needs tensorflow and optuna.")
+@click.option("--rounds", type=click.IntRange(min=1), default=3, show_default=True)
+def main(python: str, rounds: int) -> None:
+    python = os.path.abspath(python) if os.path.exists(python) else python
+    # More passes than are timed, so that it is still sampling at the last of those.
+    confirm = [sys.executable, "-m", "flake8_keras_leaks", "confirm", f"--passes={PASSES + 2}"]
+    missed = False
+    for script, end_of_pass in END_OF_PASS.items():
+        ratios = []
+        for _ in range(rounds):
+            plain = time_of_a_pass([python, script], end_of_pass)
+            sampled = time_of_a_pass([*confirm, f"--python={python}", script], end_of_pass)
+            ratios.append(Times(sampled.cpu / plain.cpu, sampled.wall / plain.wall))
+            click.echo(
+                f"  CPU {plain.cpu:.2f} -> {sampled.cpu:.2f} s a pass, "
+                f"wall {plain.wall:.2f} -> {sampled.wall:.2f} s"
+            )
+        ratio = Times(*map(statistics.median, zip(*ratios, strict=True)))
+        click.echo(f"{script}: {ratio.cpu:.2f} times the CPU time, {ratio.wall:.2f} times the wall")
+        missed |= ratio.cpu > TARGET
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()
