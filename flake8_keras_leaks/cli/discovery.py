@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from flake8_keras_leaks.settings import load_settings, project_root
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec, Pattern
+    from pathspec import GitIgnoreSpec
 
 SUFFIXES = (".py", ".ipynb")
 NEVER_WALKED = frozenset(
@@ -132,11 +132,11 @@ def _excluding(folder: Path, lines: Sequence[str]) -> tuple[_Patterns, ...]:
 def _compiled(lines: tuple[str, ...]) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
-    patterns: list[Pattern] = []
+    spec = GitIgnoreSpec.from_lines([])
     for line in lines:
         with suppress(ValueError):  # Git, too, passes over a pattern that it cannot read.
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return GitIgnoreSpec(patterns)
+            spec += GitIgnoreSpec.from_lines([line])
+    return spec
 
 
 def _matches(patterns: Sequence[_Patterns], path: Path, is_folder: bool) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from flake8_keras_leaks.engine import Linter
 from flake8_keras_leaks.findings import Finding
@@ -28,41 +28,50 @@ def clear_session(
 ) -> Fix | None:
     if not isinstance(repeater, (*LOOPS, *FUNCTIONS)):
         return None  # A comprehension or a lambda has no room for a statement.
-    package = next(filter(None, map(_package_of, _clues(finding, code, linter))), None)
+    clues = ((_package_of(name), file) for name, file in _clues(finding, code, linter))
+    package, builder = next((clue for clue in clues if clue[0]), (None, code))
     if package is None:
         return None
     wanted = [f"{name}.backend.clear_session" for name in package]
     places = list(_places(code, repeater, finding))
     if not places or any(map(_clears, repeater.body)):
         return None
+    for place in repeater.body:
+        is_named = isinstance(place, ast.Expr) and dotted_name(code, place.value) in wanted
+        if is_named and _is_reached(place, repeater):
+            span = code.span(place)
+            return Fix("Add the missing ()", (insertion(span.end_line, span.end_column, "()"),))
     when = "each pass" if isinstance(repeater, LOOPS) else f"{repeater.name}()"
     title = f"Call clear_session() at the start of {when}"
     for place in places:
         if name := spell(code, wanted, place):
             return Fix(title, (_insert_before(code, place, f"{name}()"),))
     statement = f"from {package[0]}.backend import clear_session"
-    if added := import_edit(code, "clear_session", statement, repeater):
+    # A project that imports Keras only on use may run without it, or choose its backend first.
+    is_late = not any(_package_of(name) for name in _imported(builder.tree.body))
+    user = places[0] if is_late and isinstance(repeater, FUNCTIONS) else repeater
+    if added := import_edit(code, statement, user, late=is_late):
         call = _insert_before(code, places[0], "clear_session()")
         return Fix(title, (added, call), adds_import=True)
     return None
 
 
-def _clues(finding: Finding, code: Code, linter: Linter) -> Iterator[str]:
-    """Dotted names that may tell which Keras builds the model, the most telling first."""
+def _clues(finding: Finding, code: Code, linter: Linter) -> Iterator[tuple[str, Code]]:
+    """Dotted names that may tell which Keras builds the model, best first, and their files."""
     steps = [(finding.path, finding.span), *((step.path, step.span) for step in finding.chain)]
     for path, span in reversed(steps):
         if other := code.of_file(path):
             if isinstance(call := other.node_at(span), ast.Call):
-                yield dotted_name(other, call.func)
-            yield from _imported(other)
+                yield dotted_name(other, call.func), other
+            yield from ((name, other) for name in _imported(ast.walk(other.tree)))
     for path in linter.project_imports(finding.path):  # Keras may be re-exported.
         if other := code.of_file(path):
-            yield from _imported(other)
+            yield from ((name, other) for name in _imported(ast.walk(other.tree)))
 
 
-def _imported(code: Code) -> list[str]:
+def _imported(nodes: Iterable[ast.AST]) -> list[str]:
     names = []
-    for node in ast.walk(code.tree):
+    for node in nodes:
         names += [each.name for each in node.names] if isinstance(node, ast.Import) else []
         names += imports_of(node).values()
     # TensorFlow itself tells only if no Keras is imported by name.
@@ -89,6 +98,13 @@ def _places(
             return
         if not isinstance(statement, (*IMPORTS, ast.Global, ast.Nonlocal)):
             yield statement
+
+
+def _is_reached(statement: ast.stmt, repeater: ast.AST) -> bool:
+    return not any(
+        isinstance(node, ast.Continue | ast.Return) and node.lineno <= statement.lineno
+        for node in ast.walk(repeater)
+    )
 
 
 def _clears(statement: ast.stmt) -> bool:

@@ -142,16 +142,21 @@ def _imported_before(code: Code, imports: list[ast.AST], at: ast.AST) -> bool:
     return surely_imports(code.preceding(at))
 
 
-def import_edit(code: Code, name: str, statement: str, user: ast.stmt) -> Edit | None:
-    """Adds an import statement that binds `name` for the code in `user`, unless it is taken.
+def import_edit(code: Code, statement: str, user: ast.stmt, *, late: bool = False) -> Edit | None:
+    """Adds an import statement for the code in `user`, unless its name means something else.
 
     It goes after the nearest import, so that what the file sets up first (KERAS_BACKEND, say)
-    still comes first, and a file that imports late still does.
+    still comes first, and a file that imports late still does. With `late`, it goes just
+    before `user`.
     """
-    if binders(code, name, user) or name in bindings(user):
-        return None
+    ((name, target),) = imports_of(ast.parse(statement).body[0]).items()
+    others = (*binders(code, name, user), *bindings(user).get(name, ()))
+    scope = visible_scopes(code, user)[0]
+    for other in others:  # A local import would hide an outer one from the lines above it.
+        if imports_of(other).get(name) != target or visible_scopes(code, other)[0] is not scope:
+            return None
     scopes = [each for each in visible_scopes(code, user) if not isinstance(each, ast.ClassDef)]
-    for previous in code.preceding(user):
+    for previous in () if late else code.preceding(user):
         if code.cell_index(previous.lineno) != code.cell_index(user.lineno):
             break
         if isinstance(previous, IMPORTS) and visible_scopes(code, previous)[0] in scopes:
@@ -163,4 +168,8 @@ def import_edit(code: Code, name: str, statement: str, user: ast.stmt) -> Edit |
     indentation = code.indentation(user)
     if indentation is None:
         return None
-    return insertion(code.first_line(user), 0, f"{indentation}{statement}\n")
+    # In a body, where the call may be put too. At the top, comments can be a licence or a shebang.
+    line = code.first_line(user)
+    return insertion(
+        code.gap_above(line) if indentation else line, 0, f"{indentation}{statement}\n"
+    )

@@ -11,6 +11,7 @@ from flake8_keras_leaks.fixes.dtypes import dtype_for
 from flake8_keras_leaks.fixes.edits import Fix, insertion
 from flake8_keras_leaks.fixes.names import binders, import_edit, spell
 from flake8_keras_leaks.fixes.numbers import number_type
+from flake8_keras_leaks.fixes.tensors import Arguments
 
 TENSORFLOW = ("tensorflow", "tensorflow.compat.v2", "tensorflow.compat.v1")
 
@@ -27,7 +28,7 @@ def wrap_in_tensor(code: Code, remedy: Remedy) -> Fix | None:
     function = callee and callee.node_at(remedy.parameter.span)
     if not (kind and callee and isinstance(function, (*FUNCTIONS, ast.Lambda))):
         return None
-    passed = {parameter: (code, value) for parameter, value in _passed(call, function.args)}
+    passed: Arguments = {name: (code, value) for name, value in _passed(call, function.args)}
     dtype = dtype_for(callee, function, passed, remedy.parameter.name, kind)
     if dtype is None:
         return None
@@ -36,7 +37,7 @@ def wrap_in_tensor(code: Code, remedy: Remedy) -> Fix | None:
     tf = spell(code, TENSORFLOW, argument)
     if tf is None:
         tf = "tf"
-        added = import_edit(code, tf, "import tensorflow as tf", code.statement_of(argument))
+        added = import_edit(code, "import tensorflow as tf", code.statement_of(argument))
         if added is None or binders(code, tf, argument):
             return None
         edits.append(added)

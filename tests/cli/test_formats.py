@@ -131,6 +131,12 @@ def test_sarif_has_the_rules_and_the_chain(project):
     assert uri == "%C3%BCn%C3%AF%20code.py"
 
 
+def test_sarif_escapes_links_and_placeholders(project):
+    project.write({"{0}[a](b)/" + name: text for name, text in TWO_FILES.items()})
+    (result,) = sarif_run(project)["results"]
+    assert r"{{0}}[a\](b)/models.py:5" in result["message"]["text"]
+
+
 def test_github_escapes_properties_and_messages(project):
     project.write({"a,b:100%\n::warning::.py": LEAK})
     (line,) = project.check("--output-format=github").stdout.splitlines()

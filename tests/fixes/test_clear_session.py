@@ -56,6 +56,52 @@ FIXES = {
                 clear_session()  #+
                 print(build())
     """,
+    "Keras is not imported sooner than it was": """
+        import os
+        def build(*_):
+            import keras
+            return keras.Sequential([keras.layers.Dense(1)])
+
+        os.environ["KERAS_BACKEND"] = "tensorflow"
+        def search():
+            if wide:
+                from keras.backend import clear_session  #+
+                for width in range(100):
+                    clear_session()  #+
+                    print(build())
+            from keras.backend import clear_session  #+
+            for depth in range(100):
+                clear_session()  #+
+                print(build())
+    """,
+    "nor for a trial": """
+        import optuna
+        def build():
+            import keras
+            return keras.Sequential([keras.layers.Dense(1)])
+
+        def objective(trial):
+            from keras.backend import clear_session  #+
+            clear_session()  #+
+            # The smaller the better.
+            return build().count_params()
+        optuna.create_study().optimize(objective, n_trials=100)
+    """,
+    "named, and not called": """
+        import keras
+        for width in range(100):
+            print(keras.Sequential([keras.layers.Dense(width)]))
+            keras.backend.clear_session  #-
+            keras.backend.clear_session()  #+
+    """,
+    "named where not every pass comes": """
+        import keras
+        for width in range(100):
+            keras.backend.clear_session()  #+
+            if keras.Sequential([keras.layers.Dense(width)]).count_params() > limit:
+                continue
+            keras.backend.clear_session
+    """,
     "a name that is shadowed is not used": """
         import keras
         from keras import backend as K
@@ -159,6 +205,15 @@ UNFIXED = {
     "a comprehension": """
         import keras
         sizes = [keras.Sequential([keras.layers.Dense(n)]).count_params() for n in range(100)]
+    """,
+    "an import would hide the one that the function already uses": """
+        from keras import Sequential, layers
+        def search():
+            clear_session()
+            import time
+            for width in range(100):
+                print(Sequential([layers.Dense(width)]))
+        from keras.backend import clear_session
     """,
     "the name is taken": """
         from keras import Sequential, layers

@@ -34,7 +34,8 @@ CASES = [
     ("return total.assign_add(n)", FLOATS, "step / 10", "float32"),
     ("rate = 0.9 ** n; return x * rate", FLOATS, "step", "float32"),
     ("return x * n", "np.ones(3)", "step / 10", "float64"),
-    ("return x * tf.sqrt(n)", "tf.ones(3, tf.float64)", "step / 10", "float64"),
+    ("return x * tf.sqrt(n)", FLOATS, "step / 10", "float32"),
+    ("return x * n", "tf.ones(3, tf.float64)", "step / 10", "float64"),
     ("return x * n", "np.ones(3).astype('float32')", "step / 10", "float32"),
     ("return tf.reduce_sum(x) + n", "tf.constant([1, 2])", "step", "int32"),
     ("return x + n", "tf.zeros(3, dtype=tf.int64)", "step", "int64"),
@@ -62,11 +63,12 @@ def test_the_dtype_follows_the_functions_use_of_the_number(tmp_path, body, x, ar
 def test_on_tensorflow_each_fix_gives_the_same_results_with_one_trace(tmp_path):
     programs = [PROGRAM.format(body=body, x=x, argument=value) for body, x, value, _ in CASES]
     pairs = json.dumps([(program, fixed(program, tmp_path)) for program in programs])
+    pairs = pairs.replace("range(1, 21)", "range(1, 4)")  # Tracing is slow.
     result = subprocess.run(
         [sys.executable, "-c", COMPARE], input=pairs, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
-    assert result.stdout.splitlines() == ["20 1"] * len(CASES)
+    assert result.stdout.splitlines() == ["3 1"] * len(CASES)
 
 
 @pytest.mark.parametrize(

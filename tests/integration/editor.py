@@ -6,13 +6,21 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
+from pygls.protocol import default_converter
 
 OUR_SERVER = (sys.executable, "-m", "flake8_keras_leaks", "server")
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 30
 
 
 def uri(name):
     return name if ":" in name else Path(name).absolute().as_uri()
+
+
+def _converter():
+    """lsprotocol cannot read what python-lsp-server says about notebooks, and need not."""
+    converter = default_converter()
+    converter.register_structure_hook(lsp.NotebookDocumentSyncOptions, lambda *_: None)
+    return converter
 
 
 class Editor:
@@ -22,7 +30,7 @@ class Editor:
         self._published = {}
         self._version = 0
         self._loop = asyncio.new_event_loop()
-        self.client = LanguageClient("editor", "1")
+        self.client = LanguageClient("editor", "1", converter_factory=_converter)
 
         @self.client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def published(params):

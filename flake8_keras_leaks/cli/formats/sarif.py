@@ -55,8 +55,8 @@ def _result(diagnostic: Diagnostic) -> dict[str, object]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In a SARIF message `[a](b)` is a link."""
-    return {"text": text.replace("](", r"\](")}
+    """In a SARIF message `[a](b)` is a link, and `{0}` a placeholder."""
+    return {"text": text.replace("](", r"\](").replace("{", "{{").replace("}", "}}")}
 
 
 def _location(location: Location) -> dict[str, object]:
