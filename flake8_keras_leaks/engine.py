@@ -8,15 +8,17 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .gate import Gate
+from .screening.gate import Gate
 from .settings import Settings, Version, load_settings
 from .sources import Sources
 
 if TYPE_CHECKING:
     from .findings import Finding
+    from .screening.links import Linker
 
 
 class Linter:
@@ -49,7 +51,16 @@ class Linter:
         if root not in self._settings:
             self._settings[root] = load_settings(Path(root))
         settings = self._settings[root]
-        if not self._gate.admits(file, source, settings.builders):
+        if "import" not in source and not settings.builders:
+            return []
+        outline = self._gate.linted_outline(file, source)
+        if not settings.builders and not self._gate.admits(outline):
+            return []
+
+        from .screening.prospects import Prospects
+
+        prospects = Prospects(self._linker, outline, settings, bool(self._opt_in))
+        if prospects.is_empty:
             return []
 
         from .analysis.project import Project
@@ -57,7 +68,7 @@ class Linter:
         from .reporting import Reporter
         from .rules.common import Context
 
-        project = Project(self._sources, self._gate, settings)
+        project = Project(self._sources, self._gate, settings, outline, prospects)
         version = self._tensorflow or settings.tensorflow or self._declared_version(root)
         context = Context(version, project, file, source)
         reporter = Reporter(self._sources, file, path, source, describe_line)
@@ -65,7 +76,14 @@ class Linter:
 
     def project_imports(self, path: Path) -> list[Path]:
         """The project's files that a file imports, directly or not."""
-        return [Path(file) for file in self._gate.imported_files(os.path.abspath(path))]
+        outline = self._gate.outline(os.path.abspath(path))
+        return [Path(each.path) for each in self._gate.imported_outlines(outline)]
+
+    @cached_property
+    def _linker(self) -> Linker:
+        from .screening.links import Linker
+
+        return Linker(self._gate)
 
     def _declared_version(self, root: str) -> Version:
         from .target import declared_version

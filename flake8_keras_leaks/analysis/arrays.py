@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 from ..keras_api import JOINING_OPS, SIZE_KEEPING_OPS
+from ..libraries import ARRAY_LOADERS
 from .state import Run
 from .values import Arguments, Container, Kind, Value, constant, varying
 
 LARGE = 250_000  # Elements: about 1 MiB of float32.
-LOADERS = {"load", "loadtxt", "genfromtxt", "fromfile", "memmap"}
 TAKE_A_SHAPE = {"zeros", "ones", "empty", "full", "random", "random_sample", "standard_normal"}
 TAKE_DIMENSIONS = {"rand", "randn"}
 
@@ -22,7 +22,7 @@ def call(run: Run, label: str, arguments: Arguments) -> Value | None:
     first = arguments.get(0)
     if isinstance(first, Container) or name in JOINING_OPS:
         result.holds += arguments  # It can be an array of models.
-    if name in LOADERS:
+    if name in ARRAY_LOADERS:
         result.is_large = True
     elif name in TAKE_DIMENSIONS:
         result.is_large = _size(arguments.positional) >= LARGE

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from ..keras_api import Api, meaning
-from . import expressions, frameworks, items, library, objects, statements, unknown
+from . import expressions, frameworks, items, library, objects, shortcuts, statements, unknown
 from . import nodes as n
 from .reading import PastLimit
 from .state import Frame, Run
@@ -146,6 +146,8 @@ def _call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     program, link = run.program, run.link
     if link and run.frame.module is program.module and function.module is not program.module:
         program.handed_over.update(each for each in arguments if each.kind is Kind.CODE)
+    if shortcuts.can_skip(run, function, arguments):
+        return run.new(holds=arguments)
     try:
         code = function.node.code
     except PastLimit:

@@ -12,7 +12,7 @@ from functools import partial
 
 from .. import callbacks
 from ..keras_api import FORWARD_METHODS, canonical
-from . import calls, frameworks, statements
+from . import calls, frameworks, shortcuts, statements
 from . import nodes as n
 from .project import Project
 from .state import Callback, Program, Run
@@ -28,14 +28,6 @@ from .values import (
     Kind,
     Partial,
     Value,
-)
-
-# A function with none of these words, that calls no function with one, repeats nothing.
-REPEATING_WORDS = re.compile(
-    r"for|while|map|function|class|optimize|fmin|\w+_minimize|BayesianOptimization|agent|route|get"
-    r"|post|task|shared_task|add_url_rule|add_api_route|\w*Interface|click|submit|change|upload"
-    r"|ClientApp|start_simulation|evaluate_fn|LambdaCallback|Keras(Classifier|Regressor)"
-    r"|\w+SearchCV|cross_val\w+"
 )
 
 
@@ -88,6 +80,8 @@ class _Entries:
             is_layer = calls.kind_of(cls) in (Kind.MODEL, Kind.LAYER)
             bases = [callbacks.base_for(canonical(base.label)) for base in cls.library_bases]
             for name, method in cls.methods.items():
+                if not shortcuts.is_worth_starting_at(program, method):
+                    continue
                 if is_layer and name in FORWARD_METHODS and self._is_new((name, method.node)):
                     entries.append(partial(self._repeat, method, Role.FORWARD, name))
                 for base in filter(None, bases):
@@ -98,11 +92,11 @@ class _Entries:
 
     def _functions(self) -> list[Callable[[Run], None]]:
         program = self.program
-        functions = [each for node, each in program.functions.items() if self._is_new(node)]
+        new = [each for node, each in program.functions.items() if self._is_new(node)]
+        functions = [each for each in new if shortcuts.is_worth_starting_at(program, each)]
         traced, program.traced = program.traced, []
         mentioned = {word for each in functions for word in each.node.words - {each.name}}
         functions.sort(key=lambda function: _called_as(function) in mentioned)
-        worthwhile = _worthwhile(functions)
         repeated = program.project.settings.repeated
         entries: list[Callable[[Run], None]] = []
         for function in functions:
@@ -114,7 +108,7 @@ class _Entries:
                 entries.append(partial(self._unless_seen, function, Role.TRIAL, "Optuna trial"))
             elif self._is_django_view(function):
                 entries.append(partial(self._unless_seen, function, Role.HANDLER, "request"))
-            elif function in worthwhile or repeated:
+            else:
                 entries.append(partial(self._unless_seen, function, None, ""))
         return entries
 
@@ -133,7 +127,8 @@ class _Entries:
             _call_to_the_end(run, handler.callee, calls.anything(run))
 
     def _trace(self, function: Value, run: Run) -> None:
-        if isinstance(function, Function) and function.node not in self.program.visited:
+        is_unseen = isinstance(function, Function) and function.node not in self.program.visited
+        if is_unseen and shortcuts.is_worth_starting_at(self.program, function):
             calls.trace(run, self._bound(run, function))
 
     def _unless_seen(self, function: Function, role: Role | None, title: str, run: Run) -> None:
@@ -195,19 +190,3 @@ def _loosen(owner: Value) -> None:
 def _called_as(function: Function) -> str:
     is_special = function.name in ("__init__", "__call__")
     return function.owner.name if function.owner and is_special else function.name
-
-
-def _worthwhile(functions: list[Function]) -> set[Function]:
-    """The functions that repeat something, and those that lead to them."""
-    users: dict[str, list[Function]] = {}
-    for function in functions:
-        for word in function.node.words:
-            users.setdefault(word, []).append(function)
-    queue = [word for word in users if REPEATING_WORDS.fullmatch(word)]
-    found: set[Function] = set()
-    for word in queue:
-        for function in users.pop(word, ()):
-            if function not in found:
-                found.add(function)
-                queue.append(_called_as(function))
-    return found

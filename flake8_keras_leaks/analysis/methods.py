@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 
-from ..keras_api import DATASET_STEPS, RUNNING_METHODS, SIZE_KEEPING_OPS, TRAINING_METHODS
+from ..keras_api import DATASET_STEPS, ONLY_DATASETS_HAVE, RUNNING_METHODS, SIZE_KEEPING_OPS, TRAINING_METHODS
 from . import arrays, calls, expressions, frameworks, items, library, unknown
 from .state import Run
 from .timeline import Effect
 from .values import Arguments, Instance, Kind, Value, constant, varying
 
 SESSION_NAME = re.compile(r"(^|_)sess(ion)?$", re.IGNORECASE)
-ONLY_DATASETS_HAVE = {"batch", "padded_batch", "unbatch", "prefetch", "interleave"}
 ONLY_KERAS_HAS = RUNNING_METHODS - {"fit", "predict", "evaluate"}
 PLAIN_METHODS = {"summary", "count_params", "get_weights", "get_config", "to_json", "to_yaml"}
 PLAIN_METHODS |= {"set_weights", "reset_states", "result", "item", "tolist", "exists", "is_file"}
@@ -119,11 +118,11 @@ def _of_training(run: Run, receiver: Value, name: str, arguments: Arguments) -> 
     if name in ("run", "eval") and _runs_a_session(receiver, name, arguments):
         run.record(Effect.SESSION_RUN, receiver, arguments)
         return run.new(Kind.ARRAY)
-    if name in ("assign", "assign_add", "assign_sub") and arguments.positional:
-        if not isinstance(receiver, Instance):
-            result = run.new(Kind.TENSOR, [receiver])
-            run.record(Effect.OP, result, Arguments([receiver]).then(arguments)).detail = "assign"
-            return result
+    is_assignment = name in ("assign", "assign_add", "assign_sub") and arguments.positional
+    if is_assignment and not isinstance(receiver, Instance):
+        result = run.new(Kind.TENSOR, [receiver])
+        run.record(Effect.OP, result, Arguments([receiver]).then(arguments)).detail = "assign"
+        return result
     if kind is Kind.TAPE:
         result = run.new(Kind.UNKNOWN if name == "gradient" else Kind.PLAIN)
         result.attribute, result.is_structure = name, name == "gradient"

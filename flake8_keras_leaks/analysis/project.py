@@ -6,7 +6,9 @@ import ast
 from collections import OrderedDict
 from dataclasses import dataclass
 
-from ..gate import Gate
+from ..screening.gate import Gate
+from ..screening.outline import Outline
+from ..screening.prospects import Prospects
 from ..settings import Settings
 from ..sources import Sources
 from . import nodes as n
@@ -36,6 +38,8 @@ class Project:
     sources: Sources
     gate: Gate
     settings: Settings
+    outline: Outline  # These two are of the linted file.
+    prospects: Prospects
 
     def __post_init__(self) -> None:
         self._neighbours: dict[str, n.Summary | None] = {}

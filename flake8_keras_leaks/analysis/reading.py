@@ -13,7 +13,7 @@ from functools import partial
 
 import libcst
 
-from ..gate import words_in
+from ..screening.outline import words_in
 from . import nodes as n
 from .lowering import lower
 

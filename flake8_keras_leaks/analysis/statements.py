@@ -92,7 +92,7 @@ def _counter(run: Run, target: n.Attribute) -> Value:
 
 def _evaluate(run: Run, node: n.Evaluate) -> None:
     value = expressions.evaluate(run, node.value)
-    if value.label and meaning(value.label) is Api.CLEAR:
+    if any(meaning(option.label) is Api.CLEAR for option in value.options):
         run.record(Effect.WRONG_CLEAN_UP).detail = "clear_session is named but not called"
 
 

@@ -2,28 +2,14 @@
 
 from __future__ import annotations
 
-import re
-import sys
 from collections.abc import Iterable
 
 from ..keras_api import Api, meaning
+from ..libraries import SOUNDS_LIKE_RELEASE, WELL_KNOWN
 from .state import Run
 from .timeline import Effect
 from .values import Arguments, Container, Function, Instance, Kind, Partial, Value, Wrapped
 
-# These neither keep a model that they are shown nor clear the session.
-WELL_KNOWN = sys.stdlib_module_names | set(
-    """absl celery click comet_ml cv2 django fastapi flask flwr gradio gym gymnasium h5py hyperopt
-    imblearn joblib keras keras_core librosa lightgbm lime loguru matplotlib mlflow neptune numpy
-    onnx optuna pandas PIL plotly psutil requests rest_framework rich scipy seaborn shap skimage
-    sklearn skopt streamlit tensorboard tensorflow tensorflowjs tf2onnx tf_keras torch tqdm wandb
-    xgboost yaml""".split()
-)
-SOUNDS_LIKE_RELEASE = re.compile(
-    r"(clear|reset|free|release|clean|flush).*(session|keras|tf|tensorflow|mem|graph|gpu|backend)"
-    r"|clean_?up|tear_?down",
-    re.IGNORECASE,
-)
 RELEASING_WORDS = {"clear_session", "reset_default_graph"}
 
 
@@ -47,9 +33,9 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
     result.builder = next((each.builder for each in _members(arguments) if each.builder), None)
     if callee.label and len(callee.label) < 120:
         result.label = f"{callee.label}()"
-    if run.is_traced or run.is_on_tape:
-        if not is_well_known and receiver and receiver.kind in (Kind.MODEL, Kind.LAYER):
-            run.record(Effect.OP, result)  # A sub-layer that the analysis did not see made.
+    is_sub_layer = not is_well_known and receiver and receiver.kind in (Kind.MODEL, Kind.LAYER)
+    if is_sub_layer and (run.is_traced or run.is_on_tape):
+        run.record(Effect.OP, result)  # The analysis did not see it made.
     return result
 
 

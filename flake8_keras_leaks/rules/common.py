@@ -67,4 +67,5 @@ class Context:
 
     @cached_property
     def _code(self) -> list[str]:
-        return self.project.gate.code_around(self.path, self.source)
+        outline = self.project.outline
+        return [each.code for each in (outline, *self.project.gate.imported_outlines(outline))]

@@ -89,14 +89,6 @@ REPEATERS = {
 }
 
 
-@pytest.fixture
-def run(tmp_path):
-    def run(source, **options):
-        return measure(tmp_path, "from helpers import *" + dedent(source), **options)
-
-    return run
-
-
 @pytest.mark.parametrize("source", REPEATERS.values(), ids=REPEATERS)
 def test_each_kind_of_repetition_is_measured(run, source):
     result = run(source)

@@ -1,0 +1,70 @@
+"""Which files can lead to Keras through their imports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..sources import KERAS_PACKAGES, Sources, is_file
+from .outline import Outline
+
+
+class Gate:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self._outlines: dict[str, Outline] = {}
+        self._leads_to_keras: dict[str, bool] = {}
+
+    def outline(self, module: str) -> Outline:
+        if module not in self._outlines:
+            self._outlines[module] = Outline(module, self.sources.text(module) or "")
+        return self._outlines[module]
+
+    def linted_outline(self, path: str, text: str) -> Outline:
+        """An editor's text can differ from the file's."""
+        return self.outline(path) if self.sources.text(path) == text else Outline(path, text)
+
+    def admits(self, outline: Outline) -> bool:
+        modules = self._modules_of(outline)
+        return any(module is None or self._reaches_keras(module) for module in modules)
+
+    def imported_outlines(self, outline: Outline) -> list[Outline]:
+        """Of the project's files that this one imports, directly or not."""
+        found = {outline.path}
+        queue = [outline]
+        for importer in queue:
+            for module in self._modules_of(importer):
+                if module and module not in found:
+                    found.add(module)
+                    queue.append(self.outline(module))
+        return [each for each in queue[1:] if is_file(each.path)]
+
+    def _reaches_keras(self, start: str) -> bool:
+        known = self._leads_to_keras
+        if start in known:
+            return known[start]
+        came_from: dict[str, str | None] = {start: None}
+        queue = [start]
+        for importer in queue:
+            for module in self._modules_of(self.outline(importer)):
+                if module is None or known.get(module):
+                    step: str | None = importer
+                    while step is not None:
+                        known[step], step = True, came_from[step]
+                    return True
+                if module not in came_from and module not in known:
+                    came_from[module] = importer
+                    queue.append(module)
+        known.update(dict.fromkeys(queue, False))
+        return False
+
+    def _modules_of(self, outline: Outline) -> Iterator[str | None]:
+        """None stands for Keras itself."""
+        for _, name, member in outline.imports:
+            if name.partition(".")[0] in KERAS_PACKAGES:
+                yield None
+            names = [name]
+            if member:
+                names.append(name + member if name.endswith(".") else f"{name}.{member}")
+            elif "." in name:
+                names.append(name.partition(".")[0])
+            yield from filter(None, (self.sources.find(name, outline.path) for name in names))

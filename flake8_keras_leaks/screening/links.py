@@ -1,0 +1,154 @@
+"""What the names in one piece of code may refer to."""
+
+from __future__ import annotations
+
+import builtins
+import re
+from collections.abc import Iterator
+
+from ..keras_api import star_exports
+from . import hints
+from .gate import Gate
+from .outline import DEFINITION, Outline, Piece
+
+# Neither a keyword argument nor a simple assignment's target is a use.
+NAME = re.compile(r"(\.?[^\W\d][\w.]*)(?![\w.]|[ \t]*=[^=])(\(?)")
+SIGNATURE = re.compile(r"\bdef\s+\w+(.*):[ \t]*$", re.M)
+NOT_USES = re.compile(
+    r"(?:isinstance|issubclass|super)\([\w.\[\] ]+,[\w., ()|]*?\)(?![\w.]*,)"
+    r"|\b(?:from[ \t]+[\w.]+[ \t]+)?import\b[^\n;]*|\b(?:def|class)\s+\w+"
+)
+# Calls of these, on a variable, are not calls of a function that was stored there.
+PLAIN_METHODS = frozenset(dir(list) + dir(dict) + dir(str) + dir(set)) | frozenset(
+    {"reshape", "astype", "mean", "sum", "min", "max", "flatten", "tolist", "numpy", "write"}
+)
+BUILTINS = frozenset(dir(builtins)) | {"if", "in", "and", "or", "not", "return", "elif", "else"}
+IMPLICIT_METHODS = re.compile(r"__\w+__|build")
+
+
+class Links:
+    __slots__ = ("attributes", "hints", "passed", "passed_hints", "pieces")
+
+    def __init__(self) -> None:
+        self.hints = 0
+        self.pieces: set[Piece] = set()
+        self.attributes: set[str] = set()  # Each may be a method of any class that is in use.
+        # What is named and not called, and so may be called from anywhere.
+        self.passed: set[Piece | str] = set()
+        self.passed_hints = 0
+
+
+Meaning = tuple[int, tuple[Piece, ...], tuple[str, ...], tuple[Piece | str, ...]]
+
+
+class Linker:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._links: dict[Piece, Links] = {}
+        self._meanings: dict[Outline, dict[tuple[str, str], Meaning]] = {}
+
+    def links(self, piece: Piece) -> Links:
+        if piece not in self._links:
+            self._links[piece] = self._read(piece)
+        return self._links[piece]
+
+    def _read(self, piece: Piece) -> Links:
+        links, code = Links(), SIGNATURE.sub(_defaults, piece.code)
+        meanings = self._meanings.setdefault(piece.outline, {})
+        definition = DEFINITION.match(piece.code)
+        bases = ""
+        if definition and definition[1] == "class":
+            bases = piece.code[definition.end() :].partition("\n")[0]
+            links.pieces.update(m for m in piece.methods if IMPLICIT_METHODS.fullmatch(m.name))
+        for use in set(NAME.findall(NOT_USES.sub("", code))):
+            if use not in meanings:
+                meanings[use] = self._meaning(piece.outline, *use)
+            found, pieces, attributes, passed = meanings[use]
+            links.hints |= found
+            if pieces:
+                links.pieces.update(pieces)
+            if attributes:
+                links.attributes.update(attributes)
+            if not use[1] and use[0] not in bases:
+                links.passed.update(passed)
+                links.passed_hints |= found
+        if "__init__" in links.attributes and piece.owner:
+            links.pieces.add(piece.owner)
+        links.attributes.discard("__init__")
+        if "](" in code or "getattr(" in code or "globals(" in code:
+            links.hints |= hints.OPAQUE
+        if "yield" in code:
+            links.hints |= hints.SOURCE
+        if "for " in code:
+            links.hints |= hints.LOOP
+            if "steps_per_epoch" in code or re.search(r"\(.* for ", code):
+                links.hints |= hints.SOURCE  # A generator expression.
+        elif "while " in code or "map(" in code:
+            links.hints |= hints.LOOP
+        return links
+
+    def _meaning(self, outline: Outline, name: str, is_called: str) -> Meaning:
+        first, *rest = name.split(".")
+        targets = list(self._resolve(outline, first, rest, set())) if first else []
+        found, pieces = 0, []
+        attributes = rest if not targets else []
+        for target, unread in targets:
+            if isinstance(target, str):
+                found |= hints.of_library(".".join([target, *unread]))
+                attributes = attributes or unread[1:]
+            else:
+                pieces.append(target)
+                attributes = attributes or unread
+                if unread and not target.name:
+                    found |= hints.of_alias(".".join(unread))
+        if not targets and not (first in BUILTINS and not rest):
+            last = rest[-1] if rest else first
+            if is_called and last not in PLAIN_METHODS:
+                found |= hints.OPAQUE | hints.of_method(last)
+                found |= hints.of_alias(last) & ~hints.OP if last[:1].isupper() else 0
+                for index, part in enumerate((first, *rest)):
+                    if part in ("tf", "K", "keras", "backend", "ops"):
+                        found |= hints.of_alias(".".join(rest[index:]))
+        elif attributes and pieces:
+            found |= hints.of_method(attributes[-1]) | (hints.OPAQUE if is_called else 0)
+        passed = attributes[-1:] or pieces
+        return found, tuple(pieces), tuple(attributes), tuple(passed)
+
+    def _resolve(
+        self, outline: Outline, name: str, rest: list[str], seen: set[tuple[str, str]]
+    ) -> Iterator[tuple[Piece | str, list[str]]]:
+        """Pieces and libraries' names, each with the rest of the dotted name."""
+        if (outline.path, name) in seen:
+            return
+        seen.add((outline.path, name))
+        binders, imports = outline.binders.get(name, ()), outline.imports_by_name.get(name, ())
+        yield from ((piece, rest) for piece in binders)
+        for _, module, member in imports:
+            path = [member, *rest] if member else rest
+            yield from self._imported(outline, name if member == "" else module, path, seen)
+        if not binders and not imports and not name.startswith("_"):
+            for _, module, _ in outline.imports_by_name.get("*", ()):
+                if source := self._gate.sources.find(module, outline.path):
+                    yield from self._resolve(self._gate.outline(source), name, rest, seen)
+                elif star_exports(module, name):
+                    yield module, [name, *rest]
+
+    def _imported(
+        self, importer: Outline, name: str, path: list[str], seen: set[tuple[str, str]]
+    ) -> Iterator[tuple[Piece | str, list[str]]]:
+        sources = self._gate.sources
+        module = sources.find(name, importer.path)
+        if module is None:
+            yield name, path
+        for index, part in enumerate(path):
+            if module is None:
+                return
+            yield from self._resolve(self._gate.outline(module), part, path[index + 1 :], seen)
+            module = sources.submodule(module, part)
+        if module:  # The module itself is passed on, or is read with getattr.
+            yield from ((piece, []) for piece in self._gate.outline(module).pieces)
+
+
+def _defaults(signature: re.Match[str]) -> str:
+    """Annotations name classes without using them."""
+    return " ".join(re.findall(r"=([^,:]*)", signature[1]))

@@ -1,0 +1,157 @@
+"""A module's text, cut into the pieces that can be walked or skipped one by one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+STRINGS_AND_COMMENTS = re.compile(
+    r"""\#.*|\"\"\"(?:[^"\\]+|\\.|"(?!""))*(?:\"\"\"|\Z)|'''(?:[^'\\]+|\\.|'(?!''))*(?:'''|\Z)"""
+    r"""|"(?:[^"\\\n]+|\\.)*"?|'(?:[^'\\\n]+|\\.)*'?""".replace("\\\\.", "\\\\[\\s\\S]?")
+)
+IMPORT = re.compile(r"import\b[ \t]*(\([^)]*|[^\n;]*)")
+IMPORT_PREFIX = re.compile(r"(?:^|[;:])\s*(?:from\b\s*([\w. \t]+?)\s*)?$")
+WORD = re.compile(r"[^\W\d]\w*")
+BRACKETS = bytes.maketrans(b"[{]}", b"(())")
+
+# The patterns below read code in which each logical line is one line, and none is blank.
+DEFINITION = re.compile(r"(?:@.*\n\s*)*(?:async\s+)?(def|class)\s+(\w+)")
+BINDING = re.compile(r"\b(?:def|class|as|for)\s+(\w+)|^[ \t]*([\w, ().*\[\]]+)(?::[^=\n]+)?=", re.M)
+LOOP = re.compile(
+    r"^([ \t]*)(?:async\s+)?(?:for|while)\b.*(?:\n\1[ \t].*)*|^.*(?:\bfor|(?<![.\w])map)\b.*", re.M
+)
+CLOSURE = re.compile(r"\n([ \t]+)(?:async\s+)?(?:def|class)\b.*(?:\n\1[ \t].*)*|lambda\b.*")
+
+
+class Imported(NamedTuple):
+    name: str
+    module: str
+    member: str | None  # Empty in `import a.b`, which binds `a`.
+
+
+class Piece:
+    """A function, a method, a class without its methods, a statement, or a part of one of these."""
+
+    def __init__(self, outline: Outline, code: str, name: str = "", owner: Piece | None = None):
+        self.outline = outline
+        self.code = code
+        self.name = name  # Of a function, a method or a class.
+        self.owner = owner  # A method's class.
+        self.methods: list[Piece] = []
+
+    @cached_property
+    def loops(self) -> list[Piece]:
+        has_one = "for" in self.code or "while" in self.code or "map" in self.code
+        return self._parts(LOOP, 0) if has_one else []
+
+    @cached_property
+    def closures(self) -> list[Piece]:
+        header = DEFINITION.match(self.code)
+        return self._parts(CLOSURE, header.end() if header else 0)
+
+    def _parts(self, pattern: re.Pattern[str], start: int) -> list[Piece]:
+        matches = pattern.finditer(self.code, start)
+        return [Piece(self.outline, match[0], owner=self.owner) for match in matches]
+
+
+class Outline:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.code = STRINGS_AND_COMMENTS.sub(_blank, text).replace("\\\n", " ").replace("\f", "")
+        self.imports = list(self._read_imports())
+
+    def _read_imports(self) -> Iterator[Imported]:
+        for match in IMPORT.finditer(self.code):
+            line_start = self.code.rfind("\n", 0, match.start()) + 1
+            prefix = IMPORT_PREFIX.search(self.code[line_start : match.start()])
+            for item in match[1].lstrip("(").split(",") if prefix else ():
+                if prefix and (words := re.sub(r"\s*\.\s*", ".", item).split()):
+                    if prefix[1]:
+                        yield Imported(words[-1], "".join(prefix[1].split()), words[0])
+                    elif len(words) > 1:
+                        yield Imported(words[-1], words[0], None)
+                    else:
+                        yield Imported(words[0].partition(".")[0], words[0], "")
+
+    @cached_property
+    def imports_by_name(self) -> dict[str, list[Imported]]:
+        found: dict[str, list[Imported]] = {}
+        for imported in dict.fromkeys(self.imports):
+            found.setdefault(imported.name, []).append(imported)
+        return found
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """Those at the top level."""
+        pieces = []
+        for code in _statements(_logical_lines(self.code), ""):
+            definition = DEFINITION.match(code)
+            if definition and definition[1] == "class":
+                pieces.append(self._class(code, definition))
+            elif definition or not re.fullmatch(r"(?:import|from) [^;]*", code):
+                pieces.append(Piece(self, code, definition[2] if definition else ""))
+        return pieces
+
+    @cached_property
+    def binders(self) -> dict[str, list[Piece]]:
+        found: dict[str, list[Piece]] = {}
+        for piece in self.pieces:
+            bound = piece.name or " ".join(map(" ".join, BINDING.findall(piece.code)))
+            for name in set(WORD.findall(bound)):
+                found.setdefault(name, []).append(piece)
+        return found
+
+    def piece_of(self, owner: str | None, name: str) -> Piece | None:
+        """The one that defines a function or a method, if just one does."""
+        found = self.binders.get(owner or name, [])
+        if owner:
+            found = [m for cls in found for m in cls.methods if m.name == name] or found
+        return found[0] if len(found) == 1 else None
+
+    def _class(self, code: str, definition: re.Match[str]) -> Piece:
+        rest_of_header, _, body = code[definition.end() :].partition("\n")
+        cls = Piece(self, definition[0] + rest_of_header, definition[2])
+        for member in _statements(body, body[: len(body) - len(body.lstrip())]):
+            if method := DEFINITION.match(member.lstrip()):
+                cls.methods.append(Piece(self, member.lstrip(), method[2], cls))
+            else:
+                cls.code += f"\n{member}"
+        return cls
+
+
+def words_in(text: str) -> set[str]:
+    """The names and keywords in a piece of source."""
+    return set(WORD.findall(STRINGS_AND_COMMENTS.sub(_blank, text)))
+
+
+def _blank(match: re.Match[str]) -> str:
+    """Keeps only what an f-string may interpolate."""
+    text = match[0]
+    if text.startswith("#"):
+        return ""
+    if "{" in text and "f" in match.string[max(match.start() - 2, 0) : match.start()].lower():
+        fields = text[text.index("{") : text.rfind("}")]
+        return f" ({re.sub(r'[^A-Za-z0-9_.]+', ' ', fields)})"
+    return " ()"
+
+
+def _logical_lines(code: str) -> str:
+    lines, depth = [], 0
+    shapes = code.encode(errors="replace").translate(BRACKETS).split(b"\n")
+    for line, shape in zip(code.split("\n"), shapes, strict=True):
+        if line and not line.isspace():
+            lines.append(line if depth > 0 else f"\n{line}")
+            depth += shape.count(b"(") - shape.count(b")")
+    return "".join(lines)[1:]
+
+
+def _statements(code: str, indent: str) -> Iterator[str]:
+    decorators = ""
+    for statement in re.split(rf"\n(?={indent}(?!(?:else|elif|except|finally)\b)\S)", code):
+        if statement.startswith("@", len(indent)):
+            decorators += f"{statement}\n"
+        else:
+            yield decorators + statement
+            decorators = ""
