@@ -68,10 +68,13 @@ def _examples(patterns: list[samples.Pattern]) -> Iterator[str]:
 
 
 def _caveats(fix: samples.Script) -> Iterator[str]:
+    costs = figures.costs_of(fix.name)
     for version in figures.versions():
-        measured = [figures.figure(fix.name, version, cost) for cost in figures.costs_of(fix.name)]
-        if any(each is None or each["costly"] for each in measured):
+        left = [cost for cost in costs if version in figures.costly_on(fix.name, cost)]
+        if left == costs or figures.figure(fix.name, version, costs[0]) is None:
             yield f"**This does not work on TensorFlow {version}.**"
+        elif left:
+            yield f"**On TensorFlow {version} this removes only a part of the cost.**"
 
 
 def _diff(old: str, new: str) -> str:

@@ -23,7 +23,7 @@ COSTS = {
     "constants": "Constants in the graph",
     "held": "Memory held",
 }
-LEGEND = "A figure in bold is a cost; the others are at or near zero, or are the data's own size."
+LEGEND = "Bold marks a figure that a healthy program does not show. Times are not marked."
 
 
 @cache

@@ -14,6 +14,7 @@ versions free it only at a full garbage collection, so many sources pile up at a
 
 Call `fit` once, on one source that renews its data in `on_epoch_end`. Or feed the batches to
 `train_on_batch`. Or call `keras.backend.clear_session()` after each `fit`: the model survives it.
+Before TensorFlow 2.16, clearing only turns the old source into garbage, so call `gc.collect()` too.
 
 ## What stays quiet
 
@@ -61,5 +62,6 @@ def _text(context: Context) -> str:
     cost = "old ones pile up until a full collection" if context.has_keras_3 else "none is freed"
     advice = "fit once on one source, or use train_on_batch"
     if context.can_insert_clear:
-        advice += ", or call keras.backend.clear_session() after each fit"
+        collect = "" if context.has_keras_3 else " and gc.collect()"  # Keras 3 collects by itself.
+        advice += f", or call keras.backend.clear_session(){collect} after each fit"
     return f"a new data source is made for the same model's fit {{when}}, and {cost}; {advice}"

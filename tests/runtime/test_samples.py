@@ -63,7 +63,7 @@ def test_a_fix_that_works_is_clean_and_clearing_in_vain_is_flagged(proof, on, li
         codes = [finding.code for finding in lint(fix)]
         if works(fix, on):
             assert codes == [], fix.script.name
-        elif fix.script.name.endswith("clear_session"):
+        elif fix.script.name.endswith("clear_session") and fix.expected(on)["kept"]:
             assert codes == ["KLK108"], fix.script.name
 
 

@@ -12,6 +12,7 @@ ADVICE = {
     r"call keras.backend.clear_session\(\) (at the start of each \w+|after each fit)": (
         "clear_session"
     ),
+    r"call keras.backend.clear_session\(\) and gc.collect\(\) after each fit": "clear_and_collect",
     r"run each \w+ in its own process( \(clearing does not help [^)]+\))?": "process",
     r"(build|load) and compile it once and reset its weights": "reset_weights",
     r"(build|load) it once at start-up": "at_start_up",

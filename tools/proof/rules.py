@@ -42,7 +42,10 @@ LEAKY: dict[str, dict[str, Any]] = {
     },
     "clear-session-not-enough/leaky": {"costs": {KEPT: On.KERAS_2}},
     "dataset-chain-in-loop/leaky": {"costs": {KEPT: On.BOTH, **TIMED}},
-    "dataset-chain-in-loop/leaky_shards": {"repeated": None, "costs": {HELD: On.BOTH}},
+    "dataset-chain-in-loop/leaky_shards": {
+        "repeated": None,
+        "costs": {HELD._replace(limit=2 * MIB): On.BOTH},  # Any pipeline holds nearly 1 MiB.
+    },
     "function-in-loop/leaky": {"costs": {**RETRACES, KEPT: On.NEITHER}},
     "function-in-loop/leaky_train_step": {"costs": {**RETRACES, KEPT: On.KERAS_2}},
     "function-in-loop/leaky_xla": {"costs": RETRACES},
@@ -79,6 +82,7 @@ FIXES: dict[str, dict[str, Any]] = {
     "model-per-request/fixed_training_clear_session": FAILS_ON_KERAS_2,
     "save-in-loop/fixed_less_often": {"passes": 210},  # Enough to save twice.
     "seeded-random-in-loop/fixed_seed_generator": NEEDS_KERAS_3,
+    "sequence-per-fit/fixed_clear_session": {"costs": {KEPT: On.NEITHER, UNCOLLECTED: On.KERAS_2}},
     "sequence-per-fit/fixed_one_fit": {"repeated": "def on_epoch_end"},
     "shape-retrace/fixed_padding": {"passes": 520},  # Enough to reach two more lengths.
     "unrolled-loop/fixed_layer_fori_loop": NEEDS_KERAS_3,

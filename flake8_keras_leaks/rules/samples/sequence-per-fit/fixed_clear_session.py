@@ -1,4 +1,4 @@
-"""Call `clear_session()` after each `fit`. The model survives it."""
+"""Call `clear_session()` after each `fit`, which the model survives."""
 
 import numpy as np
 from tensorflow import keras

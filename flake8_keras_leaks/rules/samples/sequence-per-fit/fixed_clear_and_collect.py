@@ -1,0 +1,29 @@
+"""Call `clear_session()` and `gc.collect()` after each `fit`."""
+
+import gc
+
+import numpy as np
+from tensorflow import keras
+
+
+class Frames(keras.utils.Sequence):
+    def __init__(self):
+        super().__init__()
+        self.frames = np.random.rand(2, 16384, 32)
+
+    def __len__(self):
+        return len(self.frames)
+
+    def __getitem__(self, index):
+        batch = self.frames[index, :64].copy()
+        return batch, batch.sum(axis=1)
+
+
+model = keras.Sequential([keras.Input((32,)), keras.layers.Dense(1)])
+model.compile("adam", "mse")
+
+for stage in range(100):
+    frames = Frames()
+    model.fit(frames, verbose=0)
+    keras.backend.clear_session()
+    gc.collect()
