@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from .state import Run
@@ -26,8 +26,7 @@ class Side(NamedTuple):
         return Side(self.latches + other.latches, self.once | other.once)
 
 
-@dataclass(frozen=True, slots=True)
-class Test:
+class Test(NamedTuple):
     truth: bool | None = None
     if_true: Side = Side()
     if_false: Side = Side()
@@ -137,11 +136,15 @@ def assume(run: Run, test: Test, always: bool = False) -> Latch | None:
 def either(run: Run, test: Test, then: Callable[[], T], otherwise: Callable[[], T]) -> list[T]:
     """The results of the branches of an expression that can be taken."""
     results: list[T] = []
+
+    def take(side: Test, branch: Callable[[], T]) -> None:
+        results.append(under(run, side, branch))
+
     writes = []
     for side, branch in ((test, then), (test.negated(), otherwise)):
         if side.truth is False:
             run.unreached(branch)
         else:
-            writes.append(run.attempt(lambda: results.append(under(run, side, branch))))  # noqa: B023
+            writes.append(run.attempt(partial(take, side, branch)))
     run.merge(writes)
     return results

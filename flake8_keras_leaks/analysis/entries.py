@@ -127,8 +127,9 @@ class _Entries:
             _call_to_the_end(run, handler.callee, calls.anything(run))
 
     def _trace(self, function: Value, run: Run) -> None:
-        is_unseen = isinstance(function, Function) and function.node not in self.program.visited
-        if is_unseen and shortcuts.is_worth_starting_at(self.program, function):
+        if not isinstance(function, Function) or function.node in self.program.visited:
+            return
+        if shortcuts.is_worth_starting_at(self.program, function):
             calls.trace(run, self._bound(run, function))
 
     def _unless_seen(self, function: Function, role: Role | None, title: str, run: Run) -> None:

@@ -38,7 +38,7 @@ def _subscript(run: Run, node: n.Subscript) -> Value:
 
 def _slice(run: Run, node: n.Slice) -> Value:
     lower, upper, step = (
-        part and evaluate(run, part) for part in (node.lower, node.upper, node.step)
+        evaluate(run, part) if part else None for part in (node.lower, node.upper, node.step)
     )
     value = items.Slice(run.now, lower, upper, step)
     match node.upper:

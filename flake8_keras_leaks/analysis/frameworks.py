@@ -9,7 +9,17 @@ from ..keras_api import canonical
 from . import calls, unknown
 from .state import Callback, Run
 from .timeline import Effect, Role
-from .values import Arguments, Class, Function, Instance, Kind, Value, Wrapped, constant
+from .values import (
+    Arguments,
+    Class,
+    Function,
+    Instance,
+    Kind,
+    Value,
+    Wrapped,
+    constant,
+    whole_number,
+)
 
 CONFIGURED = "call"
 ROUTE = "<route>"
@@ -54,8 +64,8 @@ def register(run: Run, callee: Value, arguments: Arguments) -> Value | None:
         return run.new()
     elif name.startswith("streamlit.") and not callbacks.NOT_RENDERING.match(name):
         run.record(Effect.RENDER)
-    elif name.startswith("streamlit.cache") and (function := arguments.get(0)):
-        return Wrapped(run.now, Kind.CODE, function, Arguments())
+    elif name.startswith("streamlit.cache") and (cached := arguments.get(0)):
+        return Wrapped(run.now, Kind.CODE, cached, Arguments())
     return None
 
 
@@ -80,9 +90,10 @@ def add_handler(run: Run, function: Value, title: str) -> None:
 
 
 def run_trial(run: Run, objective: Value, title: str, arguments: Arguments) -> None:
-    count = constant(arguments.get(None, "n_trials", "max_evals", "n_calls", "count"))
     with run.repeating(Role.TRIAL, title) as place:
-        place.passes = count if isinstance(count, int) else None
+        place.passes = whole_number(
+            arguments.get(None, "n_trials", "max_evals", "n_calls", "count")
+        )
         if hooks := arguments.get(None, "callbacks", "callback"):
             unknown.note_releasing_callbacks(run, Arguments([hooks]))
         calls.call(run, objective, calls.anything(run))

@@ -19,6 +19,7 @@ from .values import (
     constant,
     is_none,
     varying,
+    whole_number,
 )
 
 ADDING = {"append", "appendleft", "add", "insert", "put", "put_nowait", "push"}
@@ -80,7 +81,7 @@ def get_item(run: Run, owner: Value, keys: Sequence[Value]) -> Value:
     ):
         return own
     if owner.kind in (Kind.SHAPE, Kind.DIMENSION) and not isinstance(key, Slice):
-        return _dimension(run, owner, constant(key))
+        return _dimension(run, owner, whole_number(key))
     if isinstance(owner, Container) and len(keys) == 1:
         return _member(run, owner, key)
     if len(keys) == 1 and isinstance(key, Const) and key.value is not None:
@@ -91,17 +92,17 @@ def get_item(run: Run, owner: Value, keys: Sequence[Value]) -> Value:
     return _part(run, owner, keys, run.now if owner.kind is not Kind.UNKNOWN else owner.born)
 
 
-def _dimension(run: Run, shape: Value, axis: object) -> Value:
+def _dimension(run: Run, shape: Value, axis: int | None) -> Value:
     result = Value(run.now, Kind.DIMENSION, (), shape.varies)
-    result.axis = axis if isinstance(axis, int) else None
+    result.axis = axis
     return result
 
 
 def _member(run: Run, owner: Container, key: Value) -> Value:
     index = constant(key)
     if isinstance(key, Slice):
-        bounds = [constant(bound) for bound in key.bounds]
-        is_known = all(isinstance(constant(b), int) for b in key.bounds if b) and bounds[2] != 0
+        bounds = [whole_number(bound) for bound in key.bounds]
+        is_known = all(whole_number(b) is not None for b in key.bounds if b) and bounds[2] != 0
         if is_known and owner.is_exact:
             return Container(run.now, owner.items[slice(*bounds)], True)
         result = Container(run.now, owner.items, False)
@@ -111,9 +112,9 @@ def _member(run: Run, owner: Container, key: Value) -> Value:
         return result
     if isinstance(key, Const) and (known := owner.slots.get((index,))):
         return known
-    if owner.keys is None and owner.is_exact and isinstance(index, int):
-        if -len(owner.items) <= index < len(owner.items):
-            return owner.items[index]
+    is_list = owner.keys is None and owner.is_exact
+    if is_list and isinstance(index, int) and -len(owner.items) <= index < len(owner.items):
+        return owner.items[index]
     if owner.items and not (isinstance(key, Const) and owner.is_exact):
         return run.join(owner.items, key.varies)
     # Not there yet: a cache that is about to be filled.

@@ -16,6 +16,7 @@ from .values import (
     Value,
     Wrapped,
     constant,
+    whole_number,
 )
 
 CREATED = {
@@ -127,14 +128,9 @@ def op(run: Run, name: str, arguments: Arguments) -> Value:
         result.is_large = False  # A tensor is captured by reference.
     elif name == "unstack" and first:
         axis = arguments.get(2, "axis")
-        result.axis = 0 if axis is None else as_axis(axis)
+        result.axis = 0 if axis is None else whole_number(axis)
     run.record(Effect.OP, result, arguments).detail = name
     return result
-
-
-def as_axis(value: Value) -> int | None:
-    axis = constant(value)
-    return axis if isinstance(axis, int) else None
 
 
 def _is_symbolic(value: Value) -> bool:

@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import re
 
-from ..keras_api import DATASET_STEPS, ONLY_DATASETS_HAVE, RUNNING_METHODS, SIZE_KEEPING_OPS, TRAINING_METHODS
+from ..keras_api import (
+    DATASET_STEPS,
+    ONLY_DATASETS_HAVE,
+    RUNNING_METHODS,
+    SIZE_KEEPING_OPS,
+    TRAINING_METHODS,
+)
 from . import arrays, calls, expressions, frameworks, items, library, unknown
 from .state import Run
 from .timeline import Effect

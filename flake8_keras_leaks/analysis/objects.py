@@ -141,9 +141,8 @@ def set_attribute(run: Run, owner: Value, name: str, value: Value) -> None:
             if inherited and inherited.kind is not Kind.CODE:
                 option.slots[name] = inherited
         run.store(option, name, value)
-    if isinstance(owner, Choice):
-        if name in owner.slots:
-            run.store(owner, name, value)
+    if isinstance(owner, Choice) and name in owner.slots:
+        run.store(owner, name, value)
     if owner.varies & run.active:  # Each pass has an owner of its own.
         for option in options:
             if isinstance(owner, Choice) or option.kind is Kind.UNKNOWN:

@@ -9,8 +9,8 @@ from .values import Arguments, Container, Function, Instance, Kind, Module, Valu
 
 # Getters, setters and tests are this short, and what they return decides branches.
 ALWAYS_FOLLOWED_LINES = 6
-DATA = (Kind.UNKNOWN, Kind.PLAIN, Kind.SCALAR, Kind.ARRAY, Kind.TENSOR, Kind.RANGE, Kind.SHAPE)
-DATA += (Kind.DIMENSION, Kind.OBJECT, Kind.CONTAINER)
+DATA = {Kind.UNKNOWN, Kind.PLAIN, Kind.SCALAR, Kind.ARRAY, Kind.TENSOR, Kind.RANGE, Kind.SHAPE}
+DATA |= {Kind.DIMENSION, Kind.OBJECT, Kind.CONTAINER}
 MATTERS_ANYWHERE = ~(hints.OP | hints.LOOP | hints.SESSION_RUN | hints.PREDICT_OR_SAVE)
 
 
@@ -40,7 +40,7 @@ def _piece(program: Program, function: Function) -> Piece | None:
     project = program.project
     is_own = function.module is program.module
     outline = project.outline if is_own else project.gate.outline(function.module.path)
-    return outline.piece_of(function.owner and function.owner.name, function.node.name)
+    return outline.piece_of(function.owner.name if function.owner else None, function.node.name)
 
 
 def _matters(run: Run, argument: Value) -> bool:

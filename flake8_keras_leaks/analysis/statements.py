@@ -10,7 +10,7 @@ from typing import Any
 from ..keras_api import Api, meaning
 from . import calls, conditions, definitions, expressions, items, loops, names, objects
 from . import nodes as n
-from .state import Run, Writes
+from .state import Run
 from .timeline import Effect
 from .values import Arguments, Generator, Instance, Kind, Scope, Value
 
@@ -141,9 +141,11 @@ def _alternatives(run: Run, branches: list[Callable[[], Exit | None]]) -> list[E
     if len(branches) == 1:
         return [branches[0]()]
     exits: list[Exit | None] = []
-    results: list[Writes] = []
-    for branch in branches:
-        results.append(run.attempt(lambda: exits.append(branch())))  # noqa: B023
+
+    def take(branch: Callable[[], Exit | None]) -> None:
+        exits.append(branch())
+
+    results = [run.attempt(partial(take, branch)) for branch in branches]
     going_on = [writes for writes, exit_ in zip(results, exits, strict=True) if not exit_]
     scope: Scope = run.frame.scope
     for writes, exit_ in zip(results, exits, strict=True):

@@ -265,6 +265,11 @@ def constant(value: Value | None) -> object:
     return value.value if isinstance(value, Const) else None
 
 
+def whole_number(value: Value | None) -> int | None:
+    number = constant(value)
+    return number if isinstance(number, int) else None
+
+
 def is_none(value: Value) -> bool:
     return isinstance(value, Const) and value.value is None
 

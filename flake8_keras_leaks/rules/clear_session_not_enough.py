@@ -34,11 +34,11 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for model in discarded_models(timeline):
         place = model.place
         is_cleared = place.is_inside(Effect.CLEAR) and not place.is_inside(Effect.RELEASE)
-        if is_cleared and place.role is not Role.SCRIPT:
-            if reason := model.why_clearing_fails(context):
-                unit = {Role.LOOP: "pass", Role.TRIAL: "trial"}.get(place.role, "call")
-                text = (
-                    f"a model is {model.verb} {{when}}, and clear_session() does not free it "
-                    f"{reason}; {model.build_once}, or run each {unit} in its own process"
-                )
-                yield model.report(context, text)
+        if not is_cleared or place.role is Role.SCRIPT:
+            continue
+        if reason := model.why_clearing_fails(context):
+            text = (
+                f"a model is {model.verb} {{when}}, and clear_session() does not free it "
+                f"{reason}; {model.build_once}, or run each {model.unit} in its own process"
+            )
+            yield model.report(context, text)

@@ -28,6 +28,10 @@ class Discarded:
         return self.event.detail if self.is_loaded else "built"
 
     @property
+    def unit(self) -> str:
+        return {Role.LOOP: "pass", Role.TRIAL: "trial"}.get(self.place.role, "call")
+
+    @property
     def runs(self) -> list[Event]:
         """Its own, and those of the models that it is part of."""
         return [
@@ -61,8 +65,7 @@ class Discarded:
 
     def advice(self, context: Context, once: str = "") -> str:
         """`once` is the way to do without a new model, if there is one."""
-        unit = {Role.LOOP: "pass", Role.TRIAL: "trial"}.get(self.place.role, "call")
-        first = f"{once}, or " if once else ""
+        unit, first = self.unit, f"{once}, or " if once else ""
         if reason := self.why_clearing_fails(context):
             return f"{first}run each {unit} in its own process (clearing does not help {reason})"
         advice = f"{first}call keras.backend.clear_session() at the start of each {unit}"

@@ -32,14 +32,10 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for event in timeline.of(Effect.APPLY):
         variables = _variables(event)
         for optimizer in event.value.options:
-            creation = optimizer.creation
-            for place in creation.repeaters(*EVERY_PASS) if creation and variables else ():
-                if (
-                    creation
-                    and variables
-                    and event.repeats_in(place)
-                    and _survive(variables, place)
-                ):
+            if not (creation := optimizer.creation) or not variables:
+                continue
+            for place in creation.repeaters(*EVERY_PASS):
+                if event.repeats_in(place) and _survive(variables, place):
                     if not place.keeps(optimizer) and not place.is_released:
                         cost = "keeps memory and loses" if context.has_keras_3 else "loses"
                         text = (

@@ -58,9 +58,9 @@ def unrolled_loops(timeline: Timeline) -> Iterator[Unrolled]:
             trace = loop.parent
             while trace and trace.role is Role.LOOP:
                 trace = trace.parent
-            if trace and trace.role in (Role.FORWARD, Role.TRACED):
-                if ops := loop.repeated(Effect.OP):
-                    yield Unrolled(loop, trace, ops[0])
+            ops = loop.repeated(Effect.OP)
+            if ops and trace and trace.role in (Role.FORWARD, Role.TRACED):
+                yield Unrolled(loop, trace, ops[0])
 
 
 def outermost(loops: list[Unrolled]) -> Iterator[Unrolled]:

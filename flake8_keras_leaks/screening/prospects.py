@@ -113,7 +113,7 @@ class Prospects:
 
     def _hints_of_part(self, part: Piece) -> int:
         links, found = self._linker.links(part), self._direct_hints(part)
-        for node in (*links.pieces, *links.attributes):
+        for node in links.pieces | links.attributes:
             found |= self._hints.get(node, 0)
         return found
 
@@ -150,9 +150,9 @@ class Prospects:
         if piece.methods and not piece.loops and not piece.code.startswith("@"):
             return self._passes_on_a_leak(piece)
         is_forward = bool(piece.owner) and piece.name in FORWARD_METHODS
-        if is_forward or self._direct_hints(piece) & (hints.RECORDS | hints.DATASET_STEP):
-            if found & hints.LOOP or self._anywhere & hints.LARGE_ARRAY:
-                return True
+        is_traced = is_forward or self._direct_hints(piece) & (hints.RECORDS | hints.DATASET_STEP)
+        if is_traced and (found & hints.LOOP or self._anywhere & hints.LARGE_ARRAY):
+            return True
         if not self._is_alarming(found):
             return False
         return (
