@@ -16,7 +16,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flake8_keras_leaks.cli.errors import Failure
 from flake8_keras_leaks.cli.files import write_atomically
@@ -24,6 +24,7 @@ from flake8_keras_leaks.findings import Span
 from flake8_keras_leaks.fixes.code import FUNCTIONS, Code
 
 VERSION = 1
+FIELDS = {"code": str, "scope": str, "source": str, "path": str, "count": int}
 
 
 class Entry(NamedTuple):
@@ -64,6 +65,13 @@ def _key(path: Path, baseline: Path) -> str:
     return Path(os.path.relpath(path, os.path.abspath(baseline.parent))).as_posix()
 
 
+def _check_fields(item: Any, number: int) -> None:
+    for name, kind in FIELDS.items():
+        if type(item[name]) is not kind:
+            wanted = "text" if kind is str else "a whole number"
+            raise ValueError(f"{name!r} of finding {number} is {item[name]!r}, and not {wanted}")
+
+
 class Baseline:
     def __init__(self, file: Path) -> None:
         self._file = file
@@ -75,7 +83,8 @@ class Baseline:
                     f"{file}: the baseline has format version {document['version']!r}, and this "
                     f"release reads version {VERSION}; upgrade, or use --write-baseline again"
                 )
-            for item in document["findings"]:
+            for number, item in enumerate(document["findings"], 1):
+                _check_fields(item, number)
                 entry = _unformatted(Entry(item["code"], item["scope"], item["source"]))
                 self._accepted.setdefault(item["path"], Counter())[entry] += item["count"]
         except OSError as error:
@@ -95,7 +104,9 @@ class Baseline:
                     unused[entry] -= 1
                     del left[index]
             # What is left may have moved to another function, or its function has a new name.
-            unused = Counter(entry._replace(scope="") for entry in unused.elements())
+            by_scope, unused = unused, Counter()
+            for entry, count in by_scope.items():
+                unused[entry._replace(scope="")] += count
             left = {index: entry._replace(scope="") for index, entry in left.items()}
         return list(left)
 

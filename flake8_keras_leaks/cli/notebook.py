@@ -13,6 +13,7 @@ from flake8_keras_leaks.fixes.edits import split_lines
 
 _PUNCTUATION = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
+CELL_TYPES = ("code", "markdown", "raw")
 
 
 class _Json(NamedTuple):
@@ -41,8 +42,10 @@ class Notebook:
         for number, cell in enumerate(self._items(cells.start), 1):
             own_language = _lookup(cell.value, "metadata", "vscode", "languageId")
             is_python = "python" in str(own_language or language or "python").lower()
-            is_code = _lookup(cell.value, "cell_type") == "code" and _lookup(cell.value, "source")
-            if is_code and is_python:
+            kind = _lookup(cell.value, "cell_type")
+            if kind not in CELL_TYPES:  # To pass over it could hide code.
+                raise ValueError(f"cell {number} has the unknown cell_type {kind!r}")
+            if kind == "code" and is_python and _lookup(cell.value, "source"):
                 self._sources[number] = self._member(cell.start, "source")
                 self.cells.append(self._read(number))
 

@@ -118,6 +118,17 @@ def test_a_baseline_that_cannot_be_used_is_an_error(project, content, cause):
     assert cause in result.stderr
 
 
+@pytest.mark.parametrize(("key", "value"), [("count", 1.0), ("count", "1"), ("source", None)])
+def test_a_field_of_the_wrong_type_is_named(project, key, value):
+    record(project, {"a.py": LEAK})
+    document = json.loads(project.read("baseline.json"))
+    document["findings"][0][key] = value
+    project.write({"baseline.json": json.dumps(document)})
+    result = project.check(USE)
+    assert result.exit_code == 2
+    assert f"'{key}' of finding 1 is {value!r}" in result.stderr
+
+
 def test_an_incomplete_run_does_not_replace_the_baseline(project):
     record(project, {"a.py": LEAK})
     before = project.read("baseline.json")

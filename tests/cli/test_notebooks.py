@@ -85,6 +85,7 @@ def test_other_languages_and_new_notebooks_are_clean(project):
         ("version https://git-lfs.github.com/spec/v1", "not valid JSON"),
         ('{"nbformat": 3, "worksheets": []}', "format 4"),
         ('{"cells": [{"cell_type": "code", "source": 7}]}', "cell 1"),
+        ('{"cells": [{"cell_type": "Code", "source": "x"}]}', "unknown cell_type 'Code'"),
     ],
 )
 def test_what_is_not_a_notebook_is_named(project, content, cause):
