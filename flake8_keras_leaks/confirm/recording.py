@@ -15,6 +15,7 @@ class Pass(NamedTuple):
     by_owner: dict[int, Cost]
     split: bool  # Whether the memory in `by_owner` was measured.
     mixed: list[int]  # Other scopes whose growth may be in `cost`.
+    raised: bool  # Whether an exception ended it.
 
 
 class Recording:
@@ -42,8 +43,6 @@ class Recording:
             case "pass":
                 by_owner = {owner: Cost(*cost) for owner, cost in event["by_owner"]}
                 self.hits.update(event["hit"])
-                self.passes[event["scope"]].append(
-                    Pass(
-                        Cost(*event["cost"]), event["hit"], by_owner, event["split"], event["mixed"]
-                    )
-                )
+                fields = {name: event[name] for name in ("hit", "split", "mixed", "raised")}
+                one_pass = Pass(Cost(*event["cost"]), by_owner=by_owner, **fields)
+                self.passes[event["scope"]].append(one_pass)

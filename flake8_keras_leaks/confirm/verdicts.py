@@ -60,6 +60,9 @@ def _verdict(site: int, plan: Plan, recording: Recording) -> Verdict:
         size = max(cost.constant_bytes for cost in own)
         large = size >= LARGE_CONSTANT
         return Verdict(GROWS if large else FLAT, None, size, keeps_memory=large, curve=(size,))
+    # A crash leaves half a pass alive. Exceptions that recur, as in pruned trials, are routine.
+    if passes[-1].raised and not any(each.raised for each in passes[:-1]):
+        passes, own = passes[:-1], own[:-1]
     warm_up = min(meter.WARM_UP, max(len(passes) - meter.MIN_PASSES, SHORTEST_WARM_UP))
     measured, own = passes[warm_up:], own[warm_up:]
     if len(measured) < meter.MIN_PASSES:

@@ -19,6 +19,7 @@ from flake8_keras_leaks.findings import Finding, Repeater, Span
 from flake8_keras_leaks.fixes.code import Code
 
 KIB, MIB = 1024, 1024 * 1024
+SAFETY = (120, 2048 * MIB)  # A program that is not stopped must not take the machine with it.
 MARK = re.compile(r"# (KLK\d+) (\w+)")
 HELPERS = """
 kept = []
@@ -72,7 +73,7 @@ def write(folder, files):
         Path(folder, name).write_text(dedent(text).lstrip("\n"), encoding="utf-8")
 
 
-def measure(folder, source, files=None, *, passes=8, fixed=None, limits=(), **program):
+def measure(folder, source, files=None, *, passes=8, fixed=None, limits=SAFETY, **program):
     """Runs `source` as main.py, beside `files` and helpers.py. `fixed` replaces it in memory."""
     files = {"main.py": source, "helpers.py": HELPERS, **(files or {})}
     write(folder, files)

@@ -134,6 +134,23 @@ def test_a_slow_warm_up_is_watched_until_it_ends(run):
     assert_flat(result["site"])
 
 
+@pytest.mark.parametrize("kib", [0, 700])
+def test_a_cache_that_fills_by_fits_and_starts_is_not_part_of_the_figure(run, kib):
+    result = run(f"""
+        for n in range(99):
+            leak({kib} + 6000 * (n in (0, 4, 5, 8, 10, 15, 29)))  # KLK102 site
+    """)
+    assert_grows(result["site"], kib) if kib else assert_flat(result["site"])
+
+
+def test_a_leak_on_some_passes_is_not_taken_for_a_cache(run):
+    result = run("""
+        for n in range(99):
+            leak(6000 * (n % 4 == 0))  # KLK101 site
+    """)
+    assert_grows(result["site"], 1500, 0.1)
+
+
 @pytest.mark.parametrize("period", [2, 5, 10])
 def test_a_release_every_so_often_is_flat(run, period):
     result = run(f"""

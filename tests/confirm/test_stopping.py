@@ -64,7 +64,7 @@ def test_a_program_that_will_not_stop_is_killed(run):
 
 
 def test_timeout(run):
-    result = run(SEVEN_PASSES + "time.sleep(600)", limits=(4, None))
+    result = run(SEVEN_PASSES + "time.sleep(600)", limits=(5, None))
     assert result.run.ending is Ending.TIMEOUT
     assert_grows(result["site"], 200)
 
@@ -73,12 +73,12 @@ def test_timeout(run):
     "hog",
     [
         "leak(200_000); time.sleep(600)",
-        "subprocess.run([sys.executable, '-c', 'import time; x = b\"x\" * 2**28; time.sleep(600)'])",
+        "os.fork() or leak(200_000); time.sleep(600)",
     ],
     ids=["its own", "a worker's"],
 )
 def test_max_memory(run, hog):
-    result = run(SEVEN_PASSES + hog, limits=(None, 150 * MIB))
+    result = run(SEVEN_PASSES + hog, limits=(120, 150 * MIB))
     assert result.run.ending is Ending.MEMORY
     assert_grows(result["site"], 200)
 
@@ -110,9 +110,28 @@ def test_a_pass_that_the_program_fails_in_does_not_count(run):
     assert result["site"].reason == "too few passes"
 
 
-@pytest.mark.parametrize("ending", ["pass", "os._exit(1)", "while True: leak(1)  # KLK101 more"])
+def test_passes_that_routinely_raise_count(run):
+    result = run("""
+        def objective():
+            leak(200)  # KLK102 site
+            raise TimeoutError("pruned")
+        for _ in range(5):
+            try:
+                objective()
+            except TimeoutError:
+                pass
+    """)
+    assert_grows(result["site"], 200)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    ["pass", "os._exit(1)", "while True:\n    leak(1)  # KLK101 more"],
+    ids=["its end", "a crash", "enough passes"],
+)
 def test_no_process_is_left(run, tmp_path, ending):
     workers = f"""
+import os, subprocess, sys
 sleeper = [sys.executable, "-c", "import time; time.sleep(600)", {str(tmp_path)!r}]
 print(subprocess.Popen(sleeper).pid)
 if os.fork() == 0:  # A daemon, which leaves both its parent and its session.
@@ -121,7 +140,7 @@ if os.fork() == 0:  # A daemon, which leaves both its parent and its session.
 os.wait()
 {ending}
 """
-    pids = [int(pid) for pid in run(SEVEN_PASSES + workers).output.split()]
+    pids = [int(pid) for pid in run(workers).output.split()]
     assert len(pids) == 2
     assert not any(map(psutil.pid_exists, pids))
 

@@ -60,6 +60,7 @@ class Scope:
         self.cost = Cost()
         self.hit = set(self.always_hit)
         self.by_owner: dict[int, Cost] = {}
+        self.raised = False
         self.switches = 0
         self.nested_runs = 0
         self.nested: dict[int, int] = {}  # The bytes that each scope inside this pass kept.
@@ -82,8 +83,8 @@ def _is_plain(levels: Sequence[int]) -> bool:
         return False
     if typical < THRESHOLD:
         return high < THRESHOLD * 0.75 and meter.growth(levels, THRESHOLD).verdict == meter.FLAT
-    # A slow warm-up is uneven, and small beside a leak of models.
-    return low > 8 * THRESHOLD or high - low < typical / 10
+    # While caches fill, the steps are uneven. A large leak is let off with a looser fit.
+    return high - low < (low / 2 if low > 8 * THRESHOLD else typical / 10)
 
 
 class Run:
@@ -227,5 +228,6 @@ class Ledger:
                 "by_owner": list(scope.by_owner.items()),
                 "split": scope.shared and scope.switches <= READINGS,
                 "mixed": sorted(scope.mixed),
+                "raised": scope.raised,
             }
         )

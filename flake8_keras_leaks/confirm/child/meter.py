@@ -82,6 +82,8 @@ def growth(samples: Sequence[int], threshold: int = THRESHOLD, warm_up: int = WA
     falls = -sum(step for step in steps if step < 0)
     if falls >= threshold * len(steps) and falls > rises / 4:
         return _growth_of_floor(levels, threshold)
+    if (settled := _growth_once_settled(levels, threshold)) is not None:
+        return settled
     typical, mean = round(statistics.median(steps)), round(statistics.mean(steps))
     # One step up is a cache that fills or a table that doubles. It is no trend.
     if typical < threshold and statistics.mean(steps[:-1]) < threshold:
@@ -91,6 +93,16 @@ def growth(samples: Sequence[int], threshold: int = THRESHOLD, warm_up: int = WA
     if sum(step >= threshold for step in steps) >= MIN_PASSES:  # Only some passes keep memory.
         return Growth(GROWS, mean)
     return Growth(INCONCLUSIVE, mean, TOO_NOISY)
+
+
+def _growth_once_settled(levels: Sequence[int], threshold: int) -> Growth | None:
+    """A cache can take dozens of passes to fill: oneDNN's, in a search over layer sizes."""
+    middle = len(levels) // 2
+    early, late = levels[middle] - levels[0], levels[-1] - levels[middle]
+    if len(levels) <= 2 * PASSES or late >= early / 3:
+        return None
+    later = growth(levels[middle:], threshold, warm_up=1)
+    return later if later.verdict == FLAT else None
 
 
 def _growth_of_floor(levels: Sequence[int], threshold: int) -> Growth:

@@ -23,10 +23,13 @@ HEAVY_IMPORT = 500  # Modules. After that many more, such as TensorFlow's, it pa
 class Block(AbstractContextManager):  # type: ignore[type-arg]
     """Unlike `contextmanager`, it leaves no frame in a traceback and holds on to none."""
 
-    def __init__(self, leave: Callable[[], None]) -> None:
+    def __init__(self, leave: Callable[[], None], pass_of: Scope | None = None) -> None:
         self._leave = leave
+        self._pass_of = pass_of
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if self._pass_of:
+            self._pass_of.raised = kind not in (None, GeneratorExit)
         self._leave()
 
 
@@ -67,11 +70,11 @@ class Probes:
 
     def _pass(self, index: int) -> AbstractContextManager[None]:
         run = self._active and self._ledger.innermost_run(self._scopes[index])
-        return Block(lambda: self._end(run, ends_run=False)) if run else nullcontext()
+        return Block(lambda: self._end(run, ends_run=False), run.scope) if run else nullcontext()
 
     def _function(self, index: int) -> AbstractContextManager[None]:
         run = self._begin(index)
-        return Block(lambda: self._end_after_return(run)) if run else nullcontext()
+        return Block(lambda: self._end_after_return(run), run.scope) if run else nullcontext()
 
     def _statement(self, index: int) -> AbstractContextManager[None]:
         statement = self._statements[index]

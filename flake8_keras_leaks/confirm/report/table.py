@@ -16,7 +16,7 @@ from flake8_keras_leaks.confirm.verdicts import Verdict
 COLOURS = {meter.GROWS: "red", meter.FLAT: "green", meter.INCONCLUSIVE: "yellow"}
 BARS, ASCII_BARS = "▁▂▃▄▅▆▇█", "_.-=*#"
 CURVE_WIDTH = 8
-MUCH_GARBAGE = 1024 * 1024
+NOTEWORTHY = 1024 * 1024  # Bytes, of garbage or of a rise that ended.
 
 
 def print_table(rows: Sequence[Row], compared: bool) -> None:
@@ -65,6 +65,13 @@ def _curve(levels: Sequence[int], height: int, bars: str) -> str:
     return "".join(bars[round((level - min(levels)) / height * (len(bars) - 1))] for level in shown)
 
 
+def _lasting_rise(verdict: Verdict) -> int:
+    """What the steady pace of a pass does not explain."""
+    pace = max(verdict.bytes_per_pass or 0, 0)
+    rises = [level - pace * passes for passes, level in enumerate(verdict.curve, 1)]
+    return min(rises[len(rises) // 2 :], default=0)
+
+
 def _notes(rows: Sequence[Row], compared: bool) -> Iterator[str]:
     for row in rows:
         name = f"{row.label} {row.finding.code}"
@@ -77,8 +84,10 @@ def _notes(rows: Sequence[Row], compared: bool) -> Iterator[str]:
                 )
             if verdict.traces_per_pass and not verdict.keeps_memory:
                 yield f"{subject} traces again on each pass, which costs time rather than memory."
+            if verdict.verdict == meter.FLAT and (rise := _lasting_rise(verdict)) >= NOTEWORTHY:
+                yield f"{subject} rose by {size(rise)} and then levelled off, as a cache does."
         garbage = row.verdict.garbage_per_pass or 0
-        if row.verdict.verdict == meter.FLAT and garbage >= MUCH_GARBAGE:
+        if row.verdict.verdict == meter.FLAT and garbage >= NOTEWORTHY:
             yield (
                 f"{name} leaves {size(garbage)} of garbage on each pass. It was collected for "
                 "measuring; in a normal run it piles up until Python's collector gets to it."
