@@ -37,8 +37,7 @@ def clear_session(
     if not places or any(map(_clears, repeater.body)):
         return None
     for place in repeater.body:
-        is_named = isinstance(place, ast.Expr) and dotted_name(code, place.value) in wanted
-        if is_named and _is_reached(place, repeater):
+        if _only_names(code, place, wanted) and _is_reached(place, repeater):
             span = code.span(place)
             return Fix("Add the missing ()", (insertion(span.end_line, span.end_column, "()"),))
     when = "each pass" if isinstance(repeater, LOOPS) else f"{repeater.name}()"
@@ -98,6 +97,15 @@ def _places(
             return
         if not isinstance(statement, (*IMPORTS, ast.Global, ast.Nonlocal)):
             yield statement
+
+
+def _only_names(code: Code, statement: ast.stmt, wanted: list[str]) -> bool:
+    if not isinstance(statement, ast.Expr) or isinstance(statement.value, ast.Call):
+        return False
+    if dotted_name(code, statement.value) in wanted:
+        return True
+    # A name with two imports, as under `try`, has no one full name.
+    return ast.unparse(statement.value) == spell(code, wanted, statement)
 
 
 def _is_reached(statement: ast.stmt, repeater: ast.AST) -> bool:

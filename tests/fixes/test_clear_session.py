@@ -94,6 +94,16 @@ FIXES = {
             keras.backend.clear_session  #-
             keras.backend.clear_session()  #+
     """,
+    "named through a Keras that has two imports": """
+        try:
+            from tensorflow import keras
+        except ImportError:
+            import keras
+        for width in range(100):
+            keras.backend.clear_session  #-
+            keras.backend.clear_session()  #+
+            print(keras.Sequential([keras.layers.Dense(width)]))
+    """,
     "named where not every pass comes": """
         import keras
         for width in range(100):
