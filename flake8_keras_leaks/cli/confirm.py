@@ -34,6 +34,12 @@ from flake8_keras_leaks.settings import SettingsError
 from flake8_keras_leaks.target import NEWEST_MEASURED
 
 
+def _seconds(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not value > 0:  # click.FloatRange lets nan through.
+        raise click.BadParameter(f"expected a number above 0, not {value:g}")
+    return value
+
+
 def _memory_size(_: click.Context, __: click.Parameter, value: str | None) -> int | None:
     if value is None:
         return None
@@ -74,7 +80,8 @@ def _plot_file(_: click.Context, __: click.Parameter, file: Path | None) -> Path
 )
 @click.option(
     "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
+    type=float,
+    callback=_seconds,
     metavar="SECONDS",
     help="Stop the program after this long.",
 )

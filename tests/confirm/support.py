@@ -5,7 +5,9 @@
 """
 
 import ast
+import json
 import re
+import subprocess
 import sys
 from pathlib import Path
 from textwrap import dedent
@@ -20,6 +22,7 @@ from flake8_keras_leaks.fixes.code import Code
 
 KIB, MIB = 1024, 1024 * 1024
 SAFETY = (120, 2048 * MIB)  # A program that is not stopped must not take the machine with it.
+COMMAND = [sys.executable, "-m", "flake8_keras_leaks", "confirm"]
 MARK = re.compile(r"# (KLK\d+) (\w+)")
 HELPERS = """
 kept = []
@@ -90,6 +93,18 @@ def measure(folder, source, files=None, *, passes=8, fixed=None, limits=SAFETY, 
     names = [finding.message for finding in findings]
     verdicts = {names[site]: verdict for site, verdict in judge(plan, run.recording).items()}
     return Measured(verdicts, run, (folder / "output").read_text(encoding="utf-8"), names)
+
+
+def confirm(*arguments, **options):
+    """In a process of its own, because the program writes to the real standard error."""
+    command = [*COMMAND, "--max-memory=4G", *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+
+def results(*arguments, **options):
+    done = confirm("--output-format=json", *arguments, **options)
+    assert done.returncode in (0, 1) and "The program failed" not in done.stderr, done.stderr
+    return json.loads(done.stdout)
 
 
 def assert_grows(verdict, kib, tolerance=0.02):

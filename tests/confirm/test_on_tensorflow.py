@@ -1,0 +1,173 @@
+"""The command on real TensorFlow. Each run imports it anew, so one program holds many findings.
+
+To run these on TensorFlow 2.15, name this file after tests/runtime and pass --tensorflow-python.
+"""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from flake8_keras_leaks.confirm.program import Program, survey
+from tools.proof.lab import ENVIRONMENT
+
+from .support import KIB, MIB, results, write
+
+CHURN = Path(__file__).parents[2] / "examples" / "churn"
+# Each function runs once, and is the name of the finding in it.
+PROGRAM = """
+import importlib
+
+import numpy as np
+import tensorflow as tf
+from tensorflow import keras
+
+vectors = np.ones((16384, 32), "float32")
+
+
+def build():
+    return keras.Sequential([keras.Input((8,)), *(keras.layers.Dense(8) for _ in range(3))])
+
+
+def kept():
+    for _ in range(50):
+        model = build()
+        print(model.count_params())
+
+
+def released_out_of_sight():
+    release = vars(importlib.import_module("keras").backend)["_".join(["clear", "session"])]
+    for _ in range(50):
+        release()
+        model = build()
+        print(model.count_params())
+
+
+def retraced():
+    for _ in range(50):
+        twice = tf.function(lambda x: x * 2)
+        print(twice(tf.ones(3)))
+
+
+@tf.function
+def unrolled(series):
+    total = series[:, 0]
+    for step in range(series.shape[1]):
+        total += tf.tanh(series[:, step])
+    return total
+
+
+@tf.function
+def only_eager(series):
+    total = series[:, 0]
+    for step in range(series.shape[1]):
+        total += tf.tanh(series[:, step])
+    return total
+
+
+@tf.function
+def constant(words):
+    return tf.gather(tf.constant(vectors), words)
+
+
+kept()
+released_out_of_sight()
+retraced()
+unrolled(tf.ones((2, 50)))
+only_eager.python_function(tf.ones((2, 50)))
+constant(tf.constant([3]))
+"""
+# Apart from the rest, because clear_session() is not offered as a fix beside graph mode.
+GRAPH_MODE = """
+import tensorflow as tf
+
+with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+    ones = tf.ones(3)
+    for _ in range(50):
+        session.run(tf.reduce_sum(ones))
+"""
+
+
+@pytest.fixture(scope="module")
+def python(request):
+    chosen = request.config.getoption("tensorflow_python", sys.executable)
+    return os.path.abspath(shutil.which(chosen) or chosen)
+
+
+@pytest.fixture(scope="module")
+def measured(python, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("program")
+    write(folder, {"main.py": PROGRAM})
+    lines = PROGRAM.lstrip("\n").splitlines()
+
+    def function_around(result):
+        above = (line for line in lines[result["line"] - 1 :: -1] if line.startswith("def "))
+        return next(above).removeprefix("def ").partition("(")[0]
+
+    found = on_tensorflow(python, folder, "main.py", "--compare-fix")
+    return {function_around(result): result for result in found}
+
+
+def on_tensorflow(python, folder, *arguments):
+    environment = {**os.environ, **ENVIRONMENT}
+    return results(f"--python={python}", *arguments, cwd=folder, env=environment)
+
+
+def test_a_model_that_is_kept_grows_and_the_fix_cures_it(measured):
+    result = measured["kept"]
+    assert (result["code"], result["verdict"]) == ("KLK101", "grows")
+    assert 150 * KIB < result["bytes_per_pass"] < 350 * KIB
+    assert result["with_fix"]["verdict"] == "flat"
+
+
+def test_a_loop_that_is_released_where_the_analysis_cannot_see_is_flat(measured):
+    result = measured["released_out_of_sight"]
+    assert (result["code"], result["verdict"]) == ("KLK101", "flat")
+
+
+def test_traces_are_counted_and_hoisting_ends_them(measured):
+    before, after = measured["retraced"], measured["retraced"]["with_fix"]
+    assert (before["code"], before["verdict"], before["traces_per_pass"]) == ("KLK201", "grows", 1)
+    assert (after["verdict"], after["traces_per_pass"]) == ("flat", 0)
+
+
+def test_ops_are_counted_in_code_that_autograph_converts(measured):
+    result = measured["unrolled"]
+    # A slice with its three constants, a tanh and an addition.
+    assert (result["code"], result["verdict"], result["ops_per_pass"]) == ("KLK402", "grows", 6)
+
+
+def test_code_that_is_never_traced_is_inconclusive(measured):
+    assert measured["only_eager"]["reason"] == "never traced"
+
+
+def test_a_constant_is_weighed_once_and_not_projected(measured):
+    result = measured["constant"]
+    assert (result["code"], result["verdict"]) == ("KLK404", "grows")
+    assert result["bytes_per_pass"] == pytest.approx(2 * MIB, rel=0.01)
+    assert result["bytes_per_1000_passes"] is None
+
+
+def test_ops_that_pile_up_in_a_sessions_graph(python, tmp_path):
+    write(tmp_path, {"main.py": GRAPH_MODE})
+    [result] = on_tensorflow(python, tmp_path, "main.py")
+    assert (result["code"], result["verdict"]) == ("KLK403", "grows")
+    assert result["ops_per_pass"] == 2  # The sum and its axes.
+
+
+def test_clear_session_cures_the_cross_validation_from_2_22_on(python):
+    script = CHURN / "cross_validate.py"
+    source = script.read_bytes()
+    arguments = script.name, "--compare-fix", "--passes=3", "--", "--epochs=1", "--folds=9"
+    [result] = on_tensorflow(python, CHURN, *arguments)
+    cured = survey(Program(python, str(script))).tensorflow >= (2, 22)
+    assert (result["code"], result["verdict"]) == ("KLK101", "grows")
+    assert result["with_fix"]["verdict"] == ("flat" if cured else "grows")
+    assert script.read_bytes() == source
+
+
+def test_the_optuna_search_grows(python):
+    [result] = on_tensorflow(python, CHURN, "search.py", "--", "--trials=5")
+    assert (result["code"], result["verdict"]) == ("KLK102", "grows")
