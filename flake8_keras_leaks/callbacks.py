@@ -98,6 +98,17 @@ SEARCHES = re.compile(
 NOT_RENDERING = re.compile(r"streamlit\.(cache\w*|experimental_\w+|secrets|session_state)\b")
 
 
+PACKAGES = re.compile(
+    r"(bayes_opt|celery|django|fastapi|flask\w*|flwr|gradio|hyperopt|optuna|rest_framework|skopt"
+    r"|streamlit)\b|wandb\.agent|keras\.callbacks\.(Lambda)?Callback"
+)
+
+
+def is_framework(name: str) -> bool:
+    """Whether a library's name may lead to anything in this table."""
+    return bool(PACKAGES.match(name) or WRAPPERS.match(name))
+
+
 @cache
 def registration_for(name: str) -> Registration | None:
     return next((each for each in REGISTRATIONS if re.fullmatch(each.pattern, name)), None)

@@ -29,7 +29,8 @@ from .values import (
 
 # Past these, a call is unknown. They keep a tangle of calls from taking exponential time.
 MOST_CALLS = 20_000
-MOST_CALLS_FROM_ONE_LINE = 16
+MOST_REPEATS_HERE = 4  # Of one call, to a function in the linted file.
+MOST_REPEATS_ELSEWHERE = 2
 DEEPEST_CALL = 2_000
 DEEPEST_RECURSION = 4
 
@@ -147,7 +148,7 @@ def _call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     if link and run.frame.module is program.module and function.module is not program.module:
         program.handed_over.update(each for each in arguments if each.kind is Kind.CODE)
     if shortcuts.can_skip(run, function, arguments):
-        return run.new(holds=arguments)
+        return unknown.result_of(run, arguments)
     try:
         code = function.node.code
     except PastLimit:
@@ -157,7 +158,7 @@ def _call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     if code.is_generator:
         return run.create(Effect.CREATE, Generator(run.now, function, arguments), arguments)
     frame = _run_function(run, function, arguments)
-    return run.join(frame.results) if frame else run.new(holds=arguments)
+    return run.join(frame.results) if frame else unknown.result_of(run, arguments)
 
 
 def run_generator(run: Run, generator: Generator) -> Container:
@@ -172,9 +173,11 @@ def _run_function(run: Run, function: Function, arguments: Arguments) -> Frame |
         unknown.hand_over(run, arguments)
         return None
     if link:
-        line = link.site, link.module, node, run.place
+        callables = (each.node for each in arguments if isinstance(each, Function))
+        line = link.site, link.module, node, run.own_place, *callables
         run.call_counts[line] += 1
-        if run.call_counts[line] > MOST_CALLS_FROM_ONE_LINE:
+        is_own = function.module is run.program.module
+        if run.call_counts[line] > (MOST_REPEATS_HERE if is_own else MOST_REPEATS_ELSEWHERE):
             unknown.hand_over(run, arguments)
             return None
     run.calls += 1

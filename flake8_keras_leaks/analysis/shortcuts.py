@@ -11,7 +11,12 @@ from .values import Arguments, Container, Function, Instance, Kind, Module, Valu
 ALWAYS_FOLLOWED_LINES = 6
 DATA = {Kind.UNKNOWN, Kind.PLAIN, Kind.SCALAR, Kind.ARRAY, Kind.TENSOR, Kind.RANGE, Kind.SHAPE}
 DATA |= {Kind.DIMENSION, Kind.OBJECT, Kind.CONTAINER}
-MATTERS_ANYWHERE = ~(hints.OP | hints.LOOP | hints.SESSION_RUN | hints.PREDICT_OR_SAVE)
+NEVER_MATTERS = hints.LOOP | hints.ARRAY | hints.OPAQUE_LOOP
+MATTERS_IF_REPEATED = (
+    *(hints.OP, hints.SESSION_RUN, hints.PREDICT_OR_SAVE, hints.RUN, hints.FIT, hints.APPLY),
+    *(hints.RANDOM, hints.GENERATOR, hints.USE, hints.DATASET_STEP, hints.STORED_LEAK),
+)
+MATTERS_ANYWHERE = ~(NEVER_MATTERS | sum(MATTERS_IF_REPEATED))
 
 
 def is_worth_starting_at(program: Program, function: Function) -> bool:
@@ -30,7 +35,7 @@ def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
     if run.is_traced or run.is_on_tape:
         matters = -1
     else:
-        matters = ~hints.LOOP if run.place else MATTERS_ANYWHERE
+        matters = ~NEVER_MATTERS if run.own_place else MATTERS_ANYWHERE
     if prospects.hints_of(piece) & matters:
         return False
     return not any(_matters(run, each) for each in arguments) and not _may_open_a_latch(run, piece)

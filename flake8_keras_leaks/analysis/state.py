@@ -72,6 +72,7 @@ class Run:
         self.frame = Frame(module, module)
         self.link: Link | None = None
         self.place: Place | None = None
+        self.own_place: Place | None = None  # The innermost that is in the linted file.
         self.latch: Latch | None = None
         self.active = 0  # Mask: the places that are open.
         self.closed = 0  # These two are as on an Event.
@@ -82,7 +83,7 @@ class Run:
         self.is_handling_error = False
         self.is_seeded = program.is_seeded
         self.calls = 0
-        self.call_counts: Counter[tuple[n.Site, Module, n.Function, Place | None]] = Counter()
+        self.call_counts: Counter[Hashable] = Counter()
         self.in_progress: Counter[Hashable] = Counter()
         self._undo: dict[Slot, Value | None] | None = None
         self._branch_start = 0
@@ -138,13 +139,15 @@ class Run:
         )
         place.title, place.is_on_tape = title, self.is_on_tape
         self.timeline.places.append(place)
-        outer = self.latch, self.closed
+        outer = self.latch, self.closed, self.own_place
         self.place = place
+        if place.module is self.program.module:
+            self.own_place = place
         self.active |= bit
         yield place
         self.active ^= bit
         self.place = place.parent
-        self.latch, self.closed = outer
+        self.latch, self.closed, self.own_place = outer
         for (owner, key), before in place.overwritten.items():
             if after := owner.slots.get(key):
                 place.carried.append((before, after))

@@ -43,7 +43,13 @@ def call_unseen(run: Run, arguments: Arguments) -> Value:
     """Code of the project's that cannot be read may do anything."""
     run.record(Effect.RELEASE)
     hand_over(run, arguments)
-    return run.new(holds=arguments)
+    return result_of(run, arguments)
+
+
+def result_of(run: Run, arguments: Arguments) -> Value:
+    result = run.new(holds=arguments)
+    result.is_symbolic = any(each.is_symbolic for each in arguments)
+    return result
 
 
 def hand_over(run: Run, arguments: Arguments, receiver: Value | None = None) -> None:

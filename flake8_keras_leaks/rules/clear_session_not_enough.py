@@ -3,11 +3,11 @@
 ## What it does
 
 Finds a loop, trial or handler that makes a model, trains it and calls `clear_session()` on every
-pass, where clearing does not free it: on TensorFlow 2.0 to 2.15, or with `jit_compile=True`.
+pass, where clearing does not free it: on TensorFlow 2.0 to 2.21, or with `jit_compile=True`.
 
 ## Why it is bad
 
-The code looks cured and is not. Before TensorFlow 2.16, training registers a gradient function
+The code looks cured and is not. Before TensorFlow 2.22, training registers a gradient function
 for good, and that holds the whole training graph. XLA keeps each program that it has compiled.
 
 ## What to do
@@ -17,7 +17,7 @@ changes, run each pass in its own process.
 
 ## What stays quiet
 
-Graph mode, a model that is never trained, and TensorFlow 2.16 or later without
+Graph mode, a model that is never trained, and TensorFlow 2.22 or later without
 `jit_compile=True`. The version comes from the project's requirements or the `tensorflow` setting.
 """
 

@@ -60,7 +60,7 @@ class Discarded:
         if self.uses_xla:
             return "with jit_compile=True"
         if self.is_trained and context.keeps_trained_models:
-            return "after training, before TensorFlow 2.16"
+            return "after training, before TensorFlow 2.22"
         return None
 
     def advice(self, context: Context, once: str = "") -> str:

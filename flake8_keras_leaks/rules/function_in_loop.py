@@ -8,7 +8,7 @@ every call of a handler.
 ## Why it is bad
 
 A new `tf.function` has no traces, so each pass traces its code again, which is many times slower
-than running it. With `jit_compile=True`, and before TensorFlow 2.16 around `apply_gradients`,
+than running it. With `jit_compile=True`, and before TensorFlow 2.22 around `apply_gradients`,
 each trace also keeps memory.
 
 ## What to do

@@ -18,7 +18,8 @@ garbage collector can free it. A search runs hundreds of trials in one process.
 ## What to do
 
 Call `keras.backend.clear_session()` first in each trial or pass. Clearing does not free a trained
-model before TensorFlow 2.16, or with `jit_compile=True`: there, run each in its own process.
+model before TensorFlow 2.22, or with `jit_compile=True`: there, run each in its own process.
+On a CPU, oneDNN also keeps memory for each new layer width, which clearing does not free.
 
 ## What stays quiet
 

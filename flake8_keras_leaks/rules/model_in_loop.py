@@ -16,7 +16,7 @@ model is trained.
 
 Build and compile the model once, and reset its weights. If the architecture changes, call
 `keras.backend.clear_session()` at the start of each pass. Clearing does not free a trained model
-before TensorFlow 2.16, or with `jit_compile=True`: there, run each pass in its own process.
+before TensorFlow 2.22, or with `jit_compile=True`: there, run each pass in its own process.
 
 ## What stays quiet
 

@@ -7,14 +7,14 @@ a `Dataset.from_generator`, and passes it to `fit` of a model that outlives the 
 
 ## Why it is bad
 
-Before TensorFlow 2.16 each source stays alive for good, with all the data that it holds. Later
+Before TensorFlow 2.22 each source stays alive for good, with all the data that it holds. Later
 versions free it only at a full garbage collection, so many sources pile up at a time.
 
 ## What to do
 
 Call `fit` once, on one source that renews its data in `on_epoch_end`. Or feed the batches to
 `train_on_batch`. Or call `keras.backend.clear_session()` after each `fit`: the model survives it.
-Before TensorFlow 2.16, clearing only turns the old source into garbage, so call `gc.collect()` too.
+On Keras 2, clearing only turns the old source into garbage, so call `gc.collect()` too.
 
 ## What stays quiet
 

@@ -12,7 +12,8 @@ Each new shape makes a new trace, and the function keeps them all.
 ## What to do
 
 Give the function an `input_signature` with `None` for the axis that changes, or pad to a few
-lengths.
+lengths. On a CPU, layers such as `Dense` keep memory for each new shape even in one trace, so
+prefer padding there.
 
 ## What stays quiet
 

@@ -1,4 +1,4 @@
 """Decides from text alone, before any parsing, which code is worth analysing.
 
-It may say yes wrongly, which costs time. It must not say no wrongly.
+A wrong yes costs time, and a wrong no misses a leak. Neither can raise a false alarm by itself.
 """

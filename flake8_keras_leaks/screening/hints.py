@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from functools import cache
+from itertools import count
 
+from .. import callbacks
 from ..keras_api import (
     DATASET_STEPS,
     ONLY_DATASETS_HAVE,
@@ -14,32 +16,49 @@ from ..keras_api import (
 )
 from ..libraries import ARRAY_LOADERS, SOUNDS_LIKE_RELEASE, WELL_KNOWN
 
-MAKES = 1 << 0  # Something that no loop should make or do again.
-TRACES = 1 << 1  # Makes a tf.function.
-RECORDS = 1 << 2  # Has code traced or taped.
-OP = 1 << 3
-SESSION_RUN = 1 << 4
-FIT = 1 << 5
-SOURCE = 1 << 6
-DATASET = 1 << 7
-DATASET_STEP = 1 << 8
-RANDOM = 1 << 9
-SEED = 1 << 10
-LARGE_ARRAY = 1 << 11
-PREDICT_OR_SAVE = 1 << 12
-RELEASE = 1 << 13
-USE = 1 << 14  # Any other thing that the analysis takes note of.
-LOOP = 1 << 15
-OPAQUE = 1 << 16  # Calls a variable, which may hold any function that was passed around.
-CALLS_BACK = 1 << 17  # Another file calls a method of the linted one that makes something.
+_bits = (1 << position for position in count())
+
+MODEL = next(_bits)  # Builds or loads one.
+LAYER = next(_bits)
+INPUT = next(_bits)
+VARIABLE = next(_bits)  # Or a metric.
+OPTIMIZER = next(_bits)
+APPLY = next(_bits)
+COMPILE = next(_bits)
+RUN = next(_bits)
+FIT = next(_bits)
+SOURCE = next(_bits)
+GENERATOR = next(_bits)
+FUNCTION = next(_bits)  # tf.function, K.function or tf.py_function.
+RECORDS = next(_bits)  # Has code traced or taped.
+OP = next(_bits)
+SESSION_RUN = next(_bits)
+DATASET = next(_bits)
+DATASET_STEP = next(_bits)
+RANDOM = next(_bits)
+SEED = next(_bits)
+ARRAY = next(_bits)
+LARGE_ARRAY = next(_bits)
+PREDICT_OR_SAVE = next(_bits)
+RELEASE = next(_bits)
+FRAMEWORK = next(_bits)  # One that calls the user's functions.
+USE = next(_bits)  # Any other thing that the analysis takes note of.
+LOOP = next(_bits)
+OPAQUE = next(_bits)  # Calls a variable, which may hold any function that was passed around.
+OPAQUE_LOOP = next(_bits)  # Does so in a loop.
+STORED_LEAK = next(_bits)  # Calls an attribute that was set by code that passes on a leak.
+CALLS_BACK = next(_bits)  # Another file's loop calls a method that the linted file defines.
 
 _OF_API = {
-    **dict.fromkeys((Api.MODEL, Api.LAYER, Api.VARIABLE, Api.METRIC, Api.OPTIMIZER), MAKES),
-    **dict.fromkeys((Api.LOAD, Api.APPLICATION, Api.CLONE, Api.LIGHT_LOAD, Api.PY_FUNCTION), MAKES),
+    **dict.fromkeys((Api.MODEL, Api.LOAD, Api.APPLICATION, Api.CLONE, Api.LIGHT_LOAD), MODEL),
+    **dict.fromkeys((Api.VARIABLE, Api.METRIC), VARIABLE),
+    **dict.fromkeys((Api.BACKEND_FUNCTION, Api.PY_FUNCTION), FUNCTION),
     **dict.fromkeys((Api.CLEAR, Api.NEW_GRAPH), RELEASE),
     **dict.fromkeys((Api.OP, Api.GRAPH_PART, Api.SHAPE), OP),
-    Api.FUNCTION: MAKES | TRACES | RECORDS,
-    Api.BACKEND_FUNCTION: MAKES,
+    Api.LAYER: LAYER,
+    Api.INPUT: INPUT,
+    Api.OPTIMIZER: OPTIMIZER,
+    Api.FUNCTION: FUNCTION | RECORDS,
     Api.CONTROL_FLOW: OP | RECORDS,
     Api.TAPE: RECORDS,
     Api.SEQUENCE: SOURCE,
@@ -50,16 +69,21 @@ _OF_API = {
     Api.SAVE: PREDICT_OR_SAVE,
 }
 _OF_METHOD = {
-    **dict.fromkeys(RUNNING_METHODS, USE),
-    **dict.fromkeys(("load_weights", "apply_gradients", "minimize", "get_layer"), USE),
-    **dict.fromkeys(("compile", "add_weight"), MAKES),
-    **dict.fromkeys(("fit", "fit_generator"), FIT),
-    **dict.fromkeys(("predict", "save", "save_weights"), PREDICT_OR_SAVE),
+    **dict.fromkeys(RUNNING_METHODS, RUN),
+    **dict.fromkeys(("load_weights", "get_layer"), USE),
+    **dict.fromkeys(("apply_gradients", "minimize"), APPLY),
+    **dict.fromkeys(("fit", "fit_generator"), RUN | FIT),
+    **dict.fromkeys(("save", "save_weights"), PREDICT_OR_SAVE),
     **dict.fromkeys(("assign", "assign_add", "assign_sub"), OP),
     **dict.fromkeys(("run", "eval"), SESSION_RUN),
     **dict.fromkeys(("flow", "flow_from_directory", "flow_from_dataframe"), SOURCE),
     **dict.fromkeys(DATASET_STEPS, DATASET_STEP),
     **dict.fromkeys(ONLY_DATASETS_HAVE, DATASET_STEP | DATASET),
+    **dict.fromkeys(("route", "api_route", "optimize"), FRAMEWORK),
+    "apply": APPLY | DATASET_STEP,
+    "compile": COMPILE,
+    "add_weight": LAYER | VARIABLE,
+    "predict": RUN | PREDICT_OR_SAVE,
 }
 _ALIASED = ("keras.layers", "keras.applications", "keras.optimizers", "keras", "tensorflow")
 _BIG_IF_ASKED = ("zeros", "ones", "empty", "full")
@@ -69,14 +93,14 @@ _BIG_IF_ASKED = ("zeros", "ones", "empty", "full")
 def of_library(label: str) -> int:
     name = canonical(label)
     package, last = name.partition(".")[0], name.rpartition(".")[2]
+    if callbacks.is_framework(name):
+        return FRAMEWORK
     if api := meaning(label):
         return _OF_API.get(api, USE)
     if package == "numpy":
         is_large = last in ARRAY_LOADERS or last in _BIG_IF_ASKED or ".random." in name
-        return LARGE_ARRAY if is_large else 0
-    if package == "scikeras" or ".wrappers." in name or name in ("gc.collect", "os.fork"):
-        return USE
-    if package in ("streamlit", "optuna", "hyperopt", "skopt", "bayes_opt"):
+        return ARRAY | (LARGE_ARRAY if is_large else 0)
+    if name in ("gc.collect", "os.fork"):
         return USE
     # What an unknown package does may silence a finding.
     return 0 if package in WELL_KNOWN or package == "tf" else USE
@@ -92,5 +116,6 @@ def of_alias(rest: str) -> int:
     """Of `variable.rest`, where the variable may hold one of Keras's modules."""
     found = 0
     for module in _ALIASED:
-        found |= _OF_API.get(meaning(f"{module}.{rest}") or Api.INPUT, 0)
+        if api := meaning(f"{module}.{rest}"):
+            found |= _OF_API.get(api, 0)
     return found

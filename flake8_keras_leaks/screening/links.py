@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import keyword
 import re
 from collections.abc import Iterator
 
@@ -18,21 +19,21 @@ NOT_USES = re.compile(
     r"(?:isinstance|issubclass|super)\([\w.\[\] ]+,[\w., ()|]*?\)(?![\w.]*,)"
     r"|\b(?:from[ \t]+[\w.]+[ \t]+)?import\b[^\n;]*|\b(?:def|class)\s+\w+"
 )
-# Calls of these, on a variable, are not calls of a function that was stored there.
-PLAIN_METHODS = frozenset(dir(list) + dir(dict) + dir(str) + dir(set)) | frozenset(
-    {"reshape", "astype", "mean", "sum", "min", "max", "flatten", "tolist", "numpy", "write"}
-)
-BUILTINS = frozenset(dir(builtins)) | {"if", "in", "and", "or", "not", "return", "elif", "else"}
+MENTIONS_KERAS = re.compile(r"keras|tensorflow|\btf\b")
+STORED = re.compile(r"\.(\w+)[ \t]*(?::[^=\n]+)?=(?!=)")
+FIELD = re.compile(r"\n[ \t]+(\w+)[ \t]*[:=]")
+GENERATOR_EXPRESSION = re.compile(r"(?:=|return|fit|fit_generator)[ \t]*\([^\[\n]* for ")
+BUILTINS = frozenset([*dir(builtins), *keyword.kwlist])
 IMPLICIT_METHODS = re.compile(r"__\w+__|build")
 
 
 class Links:
-    __slots__ = ("attributes", "hints", "passed", "passed_hints", "pieces")
-
     def __init__(self) -> None:
         self.hints = 0
         self.pieces: set[Piece] = set()
         self.attributes: set[str] = set()  # Each may be a method of any class that is in use.
+        self.called: set[str] = set()  # Those of the attributes that are called.
+        self.stored: set[str] = set()  # Attributes that it sets.
         # What is named and not called, and so may be called from anywhere.
         self.passed: set[Piece | str] = set()
         self.passed_hints = 0
@@ -58,38 +59,41 @@ class Linker:
         definition = DEFINITION.match(piece.code)
         bases = ""
         if definition and definition[1] == "class":
+            links.stored.update(FIELD.findall(piece.code))
             bases = piece.code[definition.end() :].partition("\n")[0]
             links.pieces.update(m for m in piece.methods if IMPLICIT_METHODS.fullmatch(m.name))
         for use in set(NAME.findall(NOT_USES.sub("", code))):
             if use not in meanings:
                 meanings[use] = self._meaning(piece.outline, *use)
             found, pieces, attributes, passed = meanings[use]
+            if pieces and _is_local(use[0].partition(".")[0], piece):
+                found, pieces, attributes, passed = self._meaning(None, *use)
             links.hints |= found
             if pieces:
                 links.pieces.update(pieces)
             if attributes:
                 links.attributes.update(attributes)
+                if use[1]:
+                    links.called.add(attributes[-1])
             if not use[1] and use[0] not in bases:
                 links.passed.update(passed)
                 links.passed_hints |= found
+        links.stored.update(STORED.findall(code))
         if "__init__" in links.attributes and piece.owner:
             links.pieces.add(piece.owner)
         links.attributes.discard("__init__")
         if "](" in code or "getattr(" in code or "globals(" in code:
             links.hints |= hints.OPAQUE
-        if "yield" in code:
-            links.hints |= hints.SOURCE
-        if "for " in code:
-            links.hints |= hints.LOOP
-            if "steps_per_epoch" in code or re.search(r"\(.* for ", code):
-                links.hints |= hints.SOURCE  # A generator expression.
-        elif "while " in code or "map(" in code:
+        if "yield" in code or (" for " in code and GENERATOR_EXPRESSION.search(code)):
+            links.hints |= hints.GENERATOR
+        if "for " in code or "while " in code or "map(" in code:
             links.hints |= hints.LOOP
         return links
 
-    def _meaning(self, outline: Outline, name: str, is_called: str) -> Meaning:
+    def _meaning(self, outline: Outline | None, name: str, is_called: str) -> Meaning:
+        """With no outline, the name is a local variable's."""
         first, *rest = name.split(".")
-        targets = list(self._resolve(outline, first, rest, set())) if first else []
+        targets = list(self._resolve(outline, first, rest, set())) if first and outline else []
         found, pieces = 0, []
         attributes = rest if not targets else []
         for target, unread in targets:
@@ -99,18 +103,18 @@ class Linker:
             else:
                 pieces.append(target)
                 attributes = attributes or unread
-                if unread and not target.name:
+                if unread and not target.name and MENTIONS_KERAS.search(target.code):
                     found |= hints.of_alias(".".join(unread))
         if not targets and not (first in BUILTINS and not rest):
             last = rest[-1] if rest else first
-            if is_called and last not in PLAIN_METHODS:
-                found |= hints.OPAQUE | hints.of_method(last)
+            if is_called:
+                found |= hints.of_method(last) | (0 if rest else hints.OPAQUE)
                 found |= hints.of_alias(last) & ~hints.OP if last[:1].isupper() else 0
                 for index, part in enumerate((first, *rest)):
                     if part in ("tf", "K", "keras", "backend", "ops"):
                         found |= hints.of_alias(".".join(rest[index:]))
         elif attributes and pieces:
-            found |= hints.of_method(attributes[-1]) | (hints.OPAQUE if is_called else 0)
+            found |= hints.of_method(attributes[-1])
         passed = attributes[-1:] or pieces
         return found, tuple(pieces), tuple(attributes), tuple(passed)
 
@@ -147,6 +151,12 @@ class Linker:
             module = sources.submodule(module, part)
         if module:  # The module itself is passed on, or is read with getattr.
             yield from ((piece, []) for piece in self._gate.outline(module).pieces)
+
+
+def _is_local(name: str, piece: Piece) -> bool:
+    outline = piece.outline
+    is_global = name in outline.binders and name not in outline.imports_by_name
+    return is_global and name in piece.whole.locals
 
 
 def _defaults(signature: re.Match[str]) -> str:

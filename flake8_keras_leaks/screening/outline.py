@@ -18,7 +18,11 @@ BRACKETS = bytes.maketrans(b"[{]}", b"(())")
 
 # The patterns below read code in which each logical line is one line, and none is blank.
 DEFINITION = re.compile(r"(?:@.*\n\s*)*(?:async\s+)?(def|class)\s+(\w+)")
-BINDING = re.compile(r"\b(?:def|class|as|for)\s+(\w+)|^[ \t]*([\w, ().*\[\]]+)(?::[^=\n]+)?=", re.M)
+BINDING = re.compile(
+    r"\bimport\b.*|\b(?:def|class|as)\s+(\w+)|\bfor\b([\w, ()]+?)\bin\b"
+    r"|^[ \t]*(?!(?:if|elif|while|assert|return)\b)(\(?[\w, *]+\)?) *(?::[^=\n]+)?=(?!=)",
+    re.M,
+)
 LOOP = re.compile(
     r"^([ \t]*)(?:async\s+)?(?:for|while)\b.*(?:\n\1[ \t].*)*|^.*(?:\bfor|(?<![.\w])map)\b.*", re.M
 )
@@ -40,6 +44,22 @@ class Piece:
         self.name = name  # Of a function, a method or a class.
         self.owner = owner  # A method's class.
         self.methods: list[Piece] = []
+        self.whole = self
+
+    @cached_property
+    def locals(self) -> set[str]:
+        """Of a function."""
+        header = DEFINITION.match(self.code)
+        if not header or header[1] == "class" or "global " in self.code:
+            return set()
+        signature = self.code[header.end() :].partition("\n")[0]
+        parameters = re.findall(r"[(,*]\s*(\w+)(?=\s*[:=,)])", signature)
+        return {*parameters, *_bound_names(self.code[header.end() :])}
+
+    @cached_property
+    def decorators(self) -> Piece | None:
+        match = re.match(r"(?:\s*@.*\n)+", self.code)
+        return match and Piece(self.outline, match[0])
 
     @cached_property
     def loops(self) -> list[Piece]:
@@ -53,7 +73,10 @@ class Piece:
 
     def _parts(self, pattern: re.Pattern[str], start: int) -> list[Piece]:
         matches = pattern.finditer(self.code, start)
-        return [Piece(self.outline, match[0], owner=self.owner) for match in matches]
+        parts = [Piece(self.outline, match[0], owner=self.owner) for match in matches]
+        for part in parts:
+            part.whole = self
+        return parts
 
 
 class Outline:
@@ -98,8 +121,7 @@ class Outline:
     def binders(self) -> dict[str, list[Piece]]:
         found: dict[str, list[Piece]] = {}
         for piece in self.pieces:
-            bound = piece.name or " ".join(map(" ".join, BINDING.findall(piece.code)))
-            for name in set(WORD.findall(bound)):
+            for name in {piece.name} if piece.name else _bound_names(piece.code):
                 found.setdefault(name, []).append(piece)
         return found
 
@@ -126,15 +148,20 @@ def words_in(text: str) -> set[str]:
     return set(WORD.findall(STRINGS_AND_COMMENTS.sub(_blank, text)))
 
 
+def _bound_names(code: str) -> set[str]:
+    return set(WORD.findall(" ".join(map(" ".join, BINDING.findall(code)))))
+
+
 def _blank(match: re.Match[str]) -> str:
     """Keeps only what an f-string may interpolate."""
     text = match[0]
     if text.startswith("#"):
         return ""
-    if "{" in text and "f" in match.string[max(match.start() - 2, 0) : match.start()].lower():
+    before = match.string[max(match.start() - 2, 0) : match.start()]
+    if "{" in text and "f" in before.lower():
         fields = text[text.index("{") : text.rfind("}")]
         return f" ({re.sub(r'[^A-Za-z0-9_.]+', ' ', fields)})"
-    return " ()"
+    return " ()" if before[-1:].isalpha() else "()"  # A prefix must not look like a call.
 
 
 def _logical_lines(code: str) -> str:

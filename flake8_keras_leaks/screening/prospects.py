@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from .. import callbacks
 from ..keras_api import FORWARD_METHODS
 from ..settings import Settings
 from . import hints
+from .graph import Graph, Node
 from .links import Linker
 from .outline import Outline, Piece
 
-Node = Piece | str  # A string stands for all the methods of that name.
-
-# A framework may call these, though nothing in the file says so.
-CALLED_BY_NAME = re.compile("|".join([*(base.methods for base in callbacks.BASES), ".*bjective.*"]))
-HARMLESS_DECORATOR = re.compile(
-    r"@(property|staticmethod|classmethod|\w+\.setter|(abc\.)?abstractmethod|pytest\b|mock\b)"
-)
+CALLED_BY_NAME = re.compile("|".join(base.methods for base in callbacks.BASES))
+ROUTE = re.compile(rf"^\s*@.*\.({callbacks.ROUTE_DECORATORS.pattern})\(", re.M)
+KERAS_FIT = re.compile(r"fit_generator|\.fit\([^)]*\b(epochs|steps_per_epoch|validation_data)\b")
 
 
 class Prospects:
@@ -29,25 +26,23 @@ class Prospects:
         """`counts_time` is for the KLK9 rules."""
         self._linker = linker
         self._outline = outline
-        self._builders = [name.rpartition(".")[2] for name in settings.builders]
-        self._releasers = [name.rpartition(".")[2] for name in settings.releasers]
-        self._repeated = [name.rpartition(".")[2] for name in settings.repeated]
+        self._configured = [
+            (name.rpartition(".")[2], hint)
+            for names, hint in (
+                (settings.builders, hints.MODEL),
+                (settings.releasers, hints.RELEASE),
+                (settings.repeated, hints.FRAMEWORK),
+            )
+            for name in names
+        ]
         self._own = [each for piece in outline.pieces for each in (piece, *piece.methods)]
-        self._hints: dict[Node, int] = {}
-        self._users: dict[Node, list[Node]] = defaultdict(list)
-        self._explore()
-        self._spread(list(self._hints))
-        self._anywhere = 0
-        for piece in self._own:
-            self._anywhere |= self._hints[piece]
-
-        self._alarms = hints.MAKES | (hints.PREDICT_OR_SAVE if counts_time else 0)
-        self._alarms |= hints.RANDOM if self._anywhere & hints.SEED else 0
-        self._alarms |= hints.DATASET_STEP if self._anywhere & hints.DATASET else 0
-        pieces = [node for node in self._hints if isinstance(node, Piece)]
-        if self._anywhere & hints.TRACES or any(map(self._passes_on_a_leak, pieces)):
-            self._alarms |= hints.OPAQUE
-        self._note_calls_back()
+        self._graph = graph = Graph(linker, self._own)
+        self._stored = {name for links in graph.links.values() for name in links.stored}
+        self._stored_leaks: set[str] = set()
+        graph.add_hints(self._direct_hints, graph.links)
+        self._anywhere = graph.hints_behind(self._own)
+        self._alarms = self._choose_alarms(counts_time)
+        self._follow_what_is_passed_on()
         self._worthwhile = self._with_callers(filter(self._is_suspect, self._own))
 
     @property
@@ -57,129 +52,146 @@ class Prospects:
     def is_worthwhile(self, piece: Piece | None) -> bool:
         return piece is None or piece in self._worthwhile
 
-    def hints_of(self, piece: Piece | None) -> int:
+    def hints_of(self, piece: Piece) -> int:
         """Its own, and those of all that it leads to."""
-        found = self._hints.get(piece, -1) if piece else -1
-        return found if self._alarms & hints.OPAQUE or found < 0 else found & ~hints.OPAQUE
-
-    def _explore(self) -> None:
-        queue = list(self._own)
-        found, users = self._hints, self._users
-        found.update(dict.fromkeys(queue, 0))
-        methods: dict[str, list[Piece]] = defaultdict(list)
-        attributes: set[str] = set()
-        for piece in queue:
-            links = self._linker.links(piece)
-            found[piece] = self._direct_hints(piece)
-            reached = list(links.pieces)
-            for other in reached:
-                users[other].append(piece)
-            for method in piece.methods:
-                methods[method.name].append(method)
-                if method.name in attributes:
-                    reached.append(method)
-            for name in links.attributes - attributes:
-                reached += methods.get(name, ())
-            attributes |= links.attributes
-            for other in reached:
-                if other not in found:
-                    found[other] = 0
-                    queue.append(other)
-        names = attributes.intersection(methods)
-        for piece in queue:
-            for name in self._linker.links(piece).attributes & names:
-                users[name].append(piece)
-        for name in names:
-            found[name] = 0
-            for method in methods[name]:
-                users[method].append(name)
+        found = self._graph.hints.get(piece, -1)
+        return found if hints.OPAQUE in self._alarms or found < 0 else found & ~hints.OPAQUE
 
     def _direct_hints(self, piece: Piece) -> int:
-        found = self._linker.links(piece).hints
-        for words, hint in ((self._builders, hints.MAKES), (self._releasers, hints.RELEASE)):
-            if words and any(word in piece.code for word in words):
-                found |= hint
+        links = self._linker.links(piece)
+        found = links.hints
+        if not self._stored.isdisjoint(links.called):
+            found |= hints.OPAQUE
+            if not self._stored_leaks.isdisjoint(links.called):
+                found |= hints.STORED_LEAK
+        for word, hint in self._configured:
+            found |= hint if word in piece.code else 0
         return found
-
-    def _spread(self, pending: list[Node]) -> None:
-        found = self._hints
-        while pending:
-            node = pending.pop()
-            own = found[node]
-            for user in self._users.get(node, ()):
-                if own & ~found[user]:
-                    found[user] |= own
-                    pending.append(user)
 
     def _hints_of_part(self, part: Piece) -> int:
-        links, found = self._linker.links(part), self._direct_hints(part)
-        for node in links.pieces | links.attributes:
-            found |= self._hints.get(node, 0)
-        return found
+        links = self._linker.links(part)
+        return self._direct_hints(part) | self._graph.hints_behind(links.pieces | links.attributes)
+
+    def _hints_of_decorators(self, piece: Piece) -> int:
+        return self._hints_of_part(piece.decorators) if piece.decorators else 0
+
+    def _choose_alarms(self, counts_time: bool) -> list[int]:
+        """The sets of hints that make code a suspect, if it is repeated."""
+        in_this_file = 0
+        for piece in self._own:
+            in_this_file |= self._direct_hints(piece)
+        has_keras_fit = self._anywhere & hints.MODEL or KERAS_FIT.search(self._outline.code)
+        conditional = {
+            hints.LAYER: in_this_file & (hints.ARRAY | hints.OP),  # It may get real data.
+            hints.GENERATOR | hints.FIT: has_keras_fit,
+            hints.RANDOM: self._anywhere & hints.SEED,
+            hints.DATASET_STEP: self._anywhere & hints.DATASET,
+            hints.PREDICT_OR_SAVE: counts_time,
+        }
+        return [
+            *(hints.MODEL, hints.FUNCTION, hints.STORED_LEAK),
+            hints.LAYER | hints.INPUT,
+            hints.COMPILE | hints.RUN,
+            hints.OPTIMIZER | hints.APPLY,
+            hints.SOURCE | hints.FIT,
+            hints.SESSION_RUN | hints.OP,
+            *(alarm for alarm, applies in conditional.items() if applies),
+        ]
 
     def _is_alarming(self, found: int) -> bool:
-        """Whether code with these hints could be at fault if it is repeated."""
-        return bool(
-            found & self._alarms
-            or (found & hints.SESSION_RUN and found & hints.OP)
-            or (found & hints.FIT and found & hints.SOURCE)
-        )
+        return any(found & alarm == alarm for alarm in self._alarms)
+
+    def _follow_what_is_passed_on(self) -> None:
+        graph = self._graph
+        self._passers = set(filter(self._passes_on_a_leak, graph.links))
+        self._stored_leaks = {name for piece in self._passers for name in graph.links[piece].stored}
+        if self._stored_leaks:
+            graph.add_hints(self._direct_hints, graph.links)
+        graph.add_hints(lambda _: hints.CALLS_BACK, self._foreign_callers())
+        if not self._passers.isdisjoint(self._own):
+            graph.add_hints(self._opaque_loop_hint, graph.links)
+        if not self._passers.isdisjoint(self._own_and_their_callees()):
+            self._alarms.append(hints.OPAQUE)
 
     def _passes_on_a_leak(self, piece: Piece) -> bool:
-        if not self._is_alarming(self._hints[piece]):
+        """Whether it makes a value of a function that should not be called in a loop."""
+        if not self._is_alarming(self._graph.hints[piece]):
             return False
-        links = self._linker.links(piece)
-        passed = [links.passed_hints, *(self._hints.get(node, 0) for node in links.passed)]
-        passed += map(self._hints_of_part, piece.closures)
-        return any(self._is_alarming(each & ~hints.OPAQUE) for each in passed)
+        decorators = self._hints_of_decorators(piece)
+        if decorators & hints.LOOP and decorators & hints.OPAQUE and not piece.methods:
+            return True
+        links = self._graph.links[piece]
+        passed = [links.passed_hints | (links.hints & hints.FUNCTION)]
+        passed += [self._graph.hints.get(node, 0) for node in links.passed]
+        return any(map(self._is_alarming, [*passed, *map(self._hints_of_part, piece.closures)]))
 
-    def _note_calls_back(self) -> None:
-        callers = [
+    def _own_and_their_callees(self) -> Iterable[Piece]:
+        for piece in self._own:
+            links = self._graph.links[piece]
+            yield from (piece, *links.pieces)
+            for name in links.called:
+                yield from self._graph.methods.get(name, ())
+
+    def _opaque_loop_hint(self, piece: Piece) -> int:
+        is_possible = self._graph.links[piece].hints & hints.LOOP
+        loops = piece.loops if is_possible and self._graph.hints[piece] & hints.OPAQUE else ()
+        is_opaque = any(self._hints_of_part(loop) & hints.OPAQUE for loop in loops)
+        return hints.OPAQUE_LOOP if is_opaque else 0
+
+    def _foreign_callers(self) -> list[Piece]:
+        return [
             caller
             for piece in self._own
-            if piece.owner and self._is_alarming(self._hints[piece] & ~hints.OPAQUE)
-            for caller in self._users.get(piece.name, ())
+            if piece.owner and self._is_alarming(self._graph.hints[piece])
+            for caller in self._graph.users.get(piece.name, ())
             if isinstance(caller, Piece) and caller.outline is not self._outline
         ]
-        for caller in callers:
-            self._hints[caller] |= hints.CALLS_BACK
-        self._spread(list(callers))
 
     def _is_suspect(self, piece: Piece) -> bool:
-        found = self._hints[piece]
-        if piece.methods and not piece.loops and not piece.code.startswith("@"):
-            return self._passes_on_a_leak(piece)
-        is_forward = bool(piece.owner) and piece.name in FORWARD_METHODS
-        is_traced = is_forward or self._direct_hints(piece) & (hints.RECORDS | hints.DATASET_STEP)
-        if is_traced and (found & hints.LOOP or self._anywhere & hints.LARGE_ARRAY):
+        found = self._graph.hints[piece]
+        if piece in self._passers and found & (hints.FRAMEWORK | hints.OPAQUE_LOOP):
             return True
-        if not self._is_alarming(found):
+        if piece.methods and not piece.loops:
             return False
-        return (
-            is_forward
-            or bool(found & hints.CALLS_BACK and found & hints.LOOP)
+        if piece.owner and piece.name in FORWARD_METHODS:
+            if found & (hints.LAYER | hints.VARIABLE | hints.MODEL):
+                return True
+        elif not self._direct_hints(piece) & self._tracing:
+            return self._repeats_a_leak(piece)
+        is_graph_at_risk = found & hints.LOOP or self._anywhere & hints.LARGE_ARRAY
+        return bool(is_graph_at_risk) or self._repeats_a_leak(piece)
+
+    @cached_property
+    def _tracing(self) -> int:
+        return hints.RECORDS | (hints.DATASET_STEP if self._anywhere & hints.DATASET else 0)
+
+    def _repeats_a_leak(self, piece: Piece) -> bool:
+        found = self._graph.hints[piece]
+        return self._is_alarming(found) and (
+            bool(found & hints.CALLS_BACK and found & hints.LOOP)
             or self._may_be_a_callback(piece)
-            or self._passes_on_a_leak(piece)
             or any(self._is_alarming(self._hints_of_part(loop)) for loop in piece.loops)
         )
 
     def _may_be_a_callback(self, piece: Piece) -> bool:
         if not piece.name:
             return any(each.module.startswith("streamlit") for each in self._outline.imports)
-        decorators = re.findall(r"^\s*(@.*)", piece.code, re.M)
-        name = piece.owner.name if piece.owner and piece.name == "__call__" else piece.name
+        owner, found = piece.owner, self._graph.hints
+        if owner and CALLED_BY_NAME.fullmatch(piece.name) and found[owner] & hints.FRAMEWORK:
+            return True
         return bool(
-            (CALLED_BY_NAME.fullmatch(name) and (piece.owner or "bjective" in name))
-            or piece.name in self._repeated
+            self._hints_of_decorators(piece) & hints.FRAMEWORK
+            or (piece.decorators and ROUTE.search(piece.decorators.code))
+            or "suggest_" in piece.code
             or re.match(r"[^(]*\(\s*request\b", piece.code)
-            or not all(map(HARMLESS_DECORATOR.match, decorators))
+            or (piece.name, hints.FRAMEWORK) in self._configured
         )
 
     def _with_callers(self, suspects: Iterable[Piece]) -> set[Node]:
         queue: list[Node] = list(suspects)
         found = set(queue)
         for node in queue:
-            for user in self._users.get(node, ()):
+            for user in self._graph.users.get(node, ()):
                 is_own = isinstance(user, str) or user.outline is self._outline
                 if is_own and user not in found:
                     found.add(user)
