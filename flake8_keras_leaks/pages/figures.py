@@ -27,9 +27,9 @@ LEGEND = "Bold marks a figure that a healthy program does not show. Times are no
 
 
 @cache
-def recorded() -> dict[str, Any]:
+def recorded(folder: Path = FOLDER) -> dict[str, Any]:
     """By version, newest first: `environment`, and `scripts[name]["costs"][cost]`."""
-    files = sorted(FOLDER.glob("*.json"), key=lambda file: parse_version(file.stem), reverse=True)
+    files = sorted(folder.glob("*.json"), key=lambda file: parse_version(file.stem), reverse=True)
     return {file.stem: json.loads(file.read_bytes()) for file in files}
 
 
@@ -54,7 +54,7 @@ def costly_on(name: str, cost: str) -> list[str]:
 
 def cells(name: str, cost: str) -> list[str]:
     """One for each version."""
-    return [_cell(figure(name, version, cost), cost) for version in versions()]
+    return [cell(figure(name, version, cost), cost) for version in versions()]
 
 
 def pattern_rows(pattern: Pattern, cost: str) -> list[list[str]]:
@@ -68,7 +68,11 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """The `headings` are followed by one column for each version."""
     heading = [*headings, *(f"TensorFlow {version}" for version in versions())]
     rule = ["---"] * len(headings) + ["--:"] * len(versions())
-    return "\n".join(f"| {' | '.join(row)} |" for row in (heading, rule, *rows))
+    return markdown_rows([heading, rule, *rows])
+
+
+def markdown_rows(rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def amount(value: float, cost: str) -> str:
@@ -79,7 +83,7 @@ def amount(value: float, cost: str) -> str:
     return f"{value / 2**20:.1f} MiB" if value >= 2**20 else f"{round(value / 2**10)} KiB"
 
 
-def _cell(measured: dict[str, Any] | None, cost: str) -> str:
+def cell(measured: dict[str, Any] | None, cost: str) -> str:
     if measured is None:
         return "does not run"
     text = amount(measured["value"], cost)

@@ -1,12 +1,15 @@
 import pytest
 
 from flake8_keras_leaks.engine import Linter
-from flake8_keras_leaks.target import NEWEST_MEASURED
 from tools.proof.claims import On, verdicts
 
 PASSES = 5
-VERSIONS = {On.KERAS_3: NEWEST_MEASURED, On.KERAS_2: (2, 15)}
-WHERE = {On.BOTH: "on both", On.KERAS_2: "on 2.15 only", On.KERAS_3: "on the newest only"}
+WHERE = {
+    On.ALL: "on every version",
+    On.KERAS_2: "on 2.15 only",
+    On.KERAS_3: "on Keras 3 only",
+    On.OLDER: "before 2.22 only",
+}
 
 
 def linter(tensorflow):

@@ -17,18 +17,18 @@ FIXED = [fix for proof in proofs() for fix in proof.fixes]
 
 # Where `--fix --unsafe-fixes` has an edit to make. Elsewhere it must leave the sample alone.
 FIXABLE = {
-    "function-in-loop/leaky": On.BOTH,
-    "function-in-loop/leaky_train_step": On.BOTH,
-    "function-in-loop/leaky_xla": On.BOTH,
-    "load-in-loop/leaky": On.BOTH,
+    "function-in-loop/leaky": On.ALL,
+    "function-in-loop/leaky_train_step": On.ALL,
+    "function-in-loop/leaky_xla": On.ALL,
+    "load-in-loop/leaky": On.ALL,
     "load-in-loop/leaky_checkpoints": On.KERAS_3,
-    "load-in-loop/leaky_fine_tune": On.KERAS_3,
-    "missing-clear-session/leaky": On.KERAS_3,
-    "missing-clear-session/leaky_search": On.KERAS_3,
-    "model-in-loop/leaky": On.KERAS_3,
-    "model-in-loop/leaky_sequential": On.BOTH,
-    "model-in-loop/leaky_subclass": On.BOTH,
-    "python-argument-retrace/leaky": On.BOTH,
+    "load-in-loop/leaky_fine_tune": On.NEWEST,
+    "missing-clear-session/leaky": On.NEWEST,
+    "missing-clear-session/leaky_search": On.NEWEST,
+    "model-in-loop/leaky": On.NEWEST,
+    "model-in-loop/leaky_sequential": On.ALL,
+    "model-in-loop/leaky_subclass": On.ALL,
+    "python-argument-retrace/leaky": On.ALL,
 }
 
 
@@ -51,7 +51,7 @@ def test_del_and_gc_collect_do_not_cure_the_model_loop(claim, lab):
 def test_what_the_fixer_writes_is_flat(name, lab, tmp_path):
     leaky = LEAKY[name].script
     output = fixed_source(leaky.code, tmp_path / "a.py", linter(lab.tensorflow), unsafe=True)
-    is_fixable = On.of(lab.tensorflow) in FIXABLE.get(name, On.NEITHER)
+    is_fixable = On.of(lab.tensorflow) in FIXABLE.get(name, On.NONE)
     assert (output != leaky.code) == is_fixable
     if is_fixable:
         assert_holds(replace(cured(LEAKY[name]), script=leaky._replace(code=output)), lab)
@@ -61,8 +61,8 @@ def run(lab, source):
     lab.submit(Job(source, repeated=None)).result()
 
 
-def test_clearing_resets_mixed_precision_on_the_newest_only(lab):
-    after = "float32" if On.of(lab.tensorflow) is On.KERAS_3 else "mixed_float16"
+def test_clearing_resets_mixed_precision_on_keras_3_only(lab):
+    after = "float32" if On.of(lab.tensorflow) in On.KERAS_3 else "mixed_float16"
     source = f"""
 from tensorflow import keras
 keras.mixed_precision.set_global_policy("mixed_float16")
@@ -88,10 +88,10 @@ assert (model(x).numpy() > before).all()
     run(lab, source)
 
 
-def test_tf_range_in_a_layer_raises_on_the_newest_only(lab):
+def test_tf_range_in_a_layer_raises_on_keras_3_only(lab):
     leaky = LEAKY["unrolled-loop/leaky_layer"].script.code
     source = "import tensorflow as tf\n" + leaky.replace("in range(", "in tf.range(")
-    if On.of(lab.tensorflow) is On.KERAS_3:
+    if On.of(lab.tensorflow) in On.KERAS_3:
         with pytest.raises(LabError, match="Iterating over a symbolic"):
             run(lab, source)
     else:

@@ -4,37 +4,52 @@ import re
 
 import pytest
 
-from flake8_keras_leaks.pages import figures
+from flake8_keras_leaks.pages import figures, samples
+from flake8_keras_leaks.settings import parse_version
 from tools import measure
 from tools.docs import text
+from tools.proof.claims import VERSIONS, On
 from tools.write_docs import DOCS, plot_is_current
 
-from .support import VERSIONS
+from .support import linter
 
 WRITE = "run `python -m tools.write_docs`"
 MEASURE = "run `python -m tools.measure --only-changed PYTHON`"
 
-each_version = pytest.mark.parametrize("on", VERSIONS, ids=lambda on: on.name)
+each_version = pytest.mark.parametrize("version", measure.all_recorded())
 
 
-def recorded(on):
-    return figures.recorded()["{}.{}".format(*VERSIONS[on])]["scripts"]
+def recorded(version):
+    return measure.all_recorded()[version]["scripts"]
 
 
-def claims(on):
-    return {claim.script.name: claim for claim in measure.all_claims() if on in claim.runs_on}
+def claims(version):
+    return measure.claims_for(parse_version(version))
+
+
+def test_each_run_of_releases_has_its_figures():
+    assert sorted(map(parse_version, figures.versions())) == sorted(VERSIONS.values())
 
 
 @each_version
-def test_the_figures_are_from_the_scripts_as_they_are_now(on):
-    digests = {name: measure.digest(claim) for name, claim in claims(on).items()}
-    assert {name: run["digest"] for name, run in recorded(on).items()} == digests, MEASURE
+def test_the_figures_are_from_the_scripts_as_they_are_now(version):
+    digests = {name: measure.digest(claim) for name, claim in claims(version).items()}
+    assert {name: run["digest"] for name, run in recorded(version).items()} == digests, MEASURE
 
 
 @each_version
-def test_the_figures_bear_out_every_claim(on):
-    verdicts = {name: measure.recorded_verdicts(run) for name, run in recorded(on).items()}
-    assert verdicts == {name: claim.expected(on) for name, claim in claims(on).items()}
+def test_the_figures_bear_out_every_claim(version):
+    on = On.of(parse_version(version))
+    verdicts = {name: measure.recorded_verdicts(run) for name, run in recorded(version).items()}
+    assert verdicts == {name: claim.expected(on) for name, claim in claims(version).items()}
+
+
+@each_version
+def test_clearing_is_advised_on_just_the_releases_where_it_is_measured_to_work(version, tmp_path):
+    cleared = recorded(version)["model-in-loop/fixed_clear_session"]["costs"]["kept"]
+    source = samples.sample("model-in-loop/leaky").code
+    [finding] = linter(parse_version(version)).check(source, tmp_path / "a.py")
+    assert ("clear_session()" in finding.message) != cleared["costly"]
 
 
 def test_the_pages_are_current():

@@ -1,6 +1,6 @@
 """Holds the linter's word on each sample to what the sample is claimed to cost.
 
-This needs no TensorFlow, so it covers both versions. test_on_tensorflow.py proves the claims.
+This needs no TensorFlow, so it covers every version. test_on_tensorflow.py proves the claims.
 """
 
 import re
@@ -11,14 +11,14 @@ from flake8_keras_leaks.findings import NOT_ANALYSED
 from flake8_keras_leaks.pages import all_rules
 from flake8_keras_leaks.rules import DEFAULT_RULES, OPT_IN_RULES
 from tools.proof.advice import advised_fixes
-from tools.proof.claims import On
+from tools.proof.claims import VERSIONS, On
 from tools.proof.rules import proofs
 
-from .support import VERSIONS, linter
+from .support import linter
 
 CODES = sorted(rule.CODE for rule in (*DEFAULT_RULES, *OPT_IN_RULES))
 CLAIMS_MEMORY = re.compile(r"\bkeeps\b|\bholds\b|release|free|pile up")
-NOT_FLAGGED = {("clear-session-not-enough/leaky", On.KERAS_3)}
+NOT_FLAGGED = {("clear-session-not-enough/leaky", On.NEWEST)}
 
 each_version = pytest.mark.parametrize("on", VERSIONS, ids=lambda on: on.name)
 each_proof = pytest.mark.parametrize("proof", proofs(), ids=lambda proof: proof.leaky.script.name)

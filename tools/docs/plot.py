@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 COLUMNS = 4
 LEAKY, FIXED, FAILED = "#c1272d", "#0b7fab", "#e69f00"  # Distinct to colour-blind readers too.
 LABELS = {LEAKY: "as flagged", FIXED: "fixed", FAILED: "a fix that fails on that version"}
-STYLES: tuple[LineStyleType, ...] = ("-", (0, (3, 2)))  # For each version, newest first.
+STYLES: tuple[LineStyleType, ...] = ("-", (0, (4, 2)), (0, (1, 1.5)))  # Newest version first.
 
 
 class Curve(NamedTuple):

@@ -8,11 +8,11 @@ from string import Template
 
 from flake8_keras_leaks.confirm.child import meter
 from flake8_keras_leaks.pages import Rule, all_rules, figures, rule_page, samples
+from flake8_keras_leaks.settings import parse_version
 
-from ..measure import PASSES
+from ..measure import PASSES, all_recorded
 from ..proof.claims import Claim
-from ..proof.experiments import TABLES
-from ..proof.rules import KEPT_CLEARLY
+from ..proof.experiments import TABLES, TURNING_POINTS
 
 TEMPLATE = Path(__file__).with_name("measurements.md.in")
 NOTICE = "<!-- Written by `python -m tools.write_docs`, from {}. -->\n"
@@ -57,7 +57,7 @@ def _measurements() -> str:
         passes=PASSES,
         warm_up=meter.WARM_UP,
         threshold=figures.amount(meter.THRESHOLD, "kept"),
-        wider_threshold=figures.amount(KEPT_CLEARLY.limit, "kept"),
+        releases=_releases(),
     )
 
 
@@ -75,6 +75,17 @@ def _experiment_table(claims: list[Claim]) -> str:
     cost = "seconds" if "seconds" in figures.costs_of(claims[0].script.name) else "kept"
     rows = ([claim.script.title, *figures.cells(claim.script.name, cost)] for claim in claims)
     return figures.table([figures.COSTS[cost]], rows)
+
+
+def _releases() -> str:
+    rows = [["TensorFlow", "Keras", *TURNING_POINTS.values()]]
+    rows.append(["---"] * 2 + ["--:"] * len(TURNING_POINTS))
+    recorded = all_recorded()
+    for version in sorted(recorded, key=parse_version, reverse=True):
+        environment, scripts = recorded[version]["environment"], recorded[version]["scripts"]
+        kept = [figures.cell(scripts[name]["costs"]["kept"], "kept") for name in TURNING_POINTS]
+        rows.append([environment["TensorFlow"], environment["Keras"], *kept])
+    return figures.markdown_rows(rows)
 
 
 def _environments() -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from flake8_keras_leaks.confirm.child import meter
 from flake8_keras_leaks.pages.samples import Script
 from flake8_keras_leaks.settings import Version
-from flake8_keras_leaks.target import FIRST_WITH_KERAS_3
+from flake8_keras_leaks.target import NEWEST_MEASURED
 
 from .lab import Job, Lab, Readings
 
@@ -20,14 +20,23 @@ KIB, MIB = 2**10, 2**20
 
 
 class On(Flag):
-    NEITHER = 0
-    KERAS_2 = 1  # TensorFlow 2.15.
-    KERAS_3 = 2  # The newest TensorFlow.
-    BOTH = 3
+    """Runs of TensorFlow releases that behave alike."""
+
+    NONE = 0
+    KERAS_2 = 1
+    EARLY_KERAS_3 = 2
+    NEWEST = 4
+    KERAS_3 = EARLY_KERAS_3 | NEWEST
+    OLDER = KERAS_2 | EARLY_KERAS_3
+    ALL = KERAS_2 | KERAS_3
 
     @staticmethod
     def of(tensorflow: Version) -> On:
-        return On.KERAS_3 if tensorflow >= FIRST_WITH_KERAS_3 else On.KERAS_2
+        return next((on for on, last in VERSIONS.items() if tensorflow <= last), On.NEWEST)
+
+
+# The last release of each run. Everything is measured on these.
+VERSIONS = {On.KERAS_2: (2, 15), On.EARLY_KERAS_3: (2, 21), On.NEWEST: NEWEST_MEASURED}
 
 
 class Cost(NamedTuple):
@@ -60,7 +69,8 @@ class Claim:
     costs: Mapping[Cost, On]  # Where each figure reaches its limit. Elsewhere it stays below.
     repeated: str | None = "for "  # See `Job`.
     passes: int | None = None  # For a script that needs more or fewer than the others.
-    runs_on: On = On.BOTH
+    runs_on: On = On.ALL
+    onednn: bool = True  # As TensorFlow has it by default on this kind of CPU.
 
     def expected(self, on: On) -> dict[str, bool]:
         return {cost.name: on in where for cost, where in self.costs.items()}

@@ -29,7 +29,7 @@ def variant(
 def each_pass(name: str, title: str, body: str, set_up: str = "") -> Claim:
     """A loop that is claimed to keep nothing."""
     code = f"{SET_UP}{set_up}\nfor step in range(1000):\n{indent(body, '    ')}\n"
-    return Claim(Script(name, title, code), {KEPT_CLEARLY: On.NEITHER})
+    return Claim(Script(name, title, code), {KEPT_CLEARLY: On.NONE})
 
 
 def streamlit(name: str, title: str, decorator: str, rebuilds: On) -> Claim:
@@ -39,7 +39,7 @@ def streamlit(name: str, title: str, decorator: str, rebuilds: On) -> Claim:
         f"from streamlit.testing.v1 import AppTest\napp = AppTest.from_string({page!r})\n"
         "for rerun in range(1000):\n    assert app.run(timeout=60).text\n"
     )
-    costs = {KEPT_CLEARLY: On.NEITHER, VARIABLES: rebuilds, **TIMED}
+    costs = {KEPT_CLEARLY: On.NONE, VARIABLES: rebuilds, **TIMED}
     return Claim(Script(name, title, code), costs, runs_on=On.KERAS_3)
 
 
@@ -50,7 +50,7 @@ from tensorflow import keras
 
 {decorator}
 def build():
-    return keras.Sequential([keras.Input((32,)), keras.layers.Dense(64), keras.layers.Dense(1)])
+    return keras.Sequential([keras.Input((32,)), *(keras.layers.Dense(64) for _ in range(30))])
 
 st.text(float(build()(np.ones((1, 32)))[0, 0]))
 """
@@ -91,49 +91,49 @@ getattr(ops.get_default_graph(), "_py_funcs_used_in_graph", []).clear()
 """
 
 DELETE_AND_COLLECT = variant(
-    "del-built", "Build a model, then `del model` and `gc.collect()`", On.BOTH, BUILD, add=DELETE
+    "del-built", "Build a model, then `del model` and `gc.collect()`", On.ALL, BUILD, add=DELETE
 )
 FAILED_FIXES = [
     DELETE_AND_COLLECT,
     variant(
         "del-trained",
         "Build and train a model, then `del model` and `gc.collect()`",
-        On.BOTH,
+        On.ALL,
         TRAIN,
         add=DELETE,
     ),
     variant(
         "run-eagerly",
         "Build and train a model with `run_eagerly=True`",
-        On.BOTH,
+        On.ALL,
         TRAIN,
         (COMPILE, 'compile("adam", "mse", run_eagerly=True)'),
     ),
     variant(
         "compile-and-clear",
         "Compile and train one model again, with `clear_session()`",
-        On.KERAS_2,
+        On.OLDER,
         "compile-in-loop/leaky",
         add=CLEAR,
     ),
     variant(
         "load-xla-and-clear",
         "Load a model that was saved with `jit_compile=True` and predict, with `clear_session()`",
-        On.BOTH,
+        On.ALL,
         "load-in-loop/fixed_checkpoints_clear_session",
         (COMPILE, COMPILE_WITH_XLA),
     ),
     variant(
         "reset-and-compile-xla",
         "Reset the weights of one model, but compile it again with `jit_compile=True`",
-        On.BOTH,
+        On.ALL,
         "clear-session-not-enough/fixed_xla_reset_weights",
         ("    history =", f"    model.{COMPILE_WITH_XLA}\n    history ="),
     ),
     variant(
         "reduce-retracing-number",
         "`reduce_retracing=True`, for a Python number that changes",
-        On.BOTH,
+        On.ALL,
         "python-argument-retrace/leaky",
         ("@tf.function", "@tf.function(reduce_retracing=True)"),
     ),
@@ -202,12 +202,12 @@ FOLKLORE = [
 OTHER_FORMS = [
     replace(
         each_pass("inception", "KLK103: `InceptionV3()`", INCEPTION),
-        costs={KEPT: On.BOTH},
+        costs={KEPT: On.ALL},
         passes=5,
     ),
     replace(
         each_pass("inception-cleared", "The same, with `clear_session()`", CLEAR + INCEPTION),
-        costs={KEPT._replace(limit=MIB): On.NEITHER},  # A small part of what it kept before.
+        costs={KEPT._replace(limit=MIB): On.NONE},  # A small part of what it kept before.
         passes=5,
     ),
     variant(
@@ -220,44 +220,44 @@ OTHER_FORMS = [
     variant(
         "py-function-closure",
         "KLK204: a function that closes over a new 256 KiB array",
-        On.BOTH,
+        On.ALL,
         "py-function-in-loop/leaky",
         ("(median, [", "(lambda row, big=np.ones(2**15): median(row), ["),
     ),
     variant(
         "generator-per-fit",
         "KLK301: a new generator, over 8 MiB, for each `fit`",
-        On.KERAS_2,
+        On.OLDER,
         "sequence-per-fit/leaky",
         ("fit(frames,", "fit((source[0] for source in [frames] * 9), steps_per_epoch=2,"),
     ),
     variant(
         "saver",
         "KLK403: a new `Saver` on each pass",
-        On.BOTH,
+        On.ALL,
         "graph-op-in-loop/leaky",
         ("session.run(weights.assign(update))", "tf.train.Saver().save(session, './model')"),
     ),
     variant(
         "random-flip",
         "KLK501: `tf.image.random_flip_left_right`",
-        On.BOTH,
+        On.ALL,
         "seeded-random-in-loop/leaky",
         ("position += tf.random.normal((100, 2))", "tf.image.random_flip_left_right([[[1.0]]])"),
     ),
 ]
 
 TIME_ONLY = [
-    streamlit("streamlit", "KLK105: a Streamlit page that builds a model", "", On.BOTH),
-    streamlit("streamlit-cached", "The same, with a cache", "@st.cache_resource", On.NEITHER),
+    streamlit("streamlit", "KLK105: a Streamlit page that builds 30 layers", "", On.ALL),
+    streamlit("streamlit-cached", "The same, with a cache", "@st.cache_resource", On.NONE),
     replace(
         each_pass("k-function", "KLK201: a new `K.function` on each pass", f"{K_FUNCTION}([x])"),
-        costs={KEPT: On.NEITHER, **TIMED},
+        costs={KEPT: On.NONE, **TIMED},
         runs_on=On.KERAS_2,
     ),
     replace(
         each_pass("k-function-once", "The same, made once", "run([x])", f"run = {K_FUNCTION}"),
-        costs={KEPT: On.NEITHER, **TIMED},
+        costs={KEPT: On.NONE, **TIMED},
         runs_on=On.KERAS_2,
     ),
 ]
@@ -266,38 +266,49 @@ NEW_SHAPES = [
     variant(
         "dense-shapes",
         "A `Dense` layer in a `tf.function`, on a new shape each time",
-        On.BOTH,
+        On.ALL,
         "shape-retrace/leaky",
         *WITH_DENSE,
     ),
     variant(
         "dense-signature",
         "The same, with an `input_signature`",
-        On.BOTH,
+        On.ALL,
         "shape-retrace/fixed_input_signature",
         *WITH_DENSE,
     ),
     variant(
         "dense-padded",
         "The same, padded to a few shapes",
-        On.NEITHER,
+        On.NONE,
         "shape-retrace/fixed_padding",
         *WITH_DENSE,
     ),
     variant(
         "new-widths",
         "Clear, then build and train a model with a new layer width each time",
-        On.BOTH,
+        On.ALL,
         TRAIN_AND_CLEAR,
         ("Dense(64,", "Dense(64 + run,"),
     ),
+]
+
+
+def without_onednn(name: str, title: str, on: On) -> Claim:
+    [script] = [claim.script for claim in NEW_SHAPES if claim.script.name == name]
+    return Claim(Script(f"{name}-no-onednn", title, script.code), {KEPT: on}, onednn=False)
+
+
+WITHOUT_ONEDNN = [
+    without_onednn("dense-signature", "A `Dense` layer on new shapes, in one trace", On.NONE),
+    without_onednn("new-widths", "Clear, then train a model with a new layer width", On.OLDER),
 ]
 
 KERNEL_CACHE = [
     variant(
         "named-layers",
         "Build a model whose layers all have a fixed `name=`",
-        On.NEITHER,
+        On.NONE,
         BUILD,
         ("width, activation", "64, name='hidden', activation"),
         ("Dense(1)", "Dense(1, name='head')"),
@@ -314,35 +325,35 @@ KERNEL_CACHE = [
     variant(
         "cache-built",
         "Build a model, and empty only the kernel cache",
-        On.NEITHER,
+        On.NONE,
         BUILD,
         add=EMPTY_KERNEL_CACHE,
     ),
     variant(
         "cache-trained",
         "Build and train a model, and empty only the kernel cache",
-        On.KERAS_2,
+        On.OLDER,
         TRAIN,
         add=EMPTY_KERNEL_CACHE,
     ),
     variant(
         "cache-optimizer",
         "Apply a new optimizer, and empty only the kernel cache",
-        On.NEITHER,
+        On.NONE,
         "optimizer-in-loop/leaky",
         add=EMPTY_KERNEL_CACHE,
     ),
     variant(
         "cache-saved",
         "Save a model, and empty only the kernel cache",
-        On.NEITHER,
+        On.NONE,
         "save-in-loop/leaky",
         add=EMPTY_KERNEL_CACHE,
     ),
     variant(
         "cache-random",
         "Draw with a global seed, and empty only the kernel cache",
-        On.NEITHER,
+        On.NONE,
         "seeded-random-in-loop/leaky",
         ("\nprint(float(tf.norm(position)))\n", ""),
         add=EMPTY_KERNEL_CACHE,
@@ -350,38 +361,38 @@ KERNEL_CACHE = [
     variant(
         "cache-py-function",
         "Call `tf.py_function`, and empty only the kernel cache",
-        On.NEITHER,
+        On.NONE,
         "py-function-in-loop/leaky",
         add=EMPTY_KERNEL_CACHE,
     ),
     variant(
         "cache-xla",
         "Make a `tf.function` with `jit_compile=True`, and empty only the kernel cache",
-        On.BOTH,
+        On.ALL,
         "function-in-loop/leaky_xla",
         add=EMPTY_KERNEL_CACHE,
     ),
 ]
 
-KERAS_2_REGISTRIES = [
+REGISTRIES = [
     variant(
         "gradients-trained",
         "Clear, build and train a model, and drop the registered gradients",
-        On.NEITHER,
+        On.NONE,
         TRAIN_AND_CLEAR,
         add=FORGET_GRADIENTS,
     ),
     variant(
         "gradients-train-step",
         "Define a training step again, and drop the registered gradients",
-        On.NEITHER,
+        On.NONE,
         "function-in-loop/leaky_train_step",
         add=FORGET_GRADIENTS,
     ),
     variant(
         "generators",
         "Fit on a new `Sequence`, and drop the default graph's Python functions",
-        On.NEITHER,
+        On.NONE,
         "sequence-per-fit/leaky",
         add=FORGET_GENERATORS,
     ),
@@ -393,8 +404,17 @@ TABLES = {
     "time_only": TIME_ONLY,
     "failed_fixes": FAILED_FIXES,
     "new_shapes": NEW_SHAPES,
+    "without_onednn": WITHOUT_ONEDNN,
     "folklore": FOLKLORE,
     "kernel_cache": KERNEL_CACHE,
-    "registries": KERAS_2_REGISTRIES,
+    "registries": REGISTRIES,
 }
 EXPERIMENTS = [claim for table in TABLES.values() for claim in table]
+
+# These are measured on the other releases too, to show where one run of them ends.
+TURNING_POINTS = {
+    "model-in-loop/fixed_clear_session": "Clear, build and train",
+    "sequence-per-fit/leaky": "A new 8 MiB `Sequence` for each `fit`",
+    "function-in-loop/leaky_train_step": "Define a training step again",
+    "save-in-loop/leaky": "Save a model",
+}

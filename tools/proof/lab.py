@@ -24,6 +24,7 @@ ENVIRONMENT = {
     "TF_NUM_INTEROP_THREADS": "2",
     "TF_NUM_INTRAOP_THREADS": "2",
 }
+WITHOUT_ONEDNN = {"TF_ENABLE_ONEDNN_OPTS": "0"}
 
 
 class LabError(Exception):
@@ -41,7 +42,7 @@ Readings = list[dict[str, float]]  # The running totals of `worker.totals`, and 
 
 
 class Worker:
-    def __init__(self, python: str, log: Path) -> None:
+    def __init__(self, python: str, log: Path, onednn: bool) -> None:
         self.python, self.log = python, log
         with log.open("w") as stderr:
             self.process = subprocess.Popen(
@@ -50,7 +51,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
-                env={**os.environ, **ENVIRONMENT},
+                env={**os.environ, **ENVIRONMENT, **({} if onednn else WITHOUT_ONEDNN)},
                 text=True,
             )
 
@@ -70,8 +71,8 @@ class Worker:
 class Lab:
     """Use it in a `with` block. `environment` describes the interpreter `python`."""
 
-    def __init__(self, python: str, workers: int = 2) -> None:
-        self._python, self._size = python, workers
+    def __init__(self, python: str, workers: int = 2, onednn: bool = True) -> None:
+        self._python, self._size, self._onednn = python, workers, onednn
         self._folder = tempfile.TemporaryDirectory(prefix="keras-leaks-lab-")
         self._threads = ThreadPoolExecutor(workers)
         self._workers: list[Worker] = []
@@ -81,7 +82,8 @@ class Lab:
     def __enter__(self) -> Lab:
         try:
             for number in range(self._size):
-                self._workers.append(Worker(self._python, Path(self._folder.name, f"{number}.log")))
+                log = Path(self._folder.name, f"{number}.log")
+                self._workers.append(Worker(self._python, log, self._onednn))
             for worker in self._workers:
                 self.environment: dict[str, str] = worker.receive()
                 self._idle.put(worker)

@@ -1,6 +1,6 @@
 """What the rules' samples are claimed to cost.
 
-A leaky sample keeps memory on every pass of its first `for` loop, on both versions, and its fixes
+A leaky sample keeps memory on every pass of its first `for` loop, on every version, and its fixes
 do not. The two tables list every departure from that, so a new rule often needs no entry.
 """
 
@@ -28,61 +28,64 @@ from .claims import (
     On,
 )
 
-TIMED = {SECONDS: On.NEITHER}
-RETRACES = {KEPT: On.BOTH, TRACES: On.BOTH, **TIMED}
-REBUILDS = {VARIABLES: On.BOTH, **TIMED}
+TIMED = {SECONDS: On.NONE}
+RETRACES = {KEPT: On.ALL, TRACES: On.ALL, **TIMED}
+REBUILDS = {VARIABLES: On.ALL, **TIMED}
 # On Keras 2 these samples are so close to the meter's own limit that the verdict would not repeat.
 KEPT_CLEARLY = KEPT._replace(limit=40 * KIB)
+# From its eleventh trial a study grows by about 60 KiB a trial, and ten trials later it stops.
+KEPT_IN_STUDY = KEPT._replace(limit=100 * KIB)
 
 # Fields of a `Claim`. A sample's fixes take them over, with no cost.
 LEAKY: dict[str, dict[str, Any]] = {
     "array-in-graph/leaky": {
         "repeated": None,
-        "costs": {CONSTANTS: On.BOTH, HELD._replace(limit=16 * MIB): On.BOTH},  # Twice the array.
+        # The array is 8 MiB, and passing it may leave one more copy alive.
+        "costs": {CONSTANTS: On.ALL, HELD._replace(limit=32 * MIB): On.ALL},
     },
-    "clear-session-not-enough/leaky": {"costs": {KEPT: On.KERAS_2}},
-    "dataset-chain-in-loop/leaky": {"costs": {KEPT: On.BOTH, **TIMED}},
+    "clear-session-not-enough/leaky": {"costs": {KEPT: On.OLDER}},
+    "dataset-chain-in-loop/leaky": {"costs": {KEPT: On.ALL, **TIMED}},
     "dataset-chain-in-loop/leaky_shards": {
         "repeated": None,
-        "costs": {HELD._replace(limit=2 * MIB): On.BOTH},  # Any pipeline holds nearly 1 MiB.
+        "costs": {HELD._replace(limit=2 * MIB): On.ALL},  # Any pipeline holds nearly 1 MiB.
     },
-    "function-in-loop/leaky": {"costs": {**RETRACES, KEPT: On.NEITHER}},
-    "function-in-loop/leaky_train_step": {"costs": {**RETRACES, KEPT: On.KERAS_2}},
+    "function-in-loop/leaky": {"costs": {**RETRACES, KEPT: On.NONE}},
+    "function-in-loop/leaky_train_step": {"costs": {**RETRACES, KEPT: On.OLDER}},
     "function-in-loop/leaky_xla": {"costs": RETRACES},
-    "graph-op-in-loop/leaky": {"costs": {KEPT: On.BOTH, **TIMED}},
+    "graph-op-in-loop/leaky": {"costs": {KEPT: On.ALL, **TIMED}},
     "load-in-loop/leaky": {"costs": {KEPT_CLEARLY: On.KERAS_3, **REBUILDS}},
     "load-in-loop/leaky_checkpoints": {"costs": {KEPT_CLEARLY: On.KERAS_3, **TIMED}},
-    "missing-clear-session/leaky": {"repeated": "def objective"},
-    "model-per-request/leaky": {"repeated": "def predict", "costs": {KEPT: On.BOTH, **TIMED}},
+    "missing-clear-session/leaky": {"repeated": "def objective", "costs": {KEPT_IN_STUDY: On.ALL}},
+    "model-per-request/leaky": {"repeated": "def predict", "costs": {KEPT: On.ALL, **TIMED}},
     "model-per-request/leaky_training": {"repeated": "def score"},
-    "ops-in-mask-loop/leaky": {"repeated": None, "costs": {OPS: On.BOTH}},
-    "optimizer-in-loop/leaky": {"costs": {KEPT_CLEARLY: On.KERAS_3, VARIABLES: On.BOTH}},
-    "predict-in-loop/leaky": {"costs": {**RETRACES, KEPT: On.NEITHER}},
+    "ops-in-mask-loop/leaky": {"repeated": None, "costs": {OPS: On.ALL}},
+    "optimizer-in-loop/leaky": {"costs": {KEPT_CLEARLY: On.KERAS_3, VARIABLES: On.ALL}},
+    "predict-in-loop/leaky": {"costs": {**RETRACES, KEPT: On.NONE}},
     "python-argument-retrace/leaky": {"costs": RETRACES},
     "save-in-loop/leaky": {"costs": {KEPT: On.KERAS_3, **TIMED}},
-    "sequence-per-fit/leaky": {"costs": {KEPT: On.KERAS_2, UNCOLLECTED: On.BOTH}},
+    "sequence-per-fit/leaky": {"costs": {KEPT: On.OLDER, UNCOLLECTED: On.ALL}},
     "shape-retrace/leaky": {"costs": RETRACES},
-    "unrolled-loop/leaky": {"repeated": None, "costs": {OPS: On.BOTH}},
-    "unrolled-loop/leaky_layer": {"repeated": None, "costs": {OPS: On.BOTH}},
+    "unrolled-loop/leaky": {"repeated": None, "costs": {OPS: On.ALL}},
+    "unrolled-loop/leaky_layer": {"repeated": None, "costs": {OPS: On.ALL}},
 }
 
-FAILS_ON_KERAS_2 = {"costs": {KEPT: On.KERAS_2}}
+FAILS_ON_OLDER = {"costs": {KEPT: On.OLDER}}
 NEEDS_KERAS_3 = {"runs_on": On.KERAS_3}
 SLOW = {"passes": meter.MIN_PASSES}
 
 FIXES: dict[str, dict[str, Any]] = {
     "clear-session-not-enough/fixed_xla_process": SLOW,
-    "load-in-loop/fixed_fine_tune_clear_session": FAILS_ON_KERAS_2,
+    "load-in-loop/fixed_fine_tune_clear_session": FAILS_ON_OLDER,
     "load-in-loop/fixed_fine_tune_load_weights": {"costs": {KEPT: On.KERAS_3}},
-    "missing-clear-session/fixed_clear_session": FAILS_ON_KERAS_2,
+    "missing-clear-session/fixed_clear_session": {"costs": {KEPT_IN_STUDY: On.OLDER}},
     "missing-clear-session/fixed_process": SLOW,
-    "missing-clear-session/fixed_search_clear_session": FAILS_ON_KERAS_2,
-    "model-in-loop/fixed_clear_session": FAILS_ON_KERAS_2,
+    "missing-clear-session/fixed_search_clear_session": FAILS_ON_OLDER,
+    "model-in-loop/fixed_clear_session": FAILS_ON_OLDER,
     "model-in-loop/fixed_process": SLOW,
-    "model-per-request/fixed_training_clear_session": FAILS_ON_KERAS_2,
+    "model-per-request/fixed_training_clear_session": FAILS_ON_OLDER,
     "save-in-loop/fixed_less_often": {"passes": 210},  # Enough to save twice.
     "seeded-random-in-loop/fixed_seed_generator": NEEDS_KERAS_3,
-    "sequence-per-fit/fixed_clear_session": {"costs": {KEPT: On.NEITHER, UNCOLLECTED: On.KERAS_2}},
+    "sequence-per-fit/fixed_clear_session": {"costs": {KEPT: On.NONE, UNCOLLECTED: On.KERAS_2}},
     "sequence-per-fit/fixed_one_fit": {"repeated": "def on_epoch_end"},
     "shape-retrace/fixed_padding": {"passes": 520},  # Enough to reach two more lengths.
     "unrolled-loop/fixed_layer_fori_loop": NEEDS_KERAS_3,
@@ -105,10 +108,10 @@ def sample_claims() -> list[Claim]:
 
 
 def _proof(code: str, pattern: Pattern) -> Proof:
-    leaky = replace(Claim(pattern.leaky, {KEPT: On.BOTH}), **LEAKY.get(pattern.leaky.name, {}))
+    leaky = replace(Claim(pattern.leaky, {KEPT: On.ALL}), **LEAKY.get(pattern.leaky.name, {}))
     fixes = [replace(cured(leaky), script=fix, **FIXES.get(fix.name, {})) for fix in pattern.fixes]
     return Proof(code, leaky, fixes)
 
 
 def cured(leaky: Claim) -> Claim:
-    return replace(leaky, costs=dict.fromkeys(leaky.costs, On.NEITHER))
+    return replace(leaky, costs=dict.fromkeys(leaky.costs, On.NONE))
