@@ -11,12 +11,6 @@ from .values import Arguments, Container, Function, Instance, Kind, Module, Valu
 ALWAYS_FOLLOWED_LINES = 6
 DATA = {Kind.UNKNOWN, Kind.PLAIN, Kind.SCALAR, Kind.ARRAY, Kind.TENSOR, Kind.RANGE, Kind.SHAPE}
 DATA |= {Kind.DIMENSION, Kind.OBJECT, Kind.CONTAINER}
-NEVER_MATTERS = hints.LOOP | hints.ARRAY | hints.OPAQUE_LOOP
-MATTERS_IF_REPEATED = (
-    *(hints.OP, hints.SESSION_RUN, hints.PREDICT_OR_SAVE, hints.RUN, hints.FIT, hints.APPLY),
-    *(hints.RANDOM, hints.GENERATOR, hints.USE, hints.DATASET_STEP, hints.STORED_LEAK),
-)
-MATTERS_ANYWHERE = ~(NEVER_MATTERS | sum(MATTERS_IF_REPEATED))
 
 
 def is_worth_starting_at(program: Program, function: Function) -> bool:
@@ -27,18 +21,26 @@ def is_worth_starting_at(program: Program, function: Function) -> bool:
 
 def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
     piece = _piece(run.program, function) if isinstance(function.scope, Module) else None
-    if piece is None or piece.code.count("\n") <= ALWAYS_FOLLOWED_LINES:
+    if piece is None:
         return False
     prospects = run.program.project.prospects
-    if function.module is run.program.module and prospects.is_worthwhile(piece):
+    is_own = function.module is run.program.module
+    if is_own and prospects.is_worthwhile(piece):
         return False
-    if run.is_traced or run.is_on_tape:
-        matters = -1
-    else:
-        matters = ~NEVER_MATTERS if run.own_place else MATTERS_ANYWHERE
-    if prospects.hints_of(piece) & matters:
+    found = prospects.hints_of(piece)
+    if run.own_place or run.is_on_tape or _is_called_back(run):
+        if found & prospects.hints_in_loops or _may_open_a_latch(run, piece):
+            return False
+        if (run.is_traced or run.is_on_tape) and found & (hints.OP | hints.OPAQUE):
+            return False
+        since = 0 if found & hints.OPAQUE else run.place.start if run.place else run.now
+        if any(_holds_what_matters(each, since) for each in arguments):
+            return False
+    elif found & prospects.hints_before_loops or function.name == "__init__":
         return False
-    return not any(_matters(run, each) for each in arguments) and not _may_open_a_latch(run, piece)
+    elif found & hints.OPAQUE and any(_is_own_code(run, each) for each in arguments):
+        return False
+    return piece.code.count("\n") > ALWAYS_FOLLOWED_LINES
 
 
 def _piece(program: Program, function: Function) -> Piece | None:
@@ -48,13 +50,30 @@ def _piece(program: Program, function: Function) -> Piece | None:
     return outline.piece_of(function.owner.name if function.owner else None, function.node.name)
 
 
-def _matters(run: Run, argument: Value) -> bool:
-    """Whether the function could store or call it, or something that it holds."""
-    for value in argument.options:
-        if value.kind not in DATA or value.is_symbolic or value.is_large or value.builder:
+def _is_called_back(run: Run) -> bool:
+    """Whether another file's loop is running the linted file's code."""
+    link = run.link if run.place else None
+    while link and run.place and link is not run.place.caller:
+        if link.is_injected or link.module is run.program.module:
             return True
-        is_holder = isinstance(value, Container) or (isinstance(value, Instance) and run.place)
-        if is_holder and any(part.kind not in DATA for part in value.holds):
+        link = link.parent
+    return False
+
+
+def _is_own_code(run: Run, argument: Value) -> bool:
+    handed_over = run.program.handed_over
+    held = argument.holds if isinstance(argument, Container | Instance) else ()
+    return not handed_over.isdisjoint((argument, *held))
+
+
+def _holds_what_matters(argument: Value, since: int) -> bool:
+    """Whether a function could store or call it, or something as new as `since` that it holds."""
+    for value in argument.options:
+        if value.kind not in DATA or value.is_large or value.builder:
+            return True
+        if isinstance(value, Container | Instance) and any(
+            part.kind not in DATA and (not since or part.born >= since) for part in value.holds
+        ):
             return True
     return False
 

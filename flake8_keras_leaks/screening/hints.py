@@ -20,6 +20,7 @@ _bits = (1 << position for position in count())
 
 MODEL = next(_bits)  # Builds or loads one.
 LAYER = next(_bits)
+STATELESS_LAYER = next(_bits)
 INPUT = next(_bits)
 VARIABLE = next(_bits)  # Or a metric.
 OPTIMIZER = next(_bits)
@@ -30,7 +31,8 @@ FIT = next(_bits)
 SOURCE = next(_bits)
 GENERATOR = next(_bits)
 FUNCTION = next(_bits)  # tf.function, K.function or tf.py_function.
-RECORDS = next(_bits)  # Has code traced or taped.
+TRACES = next(_bits)
+TAPE = next(_bits)
 OP = next(_bits)
 SESSION_RUN = next(_bits)
 DATASET = next(_bits)
@@ -42,12 +44,12 @@ LARGE_ARRAY = next(_bits)
 PREDICT_OR_SAVE = next(_bits)
 RELEASE = next(_bits)
 FRAMEWORK = next(_bits)  # One that calls the user's functions.
-USE = next(_bits)  # Any other thing that the analysis takes note of.
 LOOP = next(_bits)
 OPAQUE = next(_bits)  # Calls a variable, which may hold any function that was passed around.
 OPAQUE_LOOP = next(_bits)  # Does so in a loop.
 STORED_LEAK = next(_bits)  # Calls an attribute that was set by code that passes on a leak.
-CALLS_BACK = next(_bits)  # Another file's loop calls a method that the linted file defines.
+OWN_METHOD = next(_bits)  # An alarming one, of the linted file.
+CALLS_BACK = next(_bits)  # Another file's loop leads to such a method.
 
 _OF_API = {
     **dict.fromkeys((Api.MODEL, Api.LOAD, Api.APPLICATION, Api.CLONE, Api.LIGHT_LOAD), MODEL),
@@ -58,9 +60,10 @@ _OF_API = {
     Api.LAYER: LAYER,
     Api.INPUT: INPUT,
     Api.OPTIMIZER: OPTIMIZER,
-    Api.FUNCTION: FUNCTION | RECORDS,
-    Api.CONTROL_FLOW: OP | RECORDS,
-    Api.TAPE: RECORDS,
+    Api.FUNCTION: FUNCTION | TRACES,
+    Api.CONTROL_FLOW: OP | TRACES,
+    Api.TAPE: TAPE,
+    Api.STATELESS_LAYER: STATELESS_LAYER,
     Api.SEQUENCE: SOURCE,
     Api.GENERATOR_DATASET: SOURCE | DATASET,
     Api.DATASET: DATASET,
@@ -70,7 +73,6 @@ _OF_API = {
 }
 _OF_METHOD = {
     **dict.fromkeys(RUNNING_METHODS, RUN),
-    **dict.fromkeys(("load_weights", "get_layer"), USE),
     **dict.fromkeys(("apply_gradients", "minimize"), APPLY),
     **dict.fromkeys(("fit", "fit_generator"), RUN | FIT),
     **dict.fromkeys(("save", "save_weights"), PREDICT_OR_SAVE),
@@ -96,14 +98,13 @@ def of_library(label: str) -> int:
     if callbacks.is_framework(name):
         return FRAMEWORK
     if api := meaning(label):
-        return _OF_API.get(api, USE)
+        return _OF_API.get(api, 0)
     if package == "numpy":
         is_large = last in ARRAY_LOADERS or last in _BIG_IF_ASKED or ".random." in name
         return ARRAY | (LARGE_ARRAY if is_large else 0)
-    if name in ("gc.collect", "os.fork"):
-        return USE
-    # What an unknown package does may silence a finding.
-    return 0 if package in WELL_KNOWN or package == "tf" else USE
+    is_unknown = package not in WELL_KNOWN and package != "tf"
+    is_release = is_unknown and SOUNDS_LIKE_RELEASE.search(last)
+    return RELEASE if is_release or name in ("gc.collect", "os.fork") else 0
 
 
 @cache

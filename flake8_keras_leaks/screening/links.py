@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from ..keras_api import star_exports
 from . import hints
 from .gate import Gate
-from .outline import DEFINITION, Outline, Piece
+from .outline import DEFINITION, STORE, Outline, Piece
 
 # Neither a keyword argument nor a simple assignment's target is a use.
 NAME = re.compile(r"(\.?[^\W\d][\w.]*)(?![\w.]|[ \t]*=[^=])(\(?)")
@@ -20,7 +20,6 @@ NOT_USES = re.compile(
     r"|\b(?:from[ \t]+[\w.]+[ \t]+)?import\b[^\n;]*|\b(?:def|class)\s+\w+"
 )
 MENTIONS_KERAS = re.compile(r"keras|tensorflow|\btf\b")
-STORED = re.compile(r"\.(\w+)[ \t]*(?::[^=\n]+)?=(?!=)")
 FIELD = re.compile(r"\n[ \t]+(\w+)[ \t]*[:=]")
 GENERATOR_EXPRESSION = re.compile(r"(?:=|return|fit|fit_generator)[ \t]*\([^\[\n]* for ")
 BUILTINS = frozenset([*dir(builtins), *keyword.kwlist])
@@ -60,7 +59,7 @@ class Linker:
         bases = ""
         if definition and definition[1] == "class":
             links.stored.update(FIELD.findall(piece.code))
-            bases = piece.code[definition.end() :].partition("\n")[0]
+            bases = piece.bases.code
             links.pieces.update(m for m in piece.methods if IMPLICIT_METHODS.fullmatch(m.name))
         for use in set(NAME.findall(NOT_USES.sub("", code))):
             if use not in meanings:
@@ -76,9 +75,9 @@ class Linker:
                 if use[1]:
                     links.called.add(attributes[-1])
             if not use[1] and use[0] not in bases:
-                links.passed.update(passed)
+                links.passed.update(each for each in passed if each is not piece.whole)
                 links.passed_hints |= found
-        links.stored.update(STORED.findall(code))
+        links.stored.update(name for name, _ in STORE.findall(code))
         if "__init__" in links.attributes and piece.owner:
             links.pieces.add(piece.owner)
         links.attributes.discard("__init__")

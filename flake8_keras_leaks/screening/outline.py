@@ -26,6 +26,8 @@ BINDING = re.compile(
 LOOP = re.compile(
     r"^([ \t]*)(?:async\s+)?(?:for|while)\b.*(?:\n\1[ \t].*)*|^.*(?:\bfor|(?<![.\w])map)\b.*", re.M
 )
+WITH = re.compile(r"^([ \t]*)with\b.*(?:\n\1[ \t].*)*", re.M)
+STORE = re.compile(r"\.(\w+)[ \t]*(?::[^=\n]+)?=(?!=)(.*)")
 CLOSURE = re.compile(r"\n([ \t]+)(?:async\s+)?(?:def|class)\b.*(?:\n\1[ \t].*)*|lambda\b.*")
 
 
@@ -71,12 +73,27 @@ class Piece:
         header = DEFINITION.match(self.code)
         return self._parts(CLOSURE, header.end() if header else 0)
 
+    @cached_property
+    def with_blocks(self) -> list[Piece]:
+        return self._parts(WITH, 0)
+
+    @cached_property
+    def stores(self) -> list[tuple[str, Piece]]:
+        """Each attribute that it sets, with the value."""
+        return [(name, self._part(value)) for name, value in STORE.findall(self.code)]
+
+    @cached_property
+    def bases(self) -> Piece:
+        header = DEFINITION.match(self.code)
+        return self._part(self.code[header.end() :].partition("\n")[0] if header else "")
+
     def _parts(self, pattern: re.Pattern[str], start: int) -> list[Piece]:
-        matches = pattern.finditer(self.code, start)
-        parts = [Piece(self.outline, match[0], owner=self.owner) for match in matches]
-        for part in parts:
-            part.whole = self
-        return parts
+        return [self._part(match[0]) for match in pattern.finditer(self.code, start)]
+
+    def _part(self, code: str) -> Piece:
+        part = Piece(self.outline, code, owner=self.owner)
+        part.whole = self.whole
+        return part
 
 
 class Outline:

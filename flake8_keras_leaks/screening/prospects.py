@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from .. import callbacks
 from ..keras_api import FORWARD_METHODS
@@ -15,7 +16,13 @@ from .links import Linker
 from .outline import Outline, Piece
 
 CALLED_BY_NAME = re.compile("|".join(base.methods for base in callbacks.BASES))
-ROUTE = re.compile(rf"^\s*@.*\.({callbacks.ROUTE_DECORATORS.pattern})\(", re.M)
+ROUTE = re.compile(rf"^\s*@.*(?<!mock)\.({callbacks.ROUTE_DECORATORS.pattern})\(", re.M)
+ALWAYS_IN_LOOPS = (
+    hints.RELEASE | hints.SEED | hints.LAYER | hints.VARIABLE | hints.RUN | hints.DATASET
+)
+ALWAYS_IN_LOOPS |= hints.PREDICT_OR_SAVE | hints.TAPE | hints.STORED_LEAK | hints.FRAMEWORK
+SET_UP = hints.MODEL | hints.FUNCTION | hints.OPTIMIZER | hints.DATASET | hints.SOURCE | hints.SEED
+SET_UP |= hints.FRAMEWORK | hints.CALLS_BACK
 KERAS_FIT = re.compile(r"fit_generator|\.fit\([^)]*\b(epochs|steps_per_epoch|validation_data)\b")
 
 
@@ -41,6 +48,7 @@ class Prospects:
         self._stored_leaks: set[str] = set()
         graph.add_hints(self._direct_hints, graph.links)
         self._anywhere = graph.hints_behind(self._own)
+        self._in_this_file = reduce(or_, map(self._direct_hints, self._own), 0)
         self._alarms = self._choose_alarms(counts_time)
         self._follow_what_is_passed_on()
         self._worthwhile = self._with_callers(filter(self._is_suspect, self._own))
@@ -54,8 +62,22 @@ class Prospects:
 
     def hints_of(self, piece: Piece) -> int:
         """Its own, and those of all that it leads to."""
-        found = self._graph.hints.get(piece, -1)
-        return found if hints.OPAQUE in self._alarms or found < 0 else found & ~hints.OPAQUE
+        return self._graph.hints.get(piece, -1)
+
+    @cached_property
+    def hints_in_loops(self) -> int:
+        """What a function must lead to, to matter in code that repeats."""
+        possible = [alarm for alarm in self._alarms if self._anywhere & alarm == alarm]
+        return reduce(or_, possible, ALWAYS_IN_LOOPS | self._large_arrays) & ~hints.OPAQUE
+
+    @cached_property
+    def hints_before_loops(self) -> int:
+        return SET_UP | self._large_arrays
+
+    @cached_property
+    def _large_arrays(self) -> int:
+        has_graphs = self._in_this_file & self._tracing or any(map(self._is_forward, self._own))
+        return hints.LARGE_ARRAY if has_graphs else 0
 
     def _direct_hints(self, piece: Piece) -> int:
         links = self._linker.links(piece)
@@ -77,12 +99,8 @@ class Prospects:
 
     def _choose_alarms(self, counts_time: bool) -> list[int]:
         """The sets of hints that make code a suspect, if it is repeated."""
-        in_this_file = 0
-        for piece in self._own:
-            in_this_file |= self._direct_hints(piece)
         has_keras_fit = self._anywhere & hints.MODEL or KERAS_FIT.search(self._outline.code)
         conditional = {
-            hints.LAYER: in_this_file & (hints.ARRAY | hints.OP),  # It may get real data.
             hints.GENERATOR | hints.FIT: has_keras_fit,
             hints.RANDOM: self._anywhere & hints.SEED,
             hints.DATASET_STEP: self._anywhere & hints.DATASET,
@@ -104,13 +122,20 @@ class Prospects:
     def _follow_what_is_passed_on(self) -> None:
         graph = self._graph
         self._passers = set(filter(self._passes_on_a_leak, graph.links))
-        self._stored_leaks = {name for piece in self._passers for name in graph.links[piece].stored}
+        self._stored_leaks = {
+            name
+            for piece in self._passers.union(*(graph.users[each] for each in self._passers))
+            if isinstance(piece, Piece)
+            for name, value in piece.stores
+            if self._is_a_leaky_function(value)
+        }
         if self._stored_leaks:
             graph.add_hints(self._direct_hints, graph.links)
-        graph.add_hints(lambda _: hints.CALLS_BACK, self._foreign_callers())
+        graph.add_hints(lambda _: hints.OWN_METHOD, filter(self._is_called_from_afar, self._own))
+        graph.add_hints(self._calls_back_hint, graph.links)
         if not self._passers.isdisjoint(self._own):
             graph.add_hints(self._opaque_loop_hint, graph.links)
-        if not self._passers.isdisjoint(self._own_and_their_callees()):
+        if any(map(self._hands_out_a_leak, self._own_and_their_callees())):
             self._alarms.append(hints.OPAQUE)
 
     def _passes_on_a_leak(self, piece: Piece) -> bool:
@@ -120,10 +145,25 @@ class Prospects:
         decorators = self._hints_of_decorators(piece)
         if decorators & hints.LOOP and decorators & hints.OPAQUE and not piece.methods:
             return True
-        links = self._graph.links[piece]
+        return self._names_a_leak(piece)
+
+    def _names_a_leak(self, piece: Piece) -> bool:
+        links = self._linker.links(piece)
         passed = [links.passed_hints | (links.hints & hints.FUNCTION)]
         passed += [self._graph.hints.get(node, 0) for node in links.passed]
         return any(map(self._is_alarming, [*passed, *map(self._hints_of_part, piece.closures)]))
+
+    def _is_a_leaky_function(self, value: Piece) -> bool:
+        links = self._linker.links(value)
+        if f"def {value.code.strip()}(" in value.whole.code or self._names_a_leak(value):
+            return True
+        methods = (each for name in links.called for each in self._graph.methods.get(name, ()))
+        return any(map(self._hands_out_a_leak, (*links.pieces, *methods)))
+
+    def _hands_out_a_leak(self, piece: Piece) -> bool:
+        if piece not in self._passers:
+            return False
+        return piece.outline is self._outline or "return " in piece.code or not piece.name
 
     def _own_and_their_callees(self) -> Iterable[Piece]:
         for piece in self._own:
@@ -138,14 +178,18 @@ class Prospects:
         is_opaque = any(self._hints_of_part(loop) & hints.OPAQUE for loop in loops)
         return hints.OPAQUE_LOOP if is_opaque else 0
 
-    def _foreign_callers(self) -> list[Piece]:
-        return [
-            caller
-            for piece in self._own
-            if piece.owner and self._is_alarming(self._graph.hints[piece])
-            for caller in self._graph.users.get(piece.name, ())
-            if isinstance(caller, Piece) and caller.outline is not self._outline
-        ]
+    def _is_called_from_afar(self, piece: Piece) -> bool:
+        """Whether it is an alarming method, and another file calls one of that name."""
+        callers = self._graph.users.get(piece.name, ()) if piece.owner else ()
+        return self._is_alarming(self._graph.hints[piece]) and any(
+            isinstance(caller, Piece) and caller.outline is not self._outline for caller in callers
+        )
+
+    def _calls_back_hint(self, piece: Piece) -> int:
+        if piece.outline is self._outline or not self._graph.hints[piece] & hints.OWN_METHOD:
+            return 0
+        calls_back = any(self._hints_of_part(loop) & hints.OWN_METHOD for loop in piece.loops)
+        return hints.CALLS_BACK if calls_back else 0
 
     def _is_suspect(self, piece: Piece) -> bool:
         found = self._graph.hints[piece]
@@ -153,22 +197,45 @@ class Prospects:
             return True
         if piece.methods and not piece.loops:
             return False
-        if piece.owner and piece.name in FORWARD_METHODS:
-            if found & (hints.LAYER | hints.VARIABLE | hints.MODEL):
-                return True
-        elif not self._direct_hints(piece) & self._tracing:
-            return self._repeats_a_leak(piece)
-        is_graph_at_risk = found & hints.LOOP or self._anywhere & hints.LARGE_ARRAY
-        return bool(is_graph_at_risk) or self._repeats_a_leak(piece)
+        direct, is_forward = self._direct_hints(piece), self._is_forward(piece)
+        if is_forward and found & (hints.LAYER | hints.VARIABLE | hints.MODEL):
+            return True
+        if (is_forward or direct & self._tracing) and (
+            found & hints.LOOP or self._anywhere & hints.LARGE_ARRAY
+        ):
+            return True
+        if direct & hints.TAPE and any(
+            self._hints_of_part(block) & hints.LOOP for block in piece.with_blocks
+        ):
+            return True
+        return self._repeats_a_leak(piece) or self._may_use_lone_layers(piece)
 
     @cached_property
     def _tracing(self) -> int:
-        return hints.RECORDS | (hints.DATASET_STEP if self._anywhere & hints.DATASET else 0)
+        return hints.TRACES | (hints.DATASET_STEP if self._anywhere & hints.DATASET else 0)
+
+    def _is_forward(self, piece: Piece) -> bool:
+        classes = [piece.owner] if piece.owner and piece.name in FORWARD_METHODS else []
+        for cls in classes:
+            links = self._linker.links(cls.bases if cls.name else cls)
+            if links.hints & (hints.MODEL | hints.LAYER | hints.STATELESS_LAYER):
+                return True
+            classes += [base for base in links.pieces if base not in classes]
+        return False
+
+    def _may_use_lone_layers(self, piece: Piece) -> bool:
+        """On real data, as against stacking them into a model."""
+        return bool(
+            self._graph.hints[piece] & (hints.LAYER | hints.INPUT) == hints.LAYER
+            and self._in_this_file & (hints.ARRAY | hints.OP)
+            and piece.name not in ("__init__", "build")
+            and any(self._hints_of_part(loop) & hints.LAYER for loop in piece.loops)
+        )
 
     def _repeats_a_leak(self, piece: Piece) -> bool:
         found = self._graph.hints[piece]
         return self._is_alarming(found) and (
-            bool(found & hints.CALLS_BACK and found & hints.LOOP)
+            bool(found & hints.CALLS_BACK)
             or self._may_be_a_callback(piece)
             or any(self._is_alarming(self._hints_of_part(loop)) for loop in piece.loops)
         )
