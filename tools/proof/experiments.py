@@ -416,5 +416,4 @@ TURNING_POINTS = {
     "model-in-loop/fixed_clear_session": "Clear, build and train",
     "sequence-per-fit/leaky": "A new 8 MiB `Sequence` for each `fit`",
     "function-in-loop/leaky_train_step": "Define a training step again",
-    "save-in-loop/leaky": "Save a model",
 }
