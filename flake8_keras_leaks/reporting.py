@@ -77,7 +77,8 @@ class Reporter:
         if first in own:
             return first
         function = links[first].function if first < len(links) else None
-        if place.role is Role.LOOP:
+        is_elsewhere = place.module.path != self._file
+        if place.role is Role.LOOP or (place.role is Role.TRIAL and is_elsewhere):
             # The other file reports its own loop, unless only this file shows what the loop does.
             inside = links[first:]
             if not report.needs_caller and not any(

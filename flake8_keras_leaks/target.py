@@ -11,6 +11,7 @@ from .settings import Version, read_pyproject
 
 NEWEST_MEASURED: Version = (2, 22)
 FIRST_WITH_KERAS_3: Version = (2, 16)
+FIRST_TO_FREE_TRAINING: Version = (2, 22)  # On which clear_session() frees what fit has traced.
 RELEASES = [(1, minor) for minor in range(16)] + [(2, m) for m in range(NEWEST_MEASURED[1] + 1)]
 DISTRIBUTION = re.compile(r"tensorflow([-_.](cpu|gpu|macos|intel|aarch64|rocm))?", re.IGNORECASE)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from ..keras_api import Api, meaning
-from . import expressions, frameworks, items, library, objects, shortcuts, statements, unknown
+from . import expressions, frameworks, items, library, objects, repeats, shortcuts, statements, unknown
 from . import nodes as n
 from .reading import PastLimit
 from .state import Frame, Run
@@ -27,10 +27,8 @@ from .values import (
     varying,
 )
 
-# Past these, a call is unknown. They keep a tangle of calls from taking exponential time.
+# Past these, a call is unknown.
 MOST_CALLS = 20_000
-MOST_REPEATS_HERE = 4  # Of one call, to a function in the linted file.
-MOST_REPEATS_ELSEWHERE = 2
 DEEPEST_CALL = 2_000
 DEEPEST_RECURSION = 4
 
@@ -172,14 +170,10 @@ def _run_function(run: Run, function: Function, arguments: Arguments) -> Frame |
     if run.in_progress[function] or run.in_progress[node] >= DEEPEST_RECURSION:
         unknown.hand_over(run, arguments)
         return None
-    if link:
-        callables = (each.node for each in arguments if isinstance(each, Function))
-        line = link.site, link.module, node, run.own_place, *callables
-        run.call_counts[line] += 1
-        is_own = function.module is run.program.module
-        if run.call_counts[line] > (MOST_REPEATS_HERE if is_own else MOST_REPEATS_ELSEWHERE):
-            unknown.hand_over(run, arguments)
-            return None
+    walks = repeats.earlier_walks(run, function, arguments)
+    if walks.are_enough:
+        walks.repeat(run, arguments)
+        return None
     run.calls += 1
     if run.calls > MOST_CALLS or (link and link.depth > DEEPEST_CALL):
         unknown.call_unseen(run, arguments)
@@ -198,6 +192,7 @@ def _run_function(run: Run, function: Function, arguments: Arguments) -> Frame |
     if not statements.run_block(run, node.code.body):
         frame.results.append(Const(run.now, None))
     run.in_progress.subtract((function, node))
+    walks.note(run, scope.born)
     run.frame, run.latch, run.closed, run.conditional = outer
     return frame
 

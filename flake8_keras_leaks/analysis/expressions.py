@@ -66,8 +66,12 @@ def _call(run: Run, node: n.Call) -> Value:
         arguments.named |= items.keywords(value)
         if not (isinstance(value, Container) and value.is_exact):
             arguments.unpacked = run.new(holds=filter(None, [value, arguments.unpacked]))
-    with run.calling(spelling(node.callee) or callee.name, node.site):
+    with run.calling(spelling(node.callee) or callee.name or _table_name(node.callee), node.site):
         return calls.call(run, callee, arguments)
+
+
+def _table_name(node: n.Expr) -> str:
+    return f"{spelling(node.owner)}[...]" if isinstance(node, n.Subscript) else ""
 
 
 def spelling(node: n.Expr) -> str:

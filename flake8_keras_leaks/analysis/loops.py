@@ -135,6 +135,7 @@ def element_of(run: Run, iterable: Value, place: Place) -> Value:
         kind = iterable.kind if is_data else Kind.UNKNOWN
         # It is as old as the collection, but is another object on each pass.
         element = Value(iterable.born, kind, [iterable], bit | iterable.varies)
+        element.is_absent = isinstance(iterable, Container) and iterable.is_exact
     return element
 
 

@@ -140,9 +140,9 @@ def set_attribute(run: Run, owner: Value, name: str, value: Value) -> None:
             inherited = from_class(option.of.lineage, name)
             if inherited and inherited.kind is not Kind.CODE:
                 option.slots[name] = inherited
-        run.store(option, name, value)
+        run.store(option, name, value, owner.varies)
     if isinstance(owner, Choice) and name in owner.slots:
-        run.store(owner, name, value)
+        run.store(owner, name, value, owner.varies)
     if owner.varies & run.active:  # Each pass has an owner of its own.
         for option in options:
             if isinstance(owner, Choice) or option.kind is Kind.UNKNOWN:

@@ -177,6 +177,8 @@ def _other(run: Run, name: str, arguments: Arguments) -> Value | None:
         number = run.new(Kind.SCALAR)
         number.counts = run.active
         return number
+    elif name == "copy.deepcopy" and first and first.kind is Kind.UNKNOWN:
+        return run.new(Kind.OBJECT)
     elif name == "gc.collect":
         run.record(Effect.WRONG_CLEAN_UP).detail = "gc.collect() does not release it"
         return run.new(Kind.PLAIN)

@@ -14,6 +14,7 @@ from .values import Arguments, Choice, Class, Container, Function, Kind, Module,
 
 if TYPE_CHECKING:
     from .project import Project
+    from .repeats import Walks
 
 # Other files' globals are worked out late, but exist before anything in the linted file.
 IMPORT_TIME = -(2**40)
@@ -71,6 +72,7 @@ class Run:
         self.now = IMPORT_TIME if is_import else program.clock
         self.frame = Frame(module, module)
         self.link: Link | None = None
+        self.statement: n.Site | None = None  # The last call whose result is not used.
         self.place: Place | None = None
         self.own_place: Place | None = None  # The innermost that is in the linted file.
         self.latch: Latch | None = None
@@ -83,7 +85,7 @@ class Run:
         self.is_handling_error = False
         self.is_seeded = program.is_seeded
         self.calls = 0
-        self.call_counts: Counter[Hashable] = Counter()
+        self.walks: dict[Hashable, Walks] = {}
         self.in_progress: Counter[Hashable] = Counter()
         self._undo: dict[Slot, Value | None] | None = None
         self._branch_start = 0
@@ -163,7 +165,8 @@ class Run:
 
     # Writing
 
-    def store(self, owner: Value, key: Hashable, value: Value) -> None:
+    def store(self, owner: Value, key: Hashable, value: Value, varies: int = 0) -> None:
+        """`varies` has the places in which each pass has an owner of its own."""
         before = owner.slots.get(key)
         if before is value:
             return
@@ -175,7 +178,7 @@ class Run:
             place.overwritten.setdefault((owner, key), before)
             outlived |= place.bit
             place = place.parent
-        if outlived:
+        if outlived := outlived & ~varies:
             replaced = {before, *before.options} - set(value.options) if before else set()
             self._mark_changed(replaced, outlived)
             if isinstance(owner, Container | Module) or owner.kind is Kind.UNKNOWN:

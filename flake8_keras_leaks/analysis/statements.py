@@ -91,6 +91,7 @@ def _counter(run: Run, target: n.Attribute) -> Value:
 
 
 def _evaluate(run: Run, node: n.Evaluate) -> None:
+    run.statement = node.value.site if isinstance(node.value, n.Call) else None
     value = expressions.evaluate(run, node.value)
     if any(meaning(option.label) is Api.CLEAR for option in value.options):
         run.record(Effect.WRONG_CLEAN_UP).detail = "clear_session is named but not called"

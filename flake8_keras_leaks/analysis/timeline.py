@@ -17,6 +17,7 @@ from . import nodes as n
 from .values import Arguments, Choice, Function, Kind, Module, Value, is_none, reachable
 
 FEWEST_PASSES = 4
+TEXT = (Kind.SCALAR, Kind.PLAIN)
 
 
 class Effect(Enum):
@@ -204,20 +205,21 @@ class Place:
         roots = [
             kept
             for event in self.events(Effect.KEEP)
-            if self._outlives(event.value)
+            if self.outlives(event.value)
             for kept in event.arguments
         ]
         for before, after in self.carried:  # Such as `x = layer(x)`.
+            earlier = [before, *(o for o in before.options if o.kind not in TEXT)] if before else []
             for option in after.options:
-                if before and option not in before.options:
+                if before and before.kind is not Kind.SCALAR and option not in before.options:
                     held = reachable(option.parts(), self.start)
-                    if before in held or not held.isdisjoint(before.options):
+                    if not held.isdisjoint(earlier):
                         roots.append(option)
         return reachable(roots, self.start)
 
-    def _outlives(self, owner: Value) -> bool:
+    def outlives(self, owner: Value) -> bool:
         if isinstance(owner, Choice):
-            return any(map(self._outlives, owner.options))
+            return any(map(self.outlives, owner.options))
         return owner.born < self.start or owner.kind is Kind.UNKNOWN
 
 

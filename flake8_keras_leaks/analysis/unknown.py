@@ -8,8 +8,9 @@ from ..keras_api import Api, meaning
 from ..libraries import SOUNDS_LIKE_RELEASE, WELL_KNOWN
 from .state import Run
 from .timeline import Effect
-from .values import Arguments, Container, Function, Instance, Kind, Partial, Value, Wrapped
+from .values import Arguments, Choice, Container, Function, Instance, Kind, Partial, Value, Wrapped
 
+DERIVED = (Kind.UNKNOWN, Kind.PLAIN, Kind.SCALAR, Kind.ARRAY, Kind.TENSOR, Kind.SHAPE)
 RELEASING_WORDS = {"clear_session", "reset_default_graph"}
 
 
@@ -24,12 +25,15 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
         name = callee.attribute or callee.label.rpartition(".")[2] or callee.name
         # A module that is not there may be one of the project's that is out of sight.
         is_bare_command = package and "(" not in callee.label and not any(arguments)
+        is_bare_command = is_bare_command and run.link and run.link.site is run.statement
         if SOUNDS_LIKE_RELEASE.search(name) or (is_bare_command and name.islower()):
             run.record(Effect.RELEASE)
-        if receiver is None or receiver.kind in (Kind.UNKNOWN, Kind.OBJECT):
+        can_run = not callee.is_absent and callee.kind is not Kind.CONTAINER
+        if can_run and (receiver is None or receiver.kind in (Kind.UNKNOWN, Kind.OBJECT)):
             hand_over(run, arguments, receiver)
     result = run.new(holds=[callee, *arguments])
     result.is_symbolic = callee.is_symbolic or any(each.is_symbolic for each in arguments)
+    result.is_wrapper = any(each.kind is Kind.MODEL for each in _members(arguments))
     result.builder = next((each.builder for each in _members(arguments) if each.builder), None)
     if callee.label and len(callee.label) < 120:
         result.label = f"{callee.label}()"
@@ -53,11 +57,24 @@ def result_of(run: Run, arguments: Arguments) -> Value:
 
 
 def hand_over(run: Run, arguments: Arguments, receiver: Value | None = None) -> None:
-    given = [each for each in arguments if each.kind not in (Kind.SCALAR, Kind.PLAIN, Kind.ARRAY)]
-    if given and run.place:
+    if run.place and (given := keepable(arguments)):
         run.record(Effect.KEEP, receiver or run.new(), Arguments(given))
         if isinstance(receiver, Instance):
             receiver.holds += given
+
+
+def keepable(values: Iterable[Value]) -> list[Value]:
+    """Leaves out what was only worked out from a model, such as a score or a layer's name."""
+    found = dict.fromkeys(values)
+    queue, kept = list(found), []
+    for value in queue:
+        if isinstance(value, Choice | Container):
+            parts = value.items if isinstance(value, Container) else value.options
+            queue += [part for part in parts if part not in found]
+            found.update(dict.fromkeys(parts))
+        elif value.is_symbolic or value.is_wrapper or value.kind not in DERIVED:
+            kept.append(value)
+    return kept
 
 
 def note_releasing_callbacks(run: Run, arguments: Arguments) -> None:
@@ -69,8 +86,8 @@ def _members(values: Iterable[Value], depth: int = 3) -> Iterable[Value]:
     for value in values:
         for option in value.options:
             yield option
-            is_wrapper = isinstance(option, Container | Partial | Wrapped)
-            if depth and (is_wrapper or option.kind is Kind.CALLBACK):
+            is_holder = isinstance(option, Container | Partial | Wrapped)
+            if depth and (is_holder or option.kind is Kind.CALLBACK):
                 yield from _members(option.holds[:16], depth - 1)
 
 

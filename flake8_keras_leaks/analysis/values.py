@@ -74,6 +74,8 @@ class Value:
     is_stateful = False  # A layer with weights or random state.
     is_symbolic = False  # A tensor that derives from a Keras Input.
     is_wired = False  # A model or layer that was called to make part of another.
+    is_wrapper = False  # What a library made of a model.
+    is_absent = False  # An item of a collection that is known to be empty.
     is_unreadable = False  # From a file of the project that is missing or broken.
     uses_xla = False
 

@@ -36,6 +36,8 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         is_cleared = place.is_inside(Effect.CLEAR) and not place.is_inside(Effect.RELEASE)
         if not is_cleared or place.role is Role.SCRIPT:
             continue
+        if context.has_keras_3 and not model.uses_xla:
+            continue  # Of the releases without the cure, the code is for those before 2.16.
         if reason := model.why_clearing_fails(context):
             text = (
                 f"a model is {model.verb} {{when}}, and clear_session() does not free it "

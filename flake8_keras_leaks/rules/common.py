@@ -11,7 +11,7 @@ from ..analysis.timeline import Event, Place, Role
 from ..analysis.values import Function
 from ..findings import Action
 from ..settings import Version
-from ..target import FIRST_WITH_KERAS_3
+from ..target import FIRST_TO_FREE_TRAINING, FIRST_WITH_KERAS_3
 
 EVERY_PASS = (Role.LOOP, Role.TRIAL, Role.HANDLER)
 
@@ -46,7 +46,7 @@ class Context:
     @property
     def keeps_trained_models(self) -> bool:
         """Whether clear_session() fails to free what training has traced."""
-        return not self.has_keras_3 and not self.is_graph_mode
+        return self.version < FIRST_TO_FREE_TRAINING and not self.is_graph_mode
 
     @cached_property
     def is_graph_mode(self) -> bool:

@@ -11,6 +11,7 @@ from ..findings import Action
 from ..keras_api import TRAINING_METHODS
 from .common import EVERY_PASS, Context, Report
 
+UNITS = {Role.LOOP: "pass", Role.TRIAL: "trial", Role.SCRIPT: "rerun"}
 HANDLERS = (Role.HANDLER, Role.SCRIPT)
 
 
@@ -29,7 +30,7 @@ class Discarded:
 
     @property
     def unit(self) -> str:
-        return {Role.LOOP: "pass", Role.TRIAL: "trial"}.get(self.place.role, "call")
+        return UNITS.get(self.place.role, "call")
 
     @property
     def runs(self) -> list[Event]:
@@ -75,7 +76,7 @@ class Discarded:
 
     @property
     def build_once(self) -> str:
-        made = "load" if self.is_loaded else "build"
+        made = {"built": "build", "loaded": "load", "cloned": "clone"}[self.verb]
         return (
             f"{made} and compile it once and reset its weights"
             if self.is_trained
@@ -118,7 +119,7 @@ def _has_a_cost(model: Discarded) -> bool:
     if model.event.effect is Effect.CREATE:
         return place.role not in HANDLERS and _is_lone_layer(value, place)
     if model.is_loaded:
-        if model.event.effect is Effect.LOAD or place.role in HANDLERS:
+        if model.event.effect is Effect.LOAD or model.verb == "cloned" or place.role in HANDLERS:
             return True
         return model.is_trained or model.is_always_the_same
     if model.is_trained:

@@ -47,12 +47,10 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         leaks = is_trained or (
             model.event.effect is Effect.LOAD and (context.has_keras_3 or is_application)
         )
-        once = (
-            model.build_once.replace("load", "clone")
-            if model.verb == "cloned"
-            else model.build_once
-        )
-        if not is_same:
+        once = model.build_once
+        if model.verb == "cloned" and not is_trained:
+            once = "clone it once and set its weights"
+        elif model.verb == "loaded" and not is_same:
             once = "" if context.has_keras_3 else "load_weights into one model"
         cost = " and never released" if leaks else ", which is slow"
         advice = model.advice(context, once) if leaks else once

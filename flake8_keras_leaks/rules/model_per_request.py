@@ -42,6 +42,8 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             if not place.has(Effect.RENDER):  # A module that a page imports, and that runs once.
                 continue
             advice = "make it in a function under @st.cache_resource"
+            if model.is_trained:
+                advice = model.advice(context, advice)
         elif _is_only_stored(model):
             continue
         elif model.is_trained:

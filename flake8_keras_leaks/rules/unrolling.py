@@ -11,7 +11,8 @@ from ..analysis.timeline import Effect, Event, Place, Role, Timeline
 from ..analysis.values import Kind
 
 LENGTH_NAME = re.compile(
-    r"(n_|num_|max_)?(time_?steps?|(seq|sequence|sentence)_?len(gth)?|max_?len(gth)?|batch_size)",
+    r"(n_|num_)?(time_?steps?|(seq|sequence|sentence|input)_?len(gth)?|batch_size)"
+    r"|(n|num)_(steps|frames|tokens|words)|maxlen|max_\w+",  # Inputs are padded to a maximum.
     re.IGNORECASE,
 )
 

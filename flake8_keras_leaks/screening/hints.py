@@ -48,6 +48,7 @@ LOOP = next(_bits)
 OPAQUE = next(_bits)  # Calls a variable, which may hold any function that was passed around.
 OPAQUE_LOOP = next(_bits)  # Does so in a loop.
 STORED_LEAK = next(_bits)  # Calls an attribute that was set by code that passes on a leak.
+HAS_METHODS = next(_bits)  # Makes an object whose methods matter.
 OWN_METHOD = next(_bits)  # An alarming one, of the linted file.
 CALLS_BACK = next(_bits)  # Another file's loop leads to such a method.
 

@@ -20,9 +20,9 @@ ROUTE = re.compile(rf"^\s*@.*(?<!mock)\.({callbacks.ROUTE_DECORATORS.pattern})\(
 ALWAYS_IN_LOOPS = (
     hints.RELEASE | hints.SEED | hints.LAYER | hints.VARIABLE | hints.RUN | hints.DATASET
 )
-ALWAYS_IN_LOOPS |= hints.PREDICT_OR_SAVE | hints.TAPE | hints.STORED_LEAK | hints.FRAMEWORK
+ALWAYS_IN_LOOPS |= hints.HAS_METHODS | hints.PREDICT_OR_SAVE | hints.TAPE | hints.STORED_LEAK | hints.FRAMEWORK
 SET_UP = hints.MODEL | hints.FUNCTION | hints.OPTIMIZER | hints.DATASET | hints.SOURCE | hints.SEED
-SET_UP |= hints.FRAMEWORK | hints.CALLS_BACK
+SET_UP |= hints.HAS_METHODS | hints.FRAMEWORK | hints.CALLS_BACK
 KERAS_FIT = re.compile(r"fit_generator|\.fit\([^)]*\b(epochs|steps_per_epoch|validation_data)\b")
 
 
@@ -52,6 +52,8 @@ class Prospects:
         self._alarms = self._choose_alarms(counts_time)
         self._follow_what_is_passed_on()
         self._worthwhile = self._with_callers(filter(self._is_suspect, self._own))
+        if self._worthwhile:
+            graph.add_hints(self._methods_hint, graph.links)
 
     @property
     def is_empty(self) -> bool:
@@ -190,6 +192,10 @@ class Prospects:
             return 0
         calls_back = any(self._hints_of_part(loop) & hints.OWN_METHOD for loop in piece.loops)
         return hints.CALLS_BACK if calls_back else 0
+
+    def _methods_hint(self, piece: Piece) -> int:
+        found = self._graph.hints_behind(piece.methods)
+        return hints.HAS_METHODS if found & hints.RELEASE or self._is_alarming(found) else 0
 
     def _is_suspect(self, piece: Piece) -> bool:
         found = self._graph.hints[piece]
