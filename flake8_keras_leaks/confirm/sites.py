@@ -20,13 +20,15 @@ class Harm(Enum):
 
     MEMORY = "memory"
     RETRACING = "retracing"
+    DATASETS = "stages in a tf.data pipeline"
     SESSION_OPS = "ops in a session's graph"
     UNROLLING = "ops in a traced graph"
     CONSTANT = "an array in a traced graph"
 
 
 HARMS = {
-    **dict.fromkeys(("KLK201", "KLK202", "KLK203"), Harm.RETRACING),
+    **dict.fromkeys(("KLK201", "KLK202", "KLK203", "KLK901"), Harm.RETRACING),
+    "KLK302": Harm.DATASETS,
     **dict.fromkeys(("KLK401", "KLK402"), Harm.UNROLLING),
     "KLK403": Harm.SESSION_OPS,
     "KLK404": Harm.CONSTANT,

@@ -16,7 +16,7 @@ from flake8_keras_leaks.confirm.sites import Harm
 
 NOT_REACHED, ONLY_EAGER = "not reached", "never traced"
 SHORTEST_WARM_UP = 2  # Five-fold cross-validation has no third pass to spare.
-KEPT_OP = 1024  # An op that stays in a graph holds more bytes than this.
+KEPT_OP = 1024  # An op that stays in a graph, or a stage in a pipeline, holds more than this.
 LARGE_CONSTANT = 1024 * 1024
 UNEXPLAINED = 0.2  # The part of a pass's growth that may belong to no site, when sites share it.
 
@@ -71,8 +71,10 @@ def _verdict(site: int, plan: Plan, recording: Recording) -> Verdict:
     ops = statistics.median_low(cost.ops for cost in own)
     traces = statistics.median_low(cost.traces for cost in own)
     adds_ops = harm in (Harm.SESSION_OPS, Harm.UNROLLING) and ops > 0
+    datasets = statistics.median_low(each.cost.live_datasets for each in measured)
+    adds_stages = harm is Harm.DATASETS and datasets > 0
     limit = threshold(exact=recording.coarse_gauge is None)
-    if adds_ops and recording.coarse_gauge is None:
+    if (adds_ops or adds_stages) and recording.coarse_gauge is None:
         limit = KEPT_OP
     garbage = statistics.median_low(each.cost.garbage for each in measured)
     verdict = replace(_memory(site, plan, measured, limit), garbage_per_pass=garbage)

@@ -51,6 +51,19 @@ def retraced():
         print(twice(tf.ones(3)))
 
 
+def chained():
+    dataset = tf.data.Dataset.range(8)
+    for _ in range(50):
+        dataset = dataset.concatenate(tf.data.Dataset.range(8))
+    print(dataset.cardinality())
+
+
+def predicted():
+    model = build()
+    for sample in np.ones((50, 8)):
+        print(model.predict(sample[np.newaxis], verbose=0))
+
+
 @tf.function
 def unrolled(series):
     total = series[:, 0]
@@ -75,6 +88,8 @@ def constant(words):
 kept()
 released_out_of_sight()
 retraced()
+chained()
+predicted()
 unrolled(tf.ones((2, 50)))
 only_eager.python_function(tf.ones((2, 50)))
 constant(tf.constant([3]))
@@ -106,7 +121,7 @@ def measured(python, tmp_path_factory):
         above = (line for line in lines[result["line"] - 1 :: -1] if line.startswith("def "))
         return next(above).removeprefix("def ").partition("(")[0]
 
-    found = on_tensorflow(python, folder, "main.py", "--compare-fix")
+    found = on_tensorflow(python, folder, "main.py", "--compare-fix", "--select=KLK,KLK901")
     return {function_around(result): result for result in found}
 
 
@@ -131,6 +146,19 @@ def test_traces_are_counted_and_hoisting_ends_them(measured):
     before, after = measured["retraced"], measured["retraced"]["with_fix"]
     assert (before["code"], before["verdict"], before["traces_per_pass"]) == ("KLK201", "grows", 1)
     assert (after["verdict"], after["traces_per_pass"]) == ("flat", 0)
+
+
+def test_predict_on_one_sample_costs_traces_and_no_memory(measured):
+    result = measured["predicted"]
+    assert (result["code"], result["verdict"]) == ("KLK901", "grows")
+    assert result["traces_per_pass"] > 0
+    assert result["bytes_per_1000_passes"] is None
+
+
+def test_a_chain_of_datasets_grows_though_each_link_is_small(measured):
+    result = measured["chained"]
+    assert (result["code"], result["verdict"]) == ("KLK302", "grows")
+    assert KIB < result["bytes_per_pass"] < 24 * KIB
 
 
 def test_ops_are_counted_in_code_that_autograph_converts(measured):

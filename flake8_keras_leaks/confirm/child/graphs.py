@@ -10,6 +10,7 @@ import ast
 import functools
 import sys
 import threading
+import weakref
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec, PathFinder
 from types import SimpleNamespace
@@ -20,7 +21,7 @@ from .instrument import FUNCTIONS, in_order
 if TYPE_CHECKING:
     from .program import Sources
 
-counts = SimpleNamespace(ops=0, traces=0, constant_bytes=0)
+counts = SimpleNamespace(ops=0, traces=0, constant_bytes=0, live_datasets=0)
 
 
 def building_graph() -> bool:
@@ -33,6 +34,7 @@ def hook_on_import(sources: Sources) -> None:
     hooks: dict[str, Callable[[Any], None]] = {
         "tensorflow.python.framework.ops": _count_ops,
         "tensorflow.python.framework.func_graph": _count_traces,
+        "tensorflow.python.data.ops.dataset_ops": _count_datasets,
         "tensorflow.python.autograph.pyct.parser": functools.partial(_keep_probes, sources),
     }
 
@@ -85,6 +87,21 @@ def _count_traces(func_graph: Any) -> None:
             thread.tracing = nested
 
     func_graph.func_graph_from_py_func = counted
+
+
+def _count_datasets(dataset_ops: Any) -> None:
+    initialize = dataset_ops.DatasetV2.__init__
+
+    def forget() -> None:
+        counts.live_datasets -= 1
+
+    @functools.wraps(initialize)
+    def counted(dataset: Any, *args: Any, **kwargs: Any) -> None:
+        initialize(dataset, *args, **kwargs)
+        counts.live_datasets += 1
+        weakref.finalize(dataset, forget)
+
+    dataset_ops.DatasetV2.__init__ = counted
 
 
 def _keep_probes(sources: Sources, parser: Any) -> None:

@@ -36,6 +36,7 @@ class Cost(NamedTuple):
     ops: int = 0
     traces: int = 0
     constant_bytes: int = 0
+    live_datasets: int = 0
     garbage: int = 0  # Bytes that were freed only because a reading collects first.
 
     def plus(self, other: Cost, sign: int = 1) -> Cost:
