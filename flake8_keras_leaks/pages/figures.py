@@ -85,7 +85,7 @@ def amount(value: float, cost: str) -> str:
 
 def cell(measured: dict[str, Any] | None, cost: str) -> str:
     if measured is None:
-        return "does not run"
+        return "n/a"
     text = amount(measured["value"], cost)
     return f"**{text}**" if measured["costly"] else text
 

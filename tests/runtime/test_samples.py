@@ -18,7 +18,8 @@ from .support import linter
 
 CODES = sorted(rule.CODE for rule in (*DEFAULT_RULES, *OPT_IN_RULES))
 CLAIMS_MEMORY = re.compile(r"\bkeeps\b|\bholds\b|release|free|pile up")
-NOT_FLAGGED = {("clear-session-not-enough/leaky", On.NEWEST)}
+# The newest has no such leak. KLK108's page says that the releases just before it go unreported.
+NOT_FLAGGED = {("clear-session-not-enough/leaky", on) for on in (On.NEWEST, On.EARLY_KERAS_3)}
 
 each_version = pytest.mark.parametrize("on", VERSIONS, ids=lambda on: on.name)
 each_proof = pytest.mark.parametrize("proof", proofs(), ids=lambda proof: proof.leaky.script.name)
@@ -64,7 +65,7 @@ def test_a_fix_that_works_is_clean_and_clearing_in_vain_is_flagged(proof, on, li
         if works(fix, on):
             assert codes == [], fix.script.name
         elif fix.script.name.endswith("clear_session") and fix.expected(on)["kept"]:
-            assert codes == ["KLK108"], fix.script.name
+            assert codes == (["KLK108"] if on is On.KERAS_2 else []), fix.script.name
 
 
 @each_version

@@ -39,7 +39,7 @@ def panels() -> list[Panel]:
             if "kept" in figures.costs_of(leaky.name) and figures.costly_on(leaky.name, "kept"):
                 curves = [
                     Curve(kept["kib"], _colour(script is leaky, kept["costly"]), version)
-                    for script in (*fixes, leaky)
+                    for script in (leaky, *fixes)
                     for version in figures.versions()
                     if (kept := figures.figure(script.name, version, "kept"))
                 ]
@@ -53,7 +53,8 @@ def _colour(is_leaky: bool, is_costly: bool) -> str:
 
 def digest() -> str:
     """It goes into the picture, whose bytes differ from one matplotlib to the next."""
-    return hashlib.sha256(repr(panels()).encode()).hexdigest()[:16]
+    drawn_from = repr(panels()) + Path(__file__).read_text(encoding="utf-8")
+    return hashlib.sha256(drawn_from.encode()).hexdigest()[:16]
 
 
 def draw(file: Path) -> None:
@@ -65,7 +66,7 @@ def draw(file: Path) -> None:
     rows = math.ceil(len(shown) / COLUMNS)
     styles = dict(zip(figures.versions(), STYLES, strict=True))
     with matplotlib.rc_context({"font.size": 9, "svg.hashsalt": "klk", "svg.fonttype": "none"}):
-        figure = Figure(figsize=(10, 1.9 * rows + 0.7), layout="constrained")
+        figure = Figure(figsize=(10, 2 * rows + 0.7), layout="constrained")
         for number, panel in enumerate(shown, 1):
             axes = figure.add_subplot(rows, COLUMNS, number)
             unit, scale = ("MiB", 1024) if _highest(panel) >= 2048 else ("KiB", 1)
@@ -87,7 +88,7 @@ def _highest(panel: Panel) -> int:
 
 
 def _label(axes: Axes, panel: Panel, unit: str) -> None:
-    axes.set_title(textwrap.fill(f"{panel.code}  {panel.title}", 36), loc="left", size=8)
+    axes.set_title(textwrap.fill(f"{panel.code}  {panel.title}", 31), loc="left", size=8)
     axes.set_ylabel(f"{unit} kept", size=8)
     axes.locator_params(nbins=4, integer=True)
     axes.tick_params(labelsize=8)

@@ -14,6 +14,7 @@ ADVICE = {
     ),
     r"call keras.backend.clear_session\(\) and gc.collect\(\) after each fit": "clear_and_collect",
     r"run each \w+ in its own process( \(clearing does not help [^)]+\))?": "process",
+    r"clone it once and set its weights": "clone_set_weights",
     r"(build|load) and compile it once and reset its weights": "reset_weights",
     r"(build|load) it once at start-up": "at_start_up",
     r"build it once, feed it through a placeholder, and call graph.finalize\(\)": "placeholder",
@@ -67,7 +68,8 @@ def advised_fixes(message: str, proof: Proof) -> list[Claim]:
 def _nearest_fix(ending: str, proof: Proof) -> Claim:
     """The pattern's own fix if it has one, so that another's success cannot hide its failure."""
     family = DISCARDED_MODEL if proof.code in DISCARDED_MODEL else {proof.code}
-    for each in (proof, *(other for other in proofs() if other.code in family)):
+    relatives = [other for other in proofs() if other.code in family]
+    for each in sorted(relatives, key=lambda other: (other != proof, other.code != proof.code)):
         for fix in each.fixes:
             if fix.script.name.endswith(ending):
                 return fix

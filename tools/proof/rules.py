@@ -55,6 +55,7 @@ LEAKY: dict[str, dict[str, Any]] = {
     "graph-op-in-loop/leaky": {"costs": {KEPT: On.ALL, **TIMED}},
     "load-in-loop/leaky": {"costs": {KEPT_CLEARLY: On.KERAS_3, **REBUILDS}},
     "load-in-loop/leaky_checkpoints": {"costs": {KEPT_CLEARLY: On.KERAS_3, **TIMED}},
+    "load-in-loop/leaky_clone": {"costs": {KEPT: On.NONE, **REBUILDS}},
     "missing-clear-session/leaky": {"repeated": "def objective", "costs": {KEPT_IN_STUDY: On.ALL}},
     "model-per-request/leaky": {"repeated": "def predict", "costs": {KEPT: On.ALL, **TIMED}},
     "model-per-request/leaky_training": {"repeated": "def score"},
