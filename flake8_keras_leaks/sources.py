@@ -51,7 +51,8 @@ class Sources:
             self._found[key] = self._search(name, importer)
         found = self._found[key]
         # A script named keras.py means the library when it says `import keras`.
-        return None if found == importer and not name.startswith(".") else found
+        is_script = found == importer and os.path.basename(importer) == f"{name}.py"
+        return None if is_script else found
 
     def submodule(self, package: str, name: str) -> str | None:
         folder, file = os.path.split(package)

@@ -3,7 +3,7 @@
 ## What it does
 
 Finds a loop, trial or handler that makes a model, trains it and calls `clear_session()` on every
-pass, where clearing does not free it: on TensorFlow 2.0 to 2.21, or with `jit_compile=True`.
+pass, where clearing does not free it: on TensorFlow 2.0 to 2.15, or with `jit_compile=True`.
 
 ## Why it is bad
 
@@ -17,8 +17,11 @@ changes, run each pass in its own process.
 
 ## What stays quiet
 
-Graph mode, a model that is never trained, and TensorFlow 2.22 or later without
+Graph mode, a model that is never trained, and TensorFlow 2.16 or later without
 `jit_compile=True`. The version comes from the project's requirements or the `tensorflow` setting.
+
+**TensorFlow 2.16 to 2.21 leak in the same way as 2.15, and this rule does not report it there.**
+The same fixes work on those releases, and so does moving to 2.22.
 """
 
 from collections.abc import Iterator

@@ -17,7 +17,8 @@ Compile once. To change the learning rate, assign to `model.optimizer.learning_r
 ## What stays quiet
 
 A loop over different models, a loop that adds layers to the model, and a few stages of
-fine-tuning. So does a loop that clears the session, except where clearing does not help.
+fine-tuning. So does a loop that clears the session, on TensorFlow 2.16 or later and without
+`jit_compile=True`, though clearing cures it only from 2.22.
 """
 
 from collections.abc import Iterator

@@ -2,21 +2,23 @@
 
 ## What it does
 
-Finds `load_model` or a `keras.applications` model on every pass of a loop. It finds the forms
-that keep no memory (`compile=False`, `clone_model`, `model_from_json`, `tf.saved_model.load`)
-only when every pass loads the same thing, or trains it.
+Finds `load_model`, `clone_model` or a `keras.applications` model on every pass of a loop. It finds
+the loads that keep no memory (`compile=False`, `model_from_json`, `tf.saved_model.load`) only when
+every pass loads the same thing, or trains it.
 
 ## Why it is bad
 
 A load builds a whole model, so it is slow, and it leaves entries in TensorFlow's caches as any
-new model does. An application such as InceptionV3 has hundreds of layers to leave them for.
+new model does. An application such as InceptionV3 has hundreds of layers to leave them for. A clone
+that is never trained costs only time.
 
 ## What to do
 
 If every pass loads the same thing, load it once. To train from the same start each time, reset
 its weights with `set_weights`. For different files, call `keras.backend.clear_session()` at the
 start of each pass, or, before TensorFlow 2.16, `load_weights` into one model. On Keras 3,
-`load_weights` into a compiled model keeps as much as `load_model` does.
+`load_weights` into a compiled model keeps as much as `load_model` does. Before TensorFlow 2.22,
+clearing does not free a model that was trained: there, run each pass in its own process.
 
 ## What stays quiet
 

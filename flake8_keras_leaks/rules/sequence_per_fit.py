@@ -8,7 +8,8 @@ a `Dataset.from_generator`, and passes it to `fit` of a model that outlives the 
 ## Why it is bad
 
 Before TensorFlow 2.22 each source stays alive for good, with all the data that it holds. Later
-versions free it only at a full garbage collection, so many sources pile up at a time.
+versions free it only at a full garbage collection, so many sources pile up at a time. There, a
+`gc.collect()` after each `fit` is enough, though the loop is still reported.
 
 ## What to do
 
@@ -26,6 +27,7 @@ from collections.abc import Iterator
 
 from ..analysis.timeline import Effect, Event, Timeline
 from ..analysis.values import Kind, Value, lineage
+from ..target import FIRST_TO_FREE_TRAINING
 from .common import EVERY_PASS, Context, Report
 
 CODE = "KLK301"
@@ -59,7 +61,8 @@ def _is_keras_fit(fit: Event, source: Value) -> bool:
 
 
 def _text(context: Context) -> str:
-    cost = "old ones pile up until a full collection" if context.has_keras_3 else "none is freed"
+    is_collected = context.version >= FIRST_TO_FREE_TRAINING
+    cost = "old ones pile up until a full collection" if is_collected else "none is freed"
     advice = "fit once on one source, or use train_on_batch"
     if context.can_insert_clear:
         collect = "" if context.has_keras_3 else " and gc.collect()"  # Keras 3 collects by itself.
