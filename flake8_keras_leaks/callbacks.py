@@ -49,7 +49,6 @@ REGISTRATIONS = (
     Registration(REQUEST, r"flask\.(Flask|Blueprint)\(\)\.add_url_rule", 2, ("view_func",)),
     Registration(REQUEST, r"flask\.(Flask|Blueprint)\(\)\.before_request"),
     Registration(REQUEST, r"fastapi\.(FastAPI|APIRouter)\(\)\.add_api_route", 1, ("endpoint",)),
-    Registration(REQUEST, r"fastapi\.Depends", 0, ("dependency",)),
     Registration(REQUEST, r"rest_framework\.decorators\.(api_view|action)\(\)"),
     Registration("Celery task", r"celery\.(shared_task|Celery\(\)\.task)(\(\))?"),
     Registration("Gradio event", r"gradio\.(Chat)?Interface", 0, ("fn",)),
@@ -73,6 +72,8 @@ REGISTRATIONS = (
 # A decorator such as `@app.post("/predict")`, on a Flask or FastAPI application or on something
 # unknown. The path gives it away.
 ROUTE_DECORATORS = re.compile(f"route|api_route|{HTTP_METHODS}")
+# Found in the text, since FastAPI's dependencies are mostly named in annotations.
+DEPENDENCY = re.compile(r"\bDepends\((\w+)[,)]")
 WEB_PACKAGES = ("flask", "fastapi")
 
 BASES = (

@@ -66,7 +66,8 @@ def read_pyproject(root: Path, mentioning: str) -> dict[str, Any]:
 
 
 def load_settings(root: Path) -> Settings:
-    table = read_pyproject(root, "keras-leaks").get("tool", {}).get("keras-leaks", {})
+    tools = read_pyproject(root, "keras-leaks").get("tool", {})
+    table = tools.get("keras-leaks", {}) if isinstance(tools, dict) else tools
     where = f"{root / 'pyproject.toml'}: [tool.keras-leaks]"
     if not isinstance(table, dict):
         raise SettingsError(f"{where} must be a table")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .settings import Version, read_pyproject
+from .settings import SettingsError, Version, read_pyproject
 
 NEWEST_MEASURED: Version = (2, 22)
 FIRST_WITH_KERAS_3: Version = (2, 16)
@@ -66,7 +66,10 @@ def _file_requirements(file: Path, including: list[Path]) -> Iterator[str]:
 
 
 def _pyproject_requirements(root: Path) -> Iterator[str]:
-    document = read_pyproject(root, "tensorflow")
+    try:
+        document = read_pyproject(root, "tensorflow")
+    except SettingsError:  # Such as a template's. It has no settings of ours, or that was raised.
+        return
     yield from _strings(_table(document, "project").get("dependencies"))
     yield from _strings(_table(document, "project", "optional-dependencies"))
     yield from _strings(_table(document, "dependency-groups"))

@@ -5,7 +5,17 @@ from __future__ import annotations
 from functools import partial
 
 from ..keras_api import Api, meaning
-from . import expressions, frameworks, items, library, objects, repeats, shortcuts, statements, unknown
+from . import (
+    expressions,
+    frameworks,
+    items,
+    library,
+    objects,
+    repeats,
+    shortcuts,
+    statements,
+    unknown,
+)
 from . import nodes as n
 from .reading import PastLimit
 from .state import Frame, Run

@@ -51,6 +51,8 @@ class _Entries:
             statements.run_block(run, program.summary.body)
         program.is_seeded = run.is_seeded
         _loosen(program.module)
+        if self._imports("fastapi"):
+            self._add_dependencies()
         yield run.timeline
         # A walk can define more functions and classes, and register more handlers.
         while entries := self._callbacks() or self._functions():
@@ -65,6 +67,12 @@ class _Entries:
             for statement in self.program.summary.body
         )
 
+    def _add_dependencies(self) -> None:
+        program = self.program
+        for name in dict.fromkeys(callbacks.DEPENDENCY.findall(program.project.outline.code)):
+            if isinstance(function := program.module.slots.get(name), Function):
+                program.handlers.append(Callback(function, callbacks.REQUEST, None))
+
     def _is_new(self, key: object) -> bool:
         is_new = key not in self.done
         self.done.add(key)
@@ -74,7 +82,8 @@ class _Entries:
         program = self.program
         entries: list[Callable[[Run], None]] = []
         for handler in program.handlers:
-            if self._is_new((handler.title, handler.registration and handler.registration.site)):
+            link = handler.registration
+            if self._is_new((handler.title, link.site if link else handler.callee)):
                 entries.append(partial(self._handle, handler))
         for cls in program.classes:
             is_layer = calls.kind_of(cls) in (Kind.MODEL, Kind.LAYER)

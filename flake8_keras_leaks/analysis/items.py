@@ -24,6 +24,7 @@ from .values import (
 
 ADDING = {"append", "appendleft", "add", "insert", "put", "put_nowait", "push"}
 MERGING = {"extend", "update"}
+NUMBERS = (Kind.ARRAY, Kind.TENSOR)
 REMOVING = {"pop", "popleft", "popitem", "remove", "clear", "discard"}
 
 
@@ -162,7 +163,7 @@ def set_item(run: Run, owner: Value, keys: Sequence[Value], value: Value) -> Non
             if isinstance(option, Container):
                 option.items.append(value)
                 option.is_exact, option.length = False, None
-        elif option.kind not in (Kind.ARRAY, Kind.TENSOR):
+        elif option.kind not in NUMBERS or value.kind not in (*NUMBERS, Kind.UNKNOWN):
             run.keep(option, [value])
             if isinstance(option, Container):
                 option.can_shrink = True  # It keeps the value, but need not get longer.
@@ -186,7 +187,7 @@ def call_method(run: Run, owner: Value, name: str, arguments: Arguments) -> Valu
     if name in ADDING or name in MERGING:
         added = list(arguments)
         if name in MERGING and isinstance(first, Container):
-            added = [*first.items, run.new(holds=[first])]
+            added = [*dict.fromkeys(first.items), run.new(holds=[first])]
         run.keep(owner, added[-1:] if name == "insert" else added)
         return run.new(Kind.PLAIN)
     if name == "setdefault" and first and second:

@@ -123,7 +123,10 @@ def _new_attribute(owner: Value, name: str) -> Value:
         value.label = f"{label}.{name}"
     if name == "shape":
         value.kind = Kind.SHAPE
-    elif name in ("input", "inputs", "output", "outputs") and owner.kind in (Kind.MODEL, Kind.LAYER):
+    elif name in ("input", "inputs", "output", "outputs") and owner.kind in (
+        Kind.MODEL,
+        Kind.LAYER,
+    ):
         value.is_symbolic = True
     elif name in ("T", "values") and owner.kind is Kind.ARRAY:
         value.kind, value.is_large = Kind.ARRAY, owner.is_large

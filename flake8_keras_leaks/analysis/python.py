@@ -179,6 +179,9 @@ def _other(run: Run, name: str, arguments: Arguments) -> Value | None:
         return number
     elif name == "copy.deepcopy" and first and first.kind is Kind.UNKNOWN:
         return run.new(Kind.OBJECT)
+    elif name.startswith(("heapq.heap", "bisect.insort")) and first:
+        run.keep(first, arguments.positional[1:])
+        return run.new(holds=[first])
     elif name == "gc.collect":
         run.record(Effect.WRONG_CLEAN_UP).detail = "gc.collect() does not release it"
         return run.new(Kind.PLAIN)

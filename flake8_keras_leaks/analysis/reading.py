@@ -78,7 +78,11 @@ def _lower(source: str, sites: list[n.Site], unread: Mapping[n.Site, n.Function]
         return lower(source, sites, unread)
     except (libcst.ParserSyntaxError, libcst.CSTValidationError):
         # libcst rejects a few valid spellings. Python's own spelling has the same sites.
-        return lower(ast.unparse(parse(source)), sites, unread)
+        tree = parse(source)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.AnnAssign):
+                node.simple = 1  # Drops the parentheses of `(x): int`.
+        return lower(ast.unparse(tree), sites, unread)
 
 
 def _sites(tree: ast.Module, offset: int, unread: Mapping[n.Site, n.Function]) -> list[n.Site]:

@@ -36,9 +36,11 @@ def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
         since = 0 if found & hints.OPAQUE else run.place.start if run.place else run.now
         if any(_holds_what_matters(each, since) for each in arguments):
             return False
-    elif found & prospects.hints_before_loops or function.name == "__init__":
-        return False
-    elif found & hints.OPAQUE and any(_is_own_code(run, each) for each in arguments):
+    elif (
+        found & prospects.hints_before_loops
+        or function.name == "__init__"
+        or (found & hints.OPAQUE and any(_is_own_code(run, each) for each in arguments))
+    ):
         return False
     return piece.code.count("\n") > ALWAYS_FOLLOWED_LINES
 

@@ -24,8 +24,10 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
     if not is_well_known:
         name = callee.attribute or callee.label.rpartition(".")[2] or callee.name
         # A module that is not there may be one of the project's that is out of sight.
-        is_bare_command = package and "(" not in callee.label and not any(arguments)
-        is_bare_command = is_bare_command and run.link and run.link.site is run.statement
+        is_statement = run.link and run.link.site is run.statement
+        is_bare_command = (
+            is_statement and package and "(" not in callee.label and not any(arguments)
+        )
         if SOUNDS_LIKE_RELEASE.search(name) or (is_bare_command and name.islower()):
             run.record(Effect.RELEASE)
         can_run = not callee.is_absent and callee.kind is not Kind.CONTAINER

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .timeline import Event
 
 MOST_OPTIONS = 8
+MOST_ITEMS = 1_000  # Or `x = [*x, *x]`, line after line, would fill the memory.
 
 
 class Kind(Enum):
@@ -132,6 +133,8 @@ class Container(Value):
     def __init__(
         self, born: int, items: Sequence[Value], is_exact: bool, keys: list[Value] | None = None
     ) -> None:
+        if len(items) > MOST_ITEMS:
+            items, is_exact = list(dict.fromkeys(items)), False
         super().__init__(born, Kind.CONTAINER, [*items, *(keys or ())], varying(items))
         self.items = list(items)
         self.keys = keys

@@ -34,7 +34,9 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         model = event.value
         for place in event.repeaters(*EVERY_PASS):
             if place.reuses(model) and place.events_on(model, Effect.RUN):
-                clearing_helps = not model.uses_xla and (context.has_keras_3 or context.is_graph_mode)
+                clearing_helps = not model.uses_xla and (
+                    context.has_keras_3 or context.is_graph_mode
+                )
                 if not (place.is_released and clearing_helps):
                     text = (
                         "the same model is compiled and run again {when}, which keeps memory each "

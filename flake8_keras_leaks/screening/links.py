@@ -74,7 +74,9 @@ class Linker:
                 links.attributes.update(attributes)
                 if use[1]:
                     links.called.add(attributes[-1])
-            if not use[1] and use[0] not in bases:
+            if use[1]:  # A new object that can be called is as good as a function.
+                links.passed.update(m for p in pieces for m in p.methods if m.name == "__call__")
+            elif use[0] not in bases:
                 links.passed.update(each for each in passed if each is not piece.whole)
                 links.passed_hints |= found
         links.stored.update(name for name, _ in STORE.findall(code))

@@ -54,8 +54,8 @@ class Piece:
         header = DEFINITION.match(self.code)
         if not header or header[1] == "class" or "global " in self.code:
             return set()
-        signature = self.code[header.end() :].partition("\n")[0]
-        parameters = re.findall(r"[(,*]\s*(\w+)(?=\s*[:=,)])", signature)
+        signature = re.sub(r"[:=][^,]*", ",", self.bases.code)  # Less defaults and annotations.
+        parameters = re.findall(r"[(,*]\s*(\w+)(?=\s*[,)])", signature)
         return {*parameters, *_bound_names(self.code[header.end() :])}
 
     @cached_property
@@ -84,6 +84,7 @@ class Piece:
 
     @cached_property
     def bases(self) -> Piece:
+        """Or parameters."""
         header = DEFINITION.match(self.code)
         return self._part(self.code[header.end() :].partition("\n")[0] if header else "")
 

@@ -20,7 +20,9 @@ ROUTE = re.compile(rf"^\s*@.*(?<!mock)\.({callbacks.ROUTE_DECORATORS.pattern})\(
 ALWAYS_IN_LOOPS = (
     hints.RELEASE | hints.SEED | hints.LAYER | hints.VARIABLE | hints.RUN | hints.DATASET
 )
-ALWAYS_IN_LOOPS |= hints.HAS_METHODS | hints.PREDICT_OR_SAVE | hints.TAPE | hints.STORED_LEAK | hints.FRAMEWORK
+ALWAYS_IN_LOOPS |= (
+    hints.HAS_METHODS | hints.PREDICT_OR_SAVE | hints.TAPE | hints.STORED_LEAK | hints.FRAMEWORK
+)
 SET_UP = hints.MODEL | hints.FUNCTION | hints.OPTIMIZER | hints.DATASET | hints.SOURCE | hints.SEED
 SET_UP |= hints.HAS_METHODS | hints.FRAMEWORK | hints.CALLS_BACK
 KERAS_FIT = re.compile(r"fit_generator|\.fit\([^)]*\b(epochs|steps_per_epoch|validation_data)\b")
@@ -144,10 +146,9 @@ class Prospects:
         """Whether it makes a value of a function that should not be called in a loop."""
         if not self._is_alarming(self._graph.hints[piece]):
             return False
-        decorators = self._hints_of_decorators(piece)
-        if decorators & hints.LOOP and decorators & hints.OPAQUE and not piece.methods:
-            return True
-        return self._names_a_leak(piece)
+        decorators = piece.decorators if not piece.methods else None
+        is_wrapped = decorators and any(p.name for p in self._linker.links(decorators).pieces)
+        return bool(is_wrapped) or self._names_a_leak(piece)
 
     def _names_a_leak(self, piece: Piece) -> bool:
         links = self._linker.links(piece)
@@ -256,6 +257,7 @@ class Prospects:
             self._hints_of_decorators(piece) & hints.FRAMEWORK
             or (piece.decorators and ROUTE.search(piece.decorators.code))
             or "suggest_" in piece.code
+            or f"Depends({piece.name}" in self._outline.code
             or re.match(r"[^(]*\(\s*request\b", piece.code)
             or (piece.name, hints.FRAMEWORK) in self._configured
         )

@@ -1,0 +1,118 @@
+"""Code that is large, deep or odd: in the linted file, and in one that it imports."""
+
+import resource
+
+import pytest
+
+from flake8_keras_leaks import checking
+from flake8_keras_leaks.engine import Linter
+
+from .support import LEAK, flake8, reported
+
+BUILD = "import keras\ndef build():\n    return keras.Sequential([keras.layers.Dense(1)])\n"
+ORDINARY = {
+    "elif": "if k == 0: pass\n" + "".join(f"elif k == {i}: v = {i}\n" for i in range(1, 400)),
+    "strings": "v = (" + ' "a"\n' * 600 + ")\n",
+    "many_strings": "v = (" + ' "a"\n' * 20_000 + ")\n",
+    "sum": "v = " + " + ".join(["k"] * 400) + "\n",
+    "or": "v = " + " or ".join(["k"] * 600) + "\n",
+    "calls": "v = k" + ".f()" * 200 + "\n",
+    "brackets": "v = " + "[" * 90 + "]" * 90 + "\n",
+    "parentheses": "v = " + "(" * 90 + "k" + ")" * 90 + "\n",
+    "table": "v = [" + "(1, 'a'), " * 5_000 + "]\n",
+    "rejected_by_libcst": "(v): int = 1\nclass A(m=1, *b): pass\n\\\nv = 2\n",
+    "big_numbers": "v = range(0x" + "f" * 5_000 + ")\nv = 2 ** 10 ** 10\n",
+    "doubling": "v = [k]\n" + "v = [*v, *v]\n" * 60 + "v.extend(v)\nv += v\n" * 60,
+    "loops": "".join(f"{' ' * i}for i{i} in (a if b else c):\n" for i in range(17))
+    + " " * 17
+    + "k\n",
+}
+PAST_A_LIMIT = {
+    "or": "v = " + " or ".join(["k"] * 20_000) + "\n",
+    "table": "v = [" + "k, " * 150_000 + "]\n",
+}
+
+
+def in_builder(code):
+    body = "".join(f"    {line}\n" for line in code.splitlines())
+    return BUILD.replace("    return", f"{body}    return")
+
+
+def lint_all(folder):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (2 * 2**30, 2 * 2**30))
+
+    (folder / "setup.cfg").touch()
+    # pyflakes overflows on some of these by itself, so only this plugin runs.
+    (folder / "only_klk").mkdir()
+    (folder / "only_klk" / "sitecustomize.py").write_text(
+        "from flake8.plugins.pyflakes import FlakesChecker as F\n"
+        "F.__init__, F.run = lambda self, tree, filename: None, lambda self: ()\n"
+    )
+    environment = {"PYTHONPATH": str(folder / "only_klk")}
+    return flake8(folder, "-j2", "--select=KLK", preexec_fn=limit_memory, env=environment)
+
+
+def test_ordinary_generated_code_is_analysed(tmp_path):
+    expected = []
+    for name, code in ORDINARY.items():
+        (tmp_path / f"top_{name}.py").write_text(LEAK + code)
+        (tmp_path / f"helper_{name}.py").write_text(in_builder(code))
+        (tmp_path / f"user_{name}.py").write_text(
+            f"from helper_{name} import *\nwhile k: build()\n"
+        )
+        expected += [f"top_{name}.py:9:13: KLK101", f"user_{name}.py:2:10: KLK101"]
+    assert sorted(reported(lint_all(tmp_path))) == sorted(expected)
+
+
+def test_past_a_limit_is_named_and_the_run_goes_on(tmp_path):
+    for name, code in PAST_A_LIMIT.items():
+        (tmp_path / f"top_{name}.py").write_text(LEAK + code)
+        (tmp_path / f"user_{name}.py").write_text(f"from top_{name} import *\nwhile k: build()\n")
+    (tmp_path / "z.py").write_text(LEAK)
+    result = lint_all(tmp_path)
+    assert reported(result) == [
+        "top_or.py:1:1: KLK001",
+        "top_table.py:1:1: KLK001",
+        "z.py:9:13: KLK101",
+    ]
+    assert "limit of 2,000 levels" in result.stdout
+    assert "limit of 100,000 syntax nodes" in result.stdout
+
+
+def test_a_failure_of_the_analysis_is_a_finding(tmp_path, monkeypatch):
+    def fail(*_):
+        raise KeyError("odd")
+
+    monkeypatch.setattr(checking, "timelines", fail)
+    (finding,) = Linter().check(LEAK, tmp_path / "a.py")
+    assert finding.code == "KLK001"
+    assert "KeyError: 'odd'" in finding.message
+
+
+@pytest.mark.parametrize("calls_each", [1, 3])
+def test_long_chains_and_tangles_of_calls(tmp_path, calls_each):
+    depth = 900 // calls_each**2
+    source = BUILD.replace("build", "f0")
+    for level in range(depth):
+        source += f"def f{level + 1}():\n    return {', '.join([f'f{level}()'] * calls_each)}\n"
+    findings = Linter().check(f"{source}while k: f{depth}()\n", tmp_path / "a.py")
+    assert [finding.code for finding in findings] == ["KLK101"]
+
+
+def test_neighbours_that_cannot_be_read_are_unknown(tmp_path):
+    (tmp_path / "setup.cfg").touch()
+    (tmp_path / "cycle.py").symlink_to("cycle.py")
+    (tmp_path / "again").symlink_to(".")
+    (tmp_path / "folder.py").mkdir()
+    (tmp_path / "binary.py").write_bytes(b"\xff\x00import keras")
+    (tmp_path / "coding.py").write_bytes(b"# coding: nope\n" + BUILD.encode())
+    (tmp_path / "good.py").write_text(BUILD)
+    modules = ["cycle", "folder", "binary", "coding", "again.again.good"]
+    found = {
+        module: Linter().check(
+            f"import keras\nfrom {module} import build\nwhile k: build()\n", tmp_path / "a.py"
+        )
+        for module in modules
+    }
+    assert [module for module in modules if found[module]] == ["again.again.good"]

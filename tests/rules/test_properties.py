@@ -1,0 +1,100 @@
+"""Ways to write the same program give the same codes."""
+
+import ast
+import keyword
+import re
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from .snippets import SNIPPETS, lint
+
+seeded = settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+single_files = st.sampled_from(
+    [each for each in SNIPPETS if list(each.files) == ["main.py"] and "opt_in" not in each.name]
+)
+new_names = st.from_regex(r"[a-zé]{1,6}_[0-9]", fullmatch=True).filter(
+    lambda name: not keyword.iskeyword(name)
+)
+SPELLINGS = [
+    ("import keras", "keras"),
+    ("import tensorflow as tf", "tf.keras"),
+    ("from tensorflow import keras as k", "k"),
+    ("import tensorflow.keras", "tensorflow.keras"),
+    ("import tensorflow.compat.v2 as tf", "tf.keras"),
+    ("import tf_keras", "tf_keras"),
+    ("try:\n    import keras\nexcept ImportError:\n    from tensorflow import keras", "keras"),
+    ("import tensorflow\nk = tensorflow.keras", "k"),
+]
+CREATIONS = [
+    ("{k}.Sequential([{k}.layers.Dense(1)])", "KLK101"),
+    ("{k}.models.load_model('m.keras')", "KLK103"),
+    ("{k}.applications.ResNet50()", "KLK103"),
+]
+ENDINGS = [("", True), ("kept.append(model)", False), ("{k}.backend.clear_session()", False)]
+HELPERS = [
+    "def {new}():\n    return {old}\n",
+    "{new} = lambda: {old}\n",
+    "def {new}():\n    made = {old}\n" + "    print(1)\n" * 8 + "    return made\n",
+    "class {new}_:\n    'Makes.'\n    def make(self): return {old}\n{new} = {new}_().make\n",
+]
+
+
+def codes(folder, files):
+    return sorted(finding.code for finding in lint(folder, files))
+
+
+def expected_codes(snippet):
+    return sorted(code for _, _, code in snippet.expected)
+
+
+@seeded
+@given(single_files, st.sampled_from(["\t", "  ", " " * 8]), st.booleans())
+def test_reformatting(tmp_path_factory, snippet, indent, spreads):
+    text = ast.unparse(ast.parse(snippet.files["main.py"]))
+    text = re.sub(r"(?m)^(    )+", lambda match: indent * (len(match[0]) // 4), text)
+    if spreads:
+        text = text.replace("(", "(  # for x in y: (\n").replace("\n\n", "\n")
+    assert codes(tmp_path_factory.mktemp("p"), {"main.py": text}) == expected_codes(snippet)
+
+
+@seeded
+@given(single_files, new_names)
+def test_renaming(tmp_path_factory, snippet, prefix):
+    tree = ast.parse(snippet.files["main.py"])
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    # Parameters and attributes are named elsewhere too, and a name can be a rule's only evidence.
+    fixed = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+    fixed |= {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    fixed |= {name for node in ast.walk(tree) for name in getattr(node, "names", ())}
+    assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)} - fixed
+    for node in names:
+        node.id = f"{prefix}_{node.id}" if node.id in assigned else node.id
+    files = {"main.py": ast.unparse(tree)}
+    assert codes(tmp_path_factory.mktemp("p"), files) == expected_codes(snippet)
+
+
+@seeded
+@given(
+    st.sampled_from(SPELLINGS),
+    st.sampled_from(CREATIONS),
+    st.sampled_from(ENDINGS),
+    st.lists(st.tuples(st.sampled_from(HELPERS), st.booleans()), max_size=4),
+)
+def test_spelling_and_moving_the_creation(tmp_path_factory, spelling, creation, ending, moves):
+    header, k = spelling
+    files, text, made = {}, f"{header}\n", creation[0].format(k=k)
+    for number, (helper, is_in_own_file) in enumerate(moves):
+        text += helper.format(new=f"f{number}", old=made)
+        made = f"f{number}()"
+        if is_in_own_file:
+            files[f"m{number}.py"], text = text, f"from m{number} import f{number}\n{header}\n"
+    loop = f"kept = []\nfor i in range(9):\n    model = {made}\n    {ending[0].format(k=k)}\n"
+    files["main.py"] = text + loop
+    assert codes(tmp_path_factory.mktemp("p"), files) == [creation[1]] * ending[1]
