@@ -3,7 +3,8 @@
 ## What it does
 
 Finds a variable, a metric, or a layer with weights or random state that is created in `call`,
-`compute_mask`, `train_step`, `test_step`, `predict_step` or `compute_loss`, or in a helper of theirs.
+`compute_mask`, `train_step`, `test_step`, `predict_step` or `compute_loss`, or in a helper of
+theirs.
 
 ## Why it is bad
 

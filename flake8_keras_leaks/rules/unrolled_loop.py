@@ -17,7 +17,8 @@ Keras 3 layer that raises an error, so use `keras.ops.fori_loop` or `keras.ops.s
 
 ## What stays quiet
 
-A loop over `tf.range` or `tf.shape`, over sub-layers, a list of inputs, channels or a tensor's rank.
+A loop over `tf.range` or `tf.shape`, over sub-layers, a list of inputs, channels or a tensor's
+rank.
 """
 
 from collections.abc import Iterator
