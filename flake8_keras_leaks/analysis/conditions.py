@@ -60,6 +60,11 @@ def outcome(run: Run, test: Test, varies: int) -> Value:
     return value
 
 
+def file_exists(run: Run, path_varies: int) -> Value:
+    """What happens when a file is missing is mostly that it gets made."""
+    return outcome(run, Test(if_false=Side(once=run.active & ~path_varies)), run.active)
+
+
 def compare(run: Run, operator_name: str, operands: Sequence[Value]) -> Value:
     test = Test()
     if len(operands) == 2:

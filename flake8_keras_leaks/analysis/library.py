@@ -169,11 +169,7 @@ def call_layer(run: Run, layer: Value, arguments: Arguments) -> Value:
     is_real = data is not None and not is_symbolic and _is_real(data)
     if isinstance(layer, Instance) and "built" not in layer.slots:
         layer.slots["built"] = Const(run.now, True)
-        place, older = run.place, 0
-        while place and layer.born < place.start:
-            older, place = older | place.bit, place.parent
-        with run.once(older):
-            calls.call_method(run, layer, "build")
+        _build(run, layer)
     has_run = any(event.value is layer for event in run.timeline.events[Effect.RUN][-8:])
     result = run.new(Kind.TENSOR, () if is_real or has_run else [layer, *arguments])
     result.is_symbolic = is_symbolic
@@ -181,9 +177,21 @@ def call_layer(run: Run, layer: Value, arguments: Arguments) -> Value:
         run.record(Effect.CALL, layer, arguments)
     else:
         layer.is_wired |= is_symbolic
-    if run.is_traced or run.is_on_tape:
+    if run.is_traced or run.tape_in:
         run.record(Effect.OP, result)
     return result
+
+
+def _build(run: Run, layer: Instance) -> None:
+    """Keras does so on the first call, and so just as often as the layer is created."""
+    place, closed = run.place, layer.creation.closed if layer.creation else 0
+    while place:
+        closed |= place.bit if layer.born < place.start else 0
+        place = place.parent
+    outer, run.latch = run.latch, layer.creation.latch if layer.creation else run.latch
+    with run.once(closed):
+        calls.call_method(run, layer, "build")
+    run.latch = outer
 
 
 def _is_real(data: Value, depth: int = 0) -> bool:

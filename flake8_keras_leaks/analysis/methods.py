@@ -11,7 +11,7 @@ from ..keras_api import (
     SIZE_KEEPING_OPS,
     TRAINING_METHODS,
 )
-from . import arrays, calls, expressions, frameworks, items, library, unknown
+from . import arrays, calls, conditions, expressions, frameworks, items, library, unknown
 from .state import Run
 from .timeline import Effect
 from .values import Arguments, Instance, Kind, Value, constant, varying
@@ -19,7 +19,7 @@ from .values import Arguments, Instance, Kind, Value, constant, varying
 SESSION_NAME = re.compile(r"(^|_)sess(ion)?$", re.IGNORECASE)
 ONLY_KERAS_HAS = RUNNING_METHODS - {"fit", "predict", "evaluate"}
 PLAIN_METHODS = {"summary", "count_params", "get_weights", "get_config", "to_json", "to_yaml"}
-PLAIN_METHODS |= {"set_weights", "reset_states", "result", "item", "tolist", "exists", "is_file"}
+PLAIN_METHODS |= {"set_weights", "reset_states", "result", "item", "tolist"}
 
 
 def call(run: Run, receiver: Value, name: str, arguments: Arguments) -> Value | None:
@@ -31,6 +31,8 @@ def call(run: Run, receiver: Value, name: str, arguments: Arguments) -> Value | 
         if receiver.kind is not Kind.UNKNOWN:
             receiver.holds += arguments
         return run.new(Kind.PLAIN)
+    if name in ("exists", "is_file", "is_dir") and not any(arguments):
+        return conditions.file_exists(run, receiver.varies)
     if name == "__call__" and kind in (Kind.MODEL, Kind.LAYER):
         return library.call_layer(run, receiver, arguments)
     if name == "fit" and receiver.builder:

@@ -38,10 +38,8 @@ def call(run: Run, label: str, arguments: Arguments) -> Value | None:
     if not label:
         return None
     name = label.removeprefix("builtins.")
-    if name in FILE_TESTS or (name.startswith("pathlib.") and name.endswith(".exists")):
-        # What happens when a file is missing is mostly that it gets made.
-        missing = Side(once=run.active & ~varying(arguments) if name in FILE_TESTS else 0)
-        return conditions.outcome(run, Test(if_false=missing), run.active)
+    if name in FILE_TESTS:
+        return conditions.file_exists(run, varying(arguments))
     if name in PURE_BUILTINS or (name.startswith(PURE) and "(" not in name):
         return Value(run.now, Kind.PLAIN, (), varying(arguments))
     return (

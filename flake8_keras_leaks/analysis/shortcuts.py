@@ -28,10 +28,10 @@ def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
     if is_own and prospects.is_worthwhile(piece):
         return False
     found = prospects.hints_of(piece)
-    if run.own_place or run.is_on_tape or _is_called_back(run):
+    if run.own_place or run.tape_in or _is_called_back(run):
         if found & prospects.hints_in_loops or _may_open_a_latch(run, piece):
             return False
-        if (run.is_traced or run.is_on_tape) and found & (hints.OP | hints.OPAQUE):
+        if (run.is_traced or run.tape_in) and found & (hints.OP | hints.OPAQUE):
             return False
         since = 0 if found & hints.OPAQUE else run.place.start if run.place else run.now
         if any(_holds_what_matters(each, since) for each in arguments):

@@ -81,7 +81,7 @@ class Run:
         self.conditional = 0
         self.is_traced = False
         self.is_dead = False
-        self.is_on_tape = False
+        self.tape_in: Module | None = None  # The file that opened the GradientTape, if one is open.
         self.is_handling_error = False
         self.is_seeded = program.is_seeded
         self.calls = 0
@@ -139,7 +139,7 @@ class Run:
         place = Place(
             role, self.timeline, self.place, bit, self.tick(), self.link, self.frame.module
         )
-        place.title, place.is_on_tape = title, self.is_on_tape
+        place.title, place.tape_in = title, self.tape_in
         self.timeline.places.append(place)
         outer = self.latch, self.closed, self.own_place
         self.place = place

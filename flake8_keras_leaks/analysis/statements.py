@@ -181,7 +181,7 @@ def _try(run: Run, node: n.Try) -> Exit | None:
 
 
 def _with(run: Run, node: n.With) -> Exit | None:
-    was_on_tape = run.is_on_tape
+    outer_tape = run.tape_in
     managers = []
     for expression, target in node.items:
         manager = entered = expressions.evaluate(run, expression)
@@ -191,13 +191,13 @@ def _with(run: Run, node: n.With) -> Exit | None:
             entered = calls.call_method(run, manager, "__enter__") or manager
             managers.append(manager)
         elif manager.kind is Kind.TAPE:
-            run.is_on_tape = True
+            run.tape_in = run.frame.module
         elif manager.attribute == "stop_recording":
-            run.is_on_tape = False
+            run.tape_in = None
         if target:
             assign(run, target, entered)
     exit_ = run_block(run, node.body)
-    run.is_on_tape = was_on_tape
+    run.tape_in = outer_tape
     for instance in managers:
         calls.call_method(run, instance, "__exit__")
     return exit_

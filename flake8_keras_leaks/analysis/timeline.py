@@ -151,7 +151,7 @@ class Place:
     target: n.Expr | None = None
     header: n.Expr | None = None
     is_structure: bool = False
-    is_on_tape: bool = False
+    tape_in: Module | None = None
     # The variables and attributes that outlive a pass and that it assigns, with their first values.
     overwritten: dict[tuple[Value, object], Value | None] = field(default_factory=dict)
     carried: list[tuple[Value | None, Value]] = field(default_factory=list)  # Before and after.

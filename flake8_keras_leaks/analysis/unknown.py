@@ -40,7 +40,7 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
     if callee.label and len(callee.label) < 120:
         result.label = f"{callee.label}()"
     is_sub_layer = not is_well_known and receiver and receiver.kind in (Kind.MODEL, Kind.LAYER)
-    if is_sub_layer and (run.is_traced or run.is_on_tape):
+    if is_sub_layer and (run.is_traced or run.tape_in):
         run.record(Effect.OP, result)  # The analysis did not see it made.
     return result
 

@@ -38,7 +38,7 @@ META_LEARNING = re.compile(r"task|meta|inner|support|adapt", re.IGNORECASE)
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     loops = []
     for place in timeline.places:
-        if place.role is Role.LOOP and place.is_on_tape and place.is_long():
+        if place.role is Role.LOOP and place.tape_in and place.is_long():
             ops = place.repeated(Effect.OP)
             if ops and not place.has(Effect.TAPE) and _is_over_batches(place):
                 loops.append(Unrolled(place, place, ops[0]))
@@ -47,7 +47,8 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             "one GradientTape spans {loop} over batches, and holds the tensors of them all; "
             "open a tape for each step"
         )
-        yield Report(op, loop, text, on_header=True, needs_caller=True)
+        is_opened_here = bool(loop.tape_in and loop.tape_in.path == context.path)
+        yield Report(op, loop, text, on_header=True, needs_caller=is_opened_here)
 
 
 def _is_over_batches(loop: Place) -> bool:

@@ -34,7 +34,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     loops = [each for each in unrolled_loops(timeline) if each.is_in_mask and _is_long(each)]
     for each in outermost(loops):
         text = "{loop} in compute_mask adds its ops to the graph again for each pass; vectorise it"
-        yield Report(each.op, each.loop, text, "unrolled", on_header=True, needs_caller=True)
+        yield each.report(context, text)
 
 
 def _is_long(unrolled: Unrolled) -> bool:

@@ -42,4 +42,4 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             f"{{loop}} over a tensor's axis is unrolled when {each.trace.title} is traced, "
             f"so the graph grows with each row or step; {advice}"
         )
-        yield Report(each.op, each.loop, text, "unrolled", on_header=True, needs_caller=True)
+        yield each.report(context, text)

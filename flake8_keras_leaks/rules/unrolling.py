@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..analysis.nodes import names_in
 from ..analysis.timeline import Effect, Event, Place, Role, Timeline
 from ..analysis.values import Kind
+from .common import Context, Report
 
 LENGTH_NAME = re.compile(
     r"(n_|num_)?(time_?steps?|(seq|sequence|sentence|input)_?len(gth)?|batch_size)"
@@ -25,6 +26,12 @@ class Unrolled(NamedTuple):
     @property
     def is_in_mask(self) -> bool:
         return self.trace.title == "compute_mask"
+
+    def report(self, context: Context, text: str) -> Report:
+        """A loop in another file is reported here only if this file's code is what is traced."""
+        traced = self.op.link.path()[self.trace.caller.depth if self.trace.caller else 0 :]
+        is_here = any(link.module.path == context.path for link in traced)
+        return Report(self.op, self.loop, text, "unrolled", on_header=True, needs_caller=is_here)
 
     @property
     def axis(self) -> int | None:
