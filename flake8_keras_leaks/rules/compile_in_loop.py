@@ -33,7 +33,8 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for event in timeline.of(Effect.COMPILE):
         model = event.value
         for place in event.repeaters(*EVERY_PASS):
-            if place.reuses(model) and place.events_on(model, Effect.RUN):
+            is_unchanged = place.reuses(model) and not model.changed & place.bit
+            if is_unchanged and place.events_on(model, Effect.RUN):
                 clearing_helps = not model.uses_xla and (
                     context.has_keras_3 or context.is_graph_mode
                 )

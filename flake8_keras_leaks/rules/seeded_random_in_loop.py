@@ -39,6 +39,6 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                 advice = "draw from one tf.random.Generator"
                 if context.has_keras_3:
                     advice += ", or from keras.random with a SeedGenerator"
-                text = f"a random op runs under a global seed {{when}}, and keeps memory each time; {advice}"
-                yield Report(event, place, text)
+                text = "a random op runs under a global seed {when}, and keeps memory each time"
+                yield Report(event, place, f"{text}; {advice}")
                 break

@@ -1,0 +1,1 @@
+"""What the linter costs, as ratios of CPU time within one run."""

@@ -1,0 +1,82 @@
+"""Environments, and the cost of a command."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.integration.editor import Editor
+
+ROOT = Path(__file__).parents[2]
+Command = Sequence[str | Path]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def environment(folder: Path, *packages: str | Path) -> Path:
+    """Its folder of programs."""
+    if not folder.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin/pip", "install", "--quiet", "flake8", *packages], check=True)
+    return folder / "bin"
+
+
+def corpus(folder: Path) -> Path:
+    if not folder.exists():
+        flags = ["--no-deps", "--no-compile", "--only-binary=:all:", "--ignore-requires-python"]
+        pins = Path(__file__).with_name("corpus.txt")
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", *flags]
+        subprocess.run([*pip, "--target", str(folder), "-r", str(pins)], check=True)
+    return folder
+
+
+def cost(command: Command, folder: Path) -> Cost:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        raise RuntimeError(f"{command} failed")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+
+
+def compare(commands: dict[str, Command], folder: Path, rounds: int) -> dict[str, Cost]:
+    """The commands take turns, so that they meet the same machine."""
+    runs = [[cost(command, folder) for command in commands.values()] for _ in range(rounds)]
+    return {
+        name: Cost(statistics.median(run.seconds for run in own), max(run.megabytes for run in own))
+        for name, own in zip(commands, zip(*runs, strict=True), strict=True)
+    }
+
+
+def seconds_to_lint(python: Path, folder: Path, rounds: int) -> float:
+    """Without start-up, which would hide how the rest grows."""
+    script = (
+        "import pathlib, time, flake8_keras_leaks.checking, flake8_keras_leaks.engine as engine\n"
+        "linter, start = engine.Linter(), time.process_time()\n"
+        "assert all(linter.check(p.read_text(), p) for p in pathlib.Path().glob('train*.py'))\n"
+        "print(time.process_time() - start)"
+    )
+    runs = (subprocess.check_output([python, "-c", script], cwd=folder) for _ in range(rounds))
+    return statistics.median(map(float, runs))
+
+
+def seconds_to_answer(server: Path, file: Path, rounds: int) -> float:
+    """On the clock, from an edit to its diagnostics. Each edit moves every line."""
+    text, times = file.read_text(encoding="utf-8"), []
+    with Editor((str(server), "server")) as editor:
+        editor.open(str(file), text)
+        for edit in range(rounds):
+            edited = "\n" * (edit + 1) + text.replace("verbose=0", f"verbose={edit}", 1)
+            start = time.perf_counter()
+            if not editor.edit(str(file), edited):
+                raise RuntimeError("the server lost its findings")
+            times.append(time.perf_counter() - start)
+    return statistics.median(times)
