@@ -2,8 +2,8 @@
 
     python -m benchmarks.confirm_overhead [--python PATH] [--rounds N]
 
-Each script prints a line after each pass. The time between two of those lines is taken from a
-plain run and from a run under the command, in turns. CPU time includes the command's own process.
+A plain run and a run under the command take turns, one pass each, while the other is suspended, so
+that both meet the same load on the machine. CPU time includes the command's own process.
 The exit status is 1 if the median ratio of CPU times is above 1.2.
 """
 
@@ -15,6 +15,8 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,26 +35,44 @@ class Times(NamedTuple):
     wall: float
 
 
-def now(process: psutil.Process) -> Times:
-    used = [each.cpu_times() for each in (process, *process.children(recursive=True))]
+def now(family: list[psutil.Process]) -> Times:
+    used = [each.cpu_times() for each in family]
     return Times(sum(each.user + each.system for each in used), time.perf_counter())
 
 
-def time_of_a_pass(command: list[str], end_of_pass: str) -> Times:
+def passes(command: list[str], end_of_pass: str) -> Iterator[Times]:
+    """The time of each pass. The program runs only while the next one is being asked for."""
     environment = {**os.environ, "PYTHONUNBUFFERED": "1"}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    marks, output = [], []
+    output = []
     with psutil.Popen(command, cwd=PROJECT, env=environment, **pipes) as process:
-        for line in process.stdout:
-            output.append(line)
-            if re.search(end_of_pass, line):
-                marks.append(now(process))
-            if len(marks) == WARM_UP + PASSES:
-                process.terminate()
-                process.communicate()
-                pairs = zip(marks[WARM_UP - 1], marks[-1], strict=True)
-                return Times(*((end - start) / PASSES for start, end in pairs))
+        start = now([process])
+        try:
+            for line in process.stdout:
+                output.append(line)
+                if not re.search(end_of_pass, line):
+                    continue
+                family = [process, *process.children(recursive=True)]
+                for each in family:
+                    each.suspend()
+                end = now(family)
+                try:
+                    yield Times(end.cpu - start.cpu, end.wall - start.wall)
+                finally:
+                    start = now(family)
+                    for each in family:
+                        each.resume()
+        finally:
+            process.terminate()
+            process.communicate()
     raise click.ClickException(f"{' '.join(command)} ended early:\n{''.join(output[-20:])}")
+
+
+def mean_passes(plain: list[str], sampled: list[str], end_of_pass: str) -> list[Times]:
+    with closing(passes(plain, end_of_pass)) as one, closing(passes(sampled, end_of_pass)) as other:
+        pairs = [(next(one), next(other)) for _ in range(WARM_UP + PASSES)][WARM_UP:]
+    runs = zip(*pairs, strict=True)
+    return [Times(*map(statistics.mean, zip(*run, strict=True))) for run in runs]
 
 
 @click.command(help=__doc__)
@@ -66,8 +86,8 @@ def main(python: str, rounds: int) -> None:
     for script, end_of_pass in END_OF_PASS.items():
         ratios = []
         for _ in range(rounds):
-            plain = time_of_a_pass([python, script], end_of_pass)
-            sampled = time_of_a_pass([*confirm, f"--python={python}", script], end_of_pass)
+            commands = [python, script], [*confirm, f"--python={python}", script]
+            plain, sampled = mean_passes(*commands, end_of_pass)
             ratios.append(Times(sampled.cpu / plain.cpu, sampled.wall / plain.wall))
             click.echo(
                 f"  CPU {plain.cpu:.2f} -> {sampled.cpu:.2f} s a pass, "
