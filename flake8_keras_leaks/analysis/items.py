@@ -83,6 +83,8 @@ def get_item(run: Run, owner: Value, keys: Sequence[Value]) -> Value:
         return own
     if owner.kind in (Kind.SHAPE, Kind.DIMENSION) and not isinstance(key, Slice):
         return _dimension(run, owner, whole_number(key))
+    if run.is_traced and key.counts and len(keys) == 1 and owner.kind not in NUMBERS:
+        run.record(Effect.PICK, key, Arguments([owner]))
     if isinstance(owner, Container) and len(keys) == 1:
         return _member(run, owner, key)
     if len(keys) == 1 and isinstance(key, Const) and key.value is not None:

@@ -47,8 +47,9 @@ def scope_of(run: Run, name: str) -> Scope:
 def library(program: Program, label: str) -> Value:
     """A module or a name from outside the project."""
     if label not in program.libraries:
-        program.libraries[label] = Value(IMPORT_TIME)
-        program.libraries[label].label = label
+        value = program.libraries[label] = Value(IMPORT_TIME)
+        value.label = label
+        value.is_structure = label == "sys.argv"  # A few options, each handled once.
     return program.libraries[label]
 
 

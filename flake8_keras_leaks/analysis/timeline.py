@@ -41,6 +41,7 @@ class Effect(Enum):
     EXTEND = auto()  # The longer dataset.
     CONSUME = auto()  # The dataset.
     INDEX = auto()  # An index into a tensor.
+    PICK = auto()  # An index into a Python collection, in a trace.
     SESSION_RUN = auto()
     TAPE = auto()
     CLEAR = auto()  # clear_session() itself.

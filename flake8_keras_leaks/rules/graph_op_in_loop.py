@@ -18,12 +18,13 @@ Build the ops once, before the loop, and feed what changes through a placeholder
 ## What stays quiet
 
 A loop that only builds or only runs, protos such as `tf.Summary`, one `assign` for each of a
-model's variables, and a loop that resets the graph or has a graph of its own for each pass.
+model's variables, a loop that resets the graph or has a graph of its own for each pass, and a
+unit test's loop over its cases.
 """
 
 from collections.abc import Iterator
 
-from ..analysis.timeline import Effect, Role, Timeline
+from ..analysis.timeline import Effect, Event, Role, Timeline
 from .common import Context, Report
 
 CODE = "KLK403"
@@ -38,10 +39,16 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             if target and target.varies & place.bit:
                 continue
             if place.repeated(Effect.SESSION_RUN):
-                if not place.is_released:
+                if not place.is_released and not _is_in_a_unit_test(event):
                     text = (
                         "an op is added to the graph {when}, which also runs a session; build it "
                         "once, feed it through a placeholder, and call graph.finalize()"
                     )
-                    yield Report(event, place, text)
+                    yield Report(event, place, text, "model")  # Clearing for a model cures it too.
                 break
+
+
+def _is_in_a_unit_test(event: Event) -> bool:
+    owners = (link.function.owner for link in event.link.path() if link.function)
+    bases = (base for owner in filter(None, owners) for base in owner.library_bases)
+    return any(base.label.endswith("TestCase") for base in bases)

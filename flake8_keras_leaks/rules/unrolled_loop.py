@@ -18,21 +18,28 @@ Keras 3 layer that raises an error, so use `keras.ops.fori_loop` or `keras.ops.s
 ## What stays quiet
 
 A loop over `tf.range` or `tf.shape`, over sub-layers, a list of inputs, channels or a tensor's
-rank.
+rank. A loop over features or classes: its variable says so, each has a layer of its own, or it
+takes them in pairs.
 """
 
+import re
 from collections.abc import Iterator
 
-from ..analysis.timeline import Role, Timeline
+from ..analysis.nodes import names_in
+from ..analysis.timeline import Effect, Role, Timeline
 from .common import Context, Report
-from .unrolling import outermost, unrolled_loops
+from .unrolling import Unrolled, outermost, unrolled_loops
 
 CODE = "KLK402"
+
+FEATURE_NAME = re.compile(r"(c|ch|channel|cls|class|col|column|feat|feature|field|head)(_\w*)?")
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     loops = [e for e in unrolled_loops(timeline) if not e.is_in_mask and e.axis in (0, 1)]
     for each in outermost(loops):
+        if each.axis == 1 and _is_over_features(each, loops):
+            continue
         advice = "vectorise it"
         if each.trace.role is Role.TRACED:
             advice += ", or loop over tf.range"
@@ -43,3 +50,19 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             f"so the graph grows with each row or step; {advice}"
         )
         yield each.report(context, text)
+
+
+def _is_over_features(unrolled: Unrolled, others: list[Unrolled]) -> bool:
+    """The second axis is not always time, and the number of features does not grow."""
+    loop = unrolled.loop
+    variables = set(names_in(loop.target))
+    has_own_parts = any(
+        event.value.counts & loop.bit and collection.born < unrolled.trace.start
+        for event in loop.events(Effect.PICK)
+        for collection in event.arguments
+    )
+    takes_pairs = any(
+        inner.loop.parent is loop and not variables.isdisjoint(names_in(inner.loop.header))
+        for inner in others
+    )
+    return has_own_parts or takes_pairs or any(map(FEATURE_NAME.fullmatch, variables))
