@@ -17,6 +17,7 @@ from . import nodes as n
 from .values import Arguments, Choice, Function, Kind, Module, Value, is_none, reachable
 
 FEWEST_PASSES = 4
+SMALLEST_GRID = 12
 TEXT = (Kind.SCALAR, Kind.PLAIN)
 
 
@@ -158,7 +159,16 @@ class Place:
     carried: list[tuple[Value | None, Value]] = field(default_factory=list)  # Before and after.
 
     def is_long(self, passes: int = FEWEST_PASSES) -> bool:
-        return not self.is_structure and (self.passes is None or self.passes >= passes)
+        if self.is_structure or self.passes is None:
+            return not self.is_structure
+        return self.passes >= passes or self._points_of_grid() >= max(passes, SMALLEST_GRID)
+
+    def _points_of_grid(self) -> int:
+        """The passes of this loop, times those of the short loops just around it."""
+        points, place = self.passes or 1, self.parent
+        while points > 1 and place and place.passes and place.passes < FEWEST_PASSES:
+            points, place = points * place.passes, place.parent
+        return points
 
     def events(self, *effects: Effect) -> Iterator[Event]:
         for effect in effects:
