@@ -7,14 +7,17 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from operator import attrgetter
+from typing import Any, TypeVar, cast
 
 from . import nodes as n
 from .values import Arguments, Choice, Function, Kind, Module, Value, is_none, reachable
+
+T = TypeVar("T")
 
 FEWEST_PASSES = 4
 SMALLEST_GRID = 12
@@ -238,6 +241,13 @@ class Timeline:
     def __init__(self) -> None:
         self.events: dict[Effect, list[Event]] = defaultdict(list)
         self.places: list[Place] = []
+        self._answers: dict[object, Any] = {}
+
+    def answer(self, question: Callable[[Timeline], T]) -> T:
+        """Worked out once for all the rules that ask, and gone when the timeline is."""
+        if question not in self._answers:
+            self._answers[question] = question(self)
+        return cast(T, self._answers[question])
 
     def of(self, *effects: Effect) -> list[Event]:
         events = [event for effect in effects for event in self.events[effect]]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 from ..analysis.timeline import Effect, Event, Place, Role, Timeline
 from ..analysis.values import Kind, Value, reachable, varying
@@ -99,9 +98,12 @@ class Discarded:
         )
 
 
-@lru_cache(maxsize=1)
 def discarded_models(timeline: Timeline) -> list[Discarded]:
     """The first for each place, released or not. Each model counts where it is first dropped."""
+    return timeline.answer(_discarded_models)
+
+
+def _discarded_models(timeline: Timeline) -> list[Discarded]:
     found: dict[Place, Discarded] = {}
     models = timeline.of(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
     layers = [event for event in timeline.of(Effect.CREATE) if event.value.is_stateful]
