@@ -18,7 +18,7 @@ from . import (
 )
 from . import nodes as n
 from .reading import PastLimit
-from .state import Frame, Run
+from .state import Frame, Program, Run
 from .timeline import Effect, Role
 from .values import (
     Arguments,
@@ -146,15 +146,33 @@ def instantiate(run: Run, cls: Class, arguments: Arguments) -> Value:
         library.create_subclass(run, instance, arguments)
     if not call_method(run, instance, "__init__", arguments):
         instance.holds += arguments
-        instance.slots.update(arguments.named.items())  # As a dataclass does.
+        if cls.module is not run.program.module:
+            _note_handed_over(run, arguments)
+        for name, value in arguments.named.items():  # As a dataclass does.
+            instance.slots[name] = value
+            run.note_holder(name, value)
         call_method(run, instance, "__post_init__")
     return instance
 
 
+def _note_handed_over(run: Run, arguments: Arguments) -> None:
+    program = run.program
+    if run.frame.module is program.module:
+        for given in arguments:
+            for value in (given, *(given.items if isinstance(given, Container) else ())):
+                program.handed_over.update(e for e in value.options if _is_code(program, e))
+
+
+def _is_code(program: Program, value: Value) -> bool:
+    if isinstance(value, Instance):
+        return value.of.module is program.module and "__call__" in value.of.methods
+    return value.kind is Kind.CODE
+
+
 def _call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     program, link = run.program, run.link
-    if link and run.frame.module is program.module and function.module is not program.module:
-        program.handed_over.update(each for each in arguments if each.kind is Kind.CODE)
+    if link and function.module is not program.module:
+        _note_handed_over(run, arguments)
     if shortcuts.can_skip(run, function, arguments):
         return unknown.result_of(run, arguments)
     try:

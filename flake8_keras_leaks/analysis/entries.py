@@ -44,6 +44,7 @@ class _Entries:
     def walk(self) -> Iterator[Timeline]:
         program = self.program
         run = Run(program, program.module)
+        run.is_scouting = shortcuts.is_only_scouting(program)
         if self._imports("streamlit"):
             with run.repeating(Role.SCRIPT, "rerun of this Streamlit script"):
                 statements.run_block(run, program.summary.body)
@@ -152,6 +153,7 @@ class _Entries:
         callee = self._bound(run, function)
         if role is None:
             if function.node not in self.program.visited:
+                run.is_scouting = shortcuts.is_only_scouting(self.program, function)
                 _call_to_the_end(run, callee, calls.anything(run))
             return
         run.is_traced = role is Role.FORWARD
@@ -168,6 +170,7 @@ class _Entries:
     def _instance(self, run: Run, cls: Class) -> Instance:
         """One instance serves all of a class's methods."""
         if cls not in self.instances:
+            run.is_scouting = shortcuts.is_only_scouting(self.program)
             instance = Instance(run.now, calls.kind_of(cls), cls)
             calls.call_method(run, instance, "__init__")
             if instance.kind in (Kind.MODEL, Kind.LAYER):

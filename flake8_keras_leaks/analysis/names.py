@@ -11,6 +11,8 @@ from . import statements
 from .state import IMPORT_TIME, Program, Run
 from .values import Choice, Imported, Module, Scope, Value
 
+BUILTINS = frozenset(dir(builtins))
+
 
 def look_up(run: Run, name: str) -> Value:
     scope: Scope | None = run.frame.scope
@@ -23,7 +25,7 @@ def look_up(run: Run, name: str) -> Value:
     module = run.frame.module
     if value := global_of(run.program, module, name):
         return value
-    if hasattr(builtins, name):
+    if name in BUILTINS:
         return library(run.program, f"builtins.{name}")
     return _undefined(module, name)
 
@@ -74,11 +76,11 @@ def run_import(run: Run, node: n.Import) -> None:
 
 
 def resolved(program: Program, value: Value) -> Value:
+    if not value.has_imports:
+        return value
     if isinstance(value, Imported):
         return member_of(program, value.module, value.member)
-    if isinstance(value, Choice) and any(isinstance(each, Imported) for each in value.options):
-        return Choice(value.born, [resolved(program, option) for option in value.options])
-    return value
+    return Choice(value.born, [resolved(program, option) for option in value.options])
 
 
 def member_of(program: Program, module: Module, name: str) -> Value:
@@ -94,7 +96,7 @@ def member_of(program: Program, module: Module, name: str) -> Value:
 def global_of(program: Program, module: Module, name: str) -> Value | None:
     _run_binders(program, module, name)
     value = module.slots.get(name)
-    if value and not any(isinstance(option, Imported) for option in value.options):
+    if value and not value.has_imports:
         return value
     if (module, name) in program.resolving:  # An import cycle.
         return None

@@ -27,22 +27,39 @@ def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
     is_own = function.module is run.program.module
     if is_own and prospects.is_worthwhile(piece):
         return False
+    if piece.code.count("\n") <= ALWAYS_FOLLOWED_LINES:
+        return False
     found = prospects.hints_of(piece)
     if run.own_place or run.tape_in or _is_called_back(run):
-        if found & prospects.hints_in_loops or _may_open_a_latch(run, piece):
-            return False
-        if (run.is_traced or run.tape_in) and found & (hints.OP | hints.OPAQUE):
-            return False
-        since = 0 if found & hints.OPAQUE else run.place.start if run.place else run.now
-        if any(_holds_what_matters(each, since) for each in arguments):
-            return False
-    elif (
-        found & prospects.hints_before_loops
-        or function.name == "__init__"
-        or (found & hints.OPAQUE and any(_is_own_code(run, each) for each in arguments))
-    ):
+        return not _matters_in_a_loop(run, piece, found, arguments)
+    if run.place and (found & hints.RELEASE or _may_keep(arguments, run.place.start)):
+        return False  # This is another file's loop, which may yet call the linted file's code.
+    if function.name == "__init__" or found & (hints.OWN_METHOD | hints.OWN_CODE):
         return False
-    return piece.code.count("\n") > ALWAYS_FOLLOWED_LINES
+    if run.program.handed_over and any(map(run.program.holds_handed_over, arguments)):
+        return False
+    if run.is_scouting:
+        return not (run.frame.module is run.program.module and prospects.passes_on_a_leak(piece))
+    return not found & prospects.hints_before_loops
+
+
+def is_only_scouting(program: Program, function: Function | None = None) -> bool:
+    """For a walk from this function, or for one whose results any other may use."""
+    piece = _piece(program, function) if function and isinstance(function.scope, Module) else None
+    return not program.project.prospects.may_repeat_a_leak(piece)
+
+
+def _matters_in_a_loop(run: Run, piece: Piece, found: int, arguments: Arguments) -> bool:
+    if found & run.program.project.prospects.hints_in_loops or _may_open_a_latch(run, piece):
+        return True
+    if (run.is_traced or run.tape_in) and found & (hints.OP | hints.OPAQUE):
+        return True
+    since = 0 if found & hints.OPAQUE else run.place.start if run.place else run.now
+    return _may_keep(arguments, since)
+
+
+def _may_keep(arguments: Arguments, since: int) -> bool:
+    return any(_holds_what_matters(each, since) for each in arguments)
 
 
 def _piece(program: Program, function: Function) -> Piece | None:
@@ -60,12 +77,6 @@ def _is_called_back(run: Run) -> bool:
             return True
         link = link.parent
     return False
-
-
-def _is_own_code(run: Run, argument: Value) -> bool:
-    handed_over = run.program.handed_over
-    held = argument.holds if isinstance(argument, Container | Instance) else ()
-    return not handed_over.isdisjoint((argument, *held))
 
 
 def _holds_what_matters(argument: Value, since: int) -> bool:

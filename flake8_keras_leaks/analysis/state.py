@@ -10,7 +10,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from . import nodes as n
 from .timeline import Effect, Event, Latch, Link, Place, Role, Timeline
-from .values import Arguments, Choice, Class, Container, Function, Kind, Module, Scope, Value
+from .values import (
+    Arguments,
+    Choice,
+    Class,
+    Container,
+    Function,
+    Kind,
+    Module,
+    Partial,
+    Scope,
+    Value,
+    Wrapped,
+)
 
 if TYPE_CHECKING:
     from .project import Project
@@ -59,7 +71,16 @@ class Program:
         self.traced: list[Value] = []
         self.handlers: list[Callback] = []
         self.visited: set[n.Function] = set()
-        self.handed_over: set[Value] = set()
+        self.handed_over: set[Value] = set()  # The code that it has given to other files.
+
+    def holds_handed_over(self, value: Value, depth: int = 3) -> bool:
+        """Not in an object's attributes, since those are followed by their names."""
+        if value in self.handed_over:
+            return True
+        if not depth or not isinstance(value, (Choice, Container, Function, Partial, Wrapped)):
+            return False
+        parts = value.options if isinstance(value, Choice) else value.parts()
+        return any(self.holds_handed_over(part, depth - 1) for part in parts)
 
 
 class Run:
@@ -81,6 +102,8 @@ class Run:
         self.conditional = 0
         self.is_traced = False
         self.is_dead = False
+        # Whether all that is looked for is another file's loop that calls the linted file's code.
+        self.is_scouting = False
         self.tape_in: Module | None = None  # The file that opened the GradientTape, if one is open.
         self.is_handling_error = False
         self.is_seeded = program.is_seeded
@@ -173,6 +196,8 @@ class Run:
         self.write(owner, key, value)
         if not isinstance(owner, Scope):
             owner.holds.append(value)
+        if isinstance(owner, Module) or not isinstance(owner, Scope):
+            self.note_holder(key if isinstance(key, str) else owner.name, value)
         place, outlived = self.place, 0
         while place and owner.born < place.start:
             place.overwritten.setdefault((owner, key), before)
@@ -184,6 +209,10 @@ class Run:
             if isinstance(owner, Container | Module) or owner.kind is Kind.UNKNOWN:
                 self._mark_changed([owner], outlived)
 
+    def note_holder(self, name: str, value: Value) -> None:
+        if self.program.handed_over and name and self.program.holds_handed_over(value):
+            self.program.project.prospects.follow(name)
+
     def write(self, owner: Value, key: Hashable, value: Value) -> None:
         """A store that is the analysis's own doing, and not the program's."""
         if self._undo is not None and owner.born < self._branch_start:
@@ -193,6 +222,8 @@ class Run:
     def keep(self, owner: Value, values: Iterable[Value]) -> None:
         """Adds to a collection."""
         values = list(values)
+        for value in values:
+            self.note_holder(owner.name, value)
         for option in owner.options:
             option.holds += values
             if isinstance(option, Container):

@@ -27,6 +27,8 @@ TEXT = (Kind.SCALAR, Kind.PLAIN)
 class Effect(Enum):
     """The comments say what an event's `value` is."""
 
+    __hash__ = object.__hash__  # Enum's own is slow.
+
     BUILD = auto()  # A model.
     LOAD = auto()  # A model: loaded with its training state, or an application.
     LIGHT_LOAD = auto()  # A model, in a form that keeps no memory.

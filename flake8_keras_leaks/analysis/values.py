@@ -21,6 +21,8 @@ MOST_ITEMS = 1_000  # Or `x = [*x, *x]`, line after line, would fill the memory.
 
 
 class Kind(Enum):
+    __hash__ = object.__hash__  # Enum's own is slow.
+
     UNKNOWN = auto()
     PLAIN = auto()  # Python data that holds nothing of Keras.
     SCALAR = auto()  # A Python number or string.
@@ -79,6 +81,7 @@ class Value:
     is_absent = False  # An item of a collection that is known to be empty.
     is_unreadable = False  # From a file of the project that is missing or broken.
     uses_xla = False
+    has_imports = False  # It is, or may be, an `Imported`.
 
     def __init__(
         self, born: int, kind: Kind = Kind.UNKNOWN, holds: Iterable[Value] = (), varies: int = 0
@@ -107,17 +110,19 @@ class Choice(Value):
     """One of several values, or one value seen through something that varies."""
 
     def __init__(self, born: int, values: Sequence[Value], varies: int = 0) -> None:
-        options = list(dict.fromkeys(option for value in values for option in value.options))
+        options = list({option: None for value in values for option in value.options})
         present = [option for option in options if not is_none(option)] or options
         kinds = {option.kind for option in present}
         super().__init__(born, kinds.pop() if len(kinds) == 1 else Kind.UNKNOWN, values, varies)
         if len(options) > MOST_OPTIONS:
             options.sort(key=lambda option: option.kind in (Kind.SCALAR, Kind.PLAIN))
         self._options = options[:MOST_OPTIONS]
-        self.varies |= varying(values)
-        self.is_structure = any(value.is_structure for value in values)
-        self.is_symbolic = any(value.is_symbolic for value in values)
-        self.is_large = all(option.is_large for option in present)
+        for value in values:
+            self.varies |= value.varies
+            self.is_structure |= value.is_structure
+            self.is_symbolic |= value.is_symbolic
+            self.has_imports |= value.has_imports
+        self.is_large = present[0].is_large and all(option.is_large for option in present)
         self.axis = present[0].axis if self.kind is Kind.DIMENSION else None
 
     @property
@@ -159,6 +164,8 @@ class Module(Scope):
 
 class Imported(Value):
     """A name from another file, which is read only if the name is used."""
+
+    has_imports = True
 
     def __init__(self, module: Module, member: str) -> None:
         super().__init__(module.born)
@@ -246,15 +253,17 @@ class Arguments:
     unpacked: Value | None = None  # Stands for any arguments that could not be told apart.
 
     def __iter__(self) -> Iterator[Value]:
-        yield from self.positional
-        yield from self.named.values()
-        if self.unpacked:
-            yield self.unpacked
+        if not self.named and not self.unpacked:
+            return iter(self.positional)
+        return iter([*self.positional, *self.named.values(), *filter(None, [self.unpacked])])
 
     def get(self, position: int | None, *names: str) -> Value | None:
         if position is not None and position < len(self.positional):
             return self.positional[position]
-        return next((self.named[name] for name in names if name in self.named), None)
+        for name in names:
+            if name in self.named:
+                return self.named[name]
+        return None
 
     def may_have(self, name: str, position: int | None = None) -> bool:
         value = self.get(position, name)

@@ -50,6 +50,7 @@ OPAQUE_LOOP = next(_bits)  # Does so in a loop.
 STORED_LEAK = next(_bits)  # Calls an attribute that was set by code that passes on a leak.
 HAS_METHODS = next(_bits)  # Makes an object whose methods matter.
 OWN_METHOD = next(_bits)  # An alarming one, of the linted file.
+OWN_CODE = next(_bits)  # Names what holds a function that the linted file handed over.
 CALLS_BACK = next(_bits)  # Another file's loop leads to such a method.
 
 _OF_API = {

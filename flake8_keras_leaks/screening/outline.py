@@ -64,6 +64,11 @@ class Piece:
         return match and Piece(self.outline, match[0])
 
     @cached_property
+    def decorator_names(self) -> Piece | None:
+        """The decorators without their arguments."""
+        return self.decorators and Piece(self.outline, re.sub(r"\(.*", "", self.decorators.code))
+
+    @cached_property
     def loops(self) -> list[Piece]:
         has_one = "for" in self.code or "while" in self.code or "map" in self.code
         return self._parts(LOOP, 0) if has_one else []

@@ -53,7 +53,10 @@ class Prospects:
         self._in_this_file = reduce(or_, map(self._direct_hints, self._own), 0)
         self._alarms = self._choose_alarms(counts_time)
         self._follow_what_is_passed_on()
-        self._worthwhile = self._with_callers(filter(self._is_suspect, self._own))
+        self._repeaters = self._with_callers(filter(self._is_suspect, self._own))
+        self._worthwhile = self._with_callers(filter(self._lends_a_leak, self._own))
+        self._worthwhile |= self._repeaters
+        self._followed: set[str] = set()
         if self._worthwhile:
             graph.add_hints(self._methods_hint, graph.links)
 
@@ -63,6 +66,21 @@ class Prospects:
 
     def is_worthwhile(self, piece: Piece | None) -> bool:
         return piece is None or piece in self._worthwhile
+
+    def may_repeat_a_leak(self, piece: Piece | None) -> bool:
+        """In the linted file's own loop or callback. With no piece, whether any of them may."""
+        return piece in self._repeaters if piece else bool(self._repeaters)
+
+    def passes_on_a_leak(self, piece: Piece) -> bool:
+        return piece in self._passers
+
+    def follow(self, name: str) -> None:
+        """Notes that an attribute or a global holds code that the linted file has handed over."""
+        if name not in self._followed:
+            self._followed.add(name)
+            word = re.compile(rf"\b{re.escape(name)}\b")
+            users = (p for p in self._graph.links if name in p.code and word.search(p.code))
+            self._graph.add_hints(lambda _: hints.OWN_CODE, users)
 
     def hints_of(self, piece: Piece) -> int:
         """Its own, and those of all that it leads to."""
@@ -146,7 +164,7 @@ class Prospects:
         """Whether it makes a value of a function that should not be called in a loop."""
         if not self._is_alarming(self._graph.hints[piece]):
             return False
-        decorators = piece.decorators if not piece.methods else None
+        decorators = piece.decorator_names if not piece.methods else None
         is_wrapped = decorators and any(p.name for p in self._linker.links(decorators).pieces)
         return bool(is_wrapped) or self._names_a_leak(piece)
 
@@ -198,9 +216,16 @@ class Prospects:
         found = self._graph.hints_behind(piece.methods)
         return hints.HAS_METHODS if found & hints.RELEASE or self._is_alarming(found) else 0
 
+    def _lends_a_leak(self, piece: Piece) -> bool:
+        """To a loop that may be in another file."""
+        found = self._graph.hints[piece]
+        if piece in self._passers and found & hints.OPAQUE_LOOP:
+            return True
+        return bool(found & hints.CALLS_BACK) and not piece.methods and self._is_alarming(found)
+
     def _is_suspect(self, piece: Piece) -> bool:
         found = self._graph.hints[piece]
-        if piece in self._passers and found & (hints.FRAMEWORK | hints.OPAQUE_LOOP):
+        if piece in self._passers and found & hints.FRAMEWORK:
             return True
         if piece.methods and not piece.loops:
             return False
@@ -240,10 +265,8 @@ class Prospects:
         )
 
     def _repeats_a_leak(self, piece: Piece) -> bool:
-        found = self._graph.hints[piece]
-        return self._is_alarming(found) and (
-            bool(found & hints.CALLS_BACK)
-            or self._may_be_a_callback(piece)
+        return self._is_alarming(self._graph.hints[piece]) and (
+            self._may_be_a_callback(piece)
             or any(self._is_alarming(self._hints_of_part(loop)) for loop in piece.loops)
         )
 
