@@ -30,6 +30,7 @@ class Base(NamedTuple):
 
 HTTP_METHODS = "get|post|put|patch|delete"
 REQUEST = "request"
+SIDES = ("begin", "end")
 EPOCH_HOOKS = r"on_epoch_(begin|end)|on_((train|test|predict)_)?batch_(begin|end)"
 
 REGISTRATIONS = (
@@ -66,7 +67,7 @@ REGISTRATIONS = (
         "callback call",
         r"keras\.callbacks\.LambdaCallback",
         None,
-        ("on_epoch_begin", "on_epoch_end", "on_batch_end", "on_train_batch_end"),
+        tuple(f"on_{step}_{side}" for step in ("epoch", "batch", "train_batch") for side in SIDES),
     ),
 )
 # A decorator such as `@app.post("/predict")`, on a Flask or FastAPI application or on something

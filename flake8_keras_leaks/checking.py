@@ -1,4 +1,4 @@
-"""Runs the analysis and the rules on one module, so that no failure of theirs ends a lint run."""
+"""Runs the analysis and the rules on one module, with the room and the limits that they need."""
 
 from __future__ import annotations
 
@@ -51,9 +51,6 @@ def check_module(
         return [reporter.not_analysed(str(limit))]
     except RecursionError:
         return [reporter.not_analysed("its code nests deeper than Python's recursion limit")]
-    except Exception as error:
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        return [reporter.not_analysed(f"the analysis failed with {cause}")]
     return reporter.findings()
 
 

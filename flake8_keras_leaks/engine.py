@@ -46,13 +46,36 @@ class Linter:
         describe_line: Callable[[int], str] = "line {}".format,
     ) -> list[Finding]:
         """Raises SettingsError, and SyntaxError if a file that uses Keras does not parse."""
-        source, file = _plain(source), os.path.abspath(path)
-        root = self._sources.root(file)
+        source, root = _plain(source), self._sources.root(os.path.abspath(path))
         if root not in self._settings:
             self._settings[root] = load_settings(Path(root))
         settings = self._settings[root]
         if "import" not in source and not settings.builders:
             return []
+        try:
+            return self._analyse(source, path, tree, settings, describe_line)
+        except SyntaxError:
+            raise
+        except Exception as error:  # In a plugin, it would end flake8's whole run.
+            from .findings import not_analysed
+
+            cause = " ".join(f"{type(error).__name__}: {error}".split())
+            return [not_analysed(path, f"the analysis failed with {cause}")]
+
+    def project_imports(self, path: Path) -> list[Path]:
+        """The project's files that a file imports, directly or not."""
+        outline = self._gate.outline(os.path.abspath(path))
+        return [Path(each.path) for each in self._gate.imported_outlines(outline)]
+
+    def _analyse(
+        self,
+        source: str,
+        path: Path,
+        tree: ast.Module | None,
+        settings: Settings,
+        describe_line: Callable[[int], str],
+    ) -> list[Finding]:
+        file = os.path.abspath(path)
         outline = self._gate.linted_outline(file, source)
         if not settings.builders and not self._gate.admits(outline):
             return []
@@ -69,15 +92,10 @@ class Linter:
         from .rules.common import Context
 
         project = Project(self._sources, self._gate, settings, outline, prospects)
-        version = self._tensorflow or settings.tensorflow or self._declared_version(root)
+        version = self._tensorflow or settings.tensorflow or self._declared_version(file)
         context = Context(version, project, file, source)
         reporter = Reporter(self._sources, file, path, source, describe_line)
         return check_module(context, tree, self._opt_in, reporter)
-
-    def project_imports(self, path: Path) -> list[Path]:
-        """The project's files that a file imports, directly or not."""
-        outline = self._gate.outline(os.path.abspath(path))
-        return [Path(each.path) for each in self._gate.imported_outlines(outline)]
 
     @cached_property
     def _linker(self) -> Linker:
@@ -85,9 +103,10 @@ class Linter:
 
         return Linker(self._gate)
 
-    def _declared_version(self, root: str) -> Version:
+    def _declared_version(self, file: str) -> Version:
         from .target import declared_version
 
+        root = self._sources.root(file)
         if root not in self._versions:
             self._versions[root] = declared_version(Path(root))
         return self._versions[root]

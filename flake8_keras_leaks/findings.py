@@ -70,3 +70,8 @@ class Finding:
     repeater: Repeater | None = None
     chain: tuple[Step, ...] = ()  # The calls below the one at `span`, outermost first.
     remedies: tuple[Remedy, ...] = ()  # Best first.
+
+
+def not_analysed(path: Path, cause: str) -> Finding:
+    message = f"this file was not analysed, because {cause}"
+    return Finding(NOT_ANALYSED, message, path, Span(1, 0, 1, 0))

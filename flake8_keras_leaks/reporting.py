@@ -9,7 +9,7 @@ from pathlib import Path
 from .analysis import nodes as n
 from .analysis.frameworks import is_objective
 from .analysis.timeline import Link, Place, Role
-from .findings import NOT_ANALYSED, Action, Finding, Remedy, Repeater, Span, Step
+from .findings import Action, Finding, Remedy, Repeater, Span, Step, not_analysed
 from .rules.common import Report
 from .sources import Sources
 
@@ -40,8 +40,7 @@ class Reporter:
         return [unique[key] for key in sorted(unique)]
 
     def not_analysed(self, cause: str) -> Finding:
-        message = f"this file was not analysed, because {cause}"
-        return Finding(NOT_ANALYSED, message, self._path, Span(1, 0, 1, 0))
+        return not_analysed(self._path, cause)
 
     def add(self, code: str, report: Report) -> None:
         place, links = report.place, report.event.link.path()

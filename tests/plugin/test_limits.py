@@ -6,6 +6,7 @@ import pytest
 
 from flake8_keras_leaks import checking
 from flake8_keras_leaks.engine import Linter
+from flake8_keras_leaks.screening.links import Linker
 
 from .support import LEAK, flake8, reported
 
@@ -80,11 +81,12 @@ def test_past_a_limit_is_named_and_the_run_goes_on(tmp_path):
     assert "limit of 100,000 syntax nodes" in result.stdout
 
 
-def test_a_failure_of_the_analysis_is_a_finding(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("owner", "step"), [(checking, "timelines"), (Linker, "links")])
+def test_a_failure_of_the_analysis_is_a_finding(tmp_path, monkeypatch, owner, step):
     def fail(*_):
         raise KeyError("odd")
 
-    monkeypatch.setattr(checking, "timelines", fail)
+    monkeypatch.setattr(owner, step, fail)
     (finding,) = Linter().check(LEAK, tmp_path / "a.py")
     assert finding.code == "KLK001"
     assert "KeyError: 'odd'" in finding.message
