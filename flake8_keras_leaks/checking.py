@@ -56,7 +56,16 @@ def check_module(
 
 def _on_a_deep_stack(work: Callable[[], T]) -> T:
     with _ONE_AT_A_TIME, _roomy_interpreter(), ThreadPoolExecutor(1) as executor:
-        return executor.submit(work).result()
+        return executor.submit(_in_a_large_frame, work).result()
+
+
+def _in_a_large_frame(work: Callable[[], T]) -> T:
+    return work()
+
+
+# CPython 3.11 and later map and unmap memory each time recursion crosses the end of a 16 KiB chunk
+# of frames. A frame this large gets a chunk with room for all those below it.
+_in_a_large_frame.__code__ = _in_a_large_frame.__code__.replace(co_stacksize=2**17)
 
 
 @contextmanager

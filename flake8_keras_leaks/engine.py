@@ -12,12 +12,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .screening.gate import Gate
 from .settings import Settings, Version, load_settings
 from .sources import Sources
 
 if TYPE_CHECKING:
     from .findings import Finding
+    from .screening.gate import Gate
     from .screening.links import Linker
 
 
@@ -34,7 +34,6 @@ class Linter:
         self._tensorflow = tensorflow
         self._opt_in = tuple(entry for entry in opt_in if entry.startswith("KLK9"))
         self._sources = Sources({path: _plain(text) for path, text in (unsaved or {}).items()})
-        self._gate = Gate(self._sources)
         self._settings: dict[str, Settings] = {}
         self._versions: dict[str, Version] = {}
 
@@ -96,6 +95,12 @@ class Linter:
         context = Context(version, project, file, source)
         reporter = Reporter(self._sources, file, path, source, describe_line)
         return check_module(context, tree, self._opt_in, reporter)
+
+    @cached_property
+    def _gate(self) -> Gate:
+        from .screening.gate import Gate
+
+        return Gate(self._sources)
 
     @cached_property
     def _linker(self) -> Linker:

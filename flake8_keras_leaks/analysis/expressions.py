@@ -66,8 +66,11 @@ def _call(run: Run, node: n.Call) -> Value:
         arguments.named |= items.keywords(value)
         if not (isinstance(value, Container) and value.is_exact):
             arguments.unpacked = run.new(holds=filter(None, [value, arguments.unpacked]))
-    with run.calling(spelling(node.callee) or callee.name or _table_name(node.callee), node.site):
-        return calls.call(run, callee, arguments)
+    name = spelling(node.callee) or callee.name or _table_name(node.callee)
+    outer = run.enter(name, node.site)  # `calling` is too slow for every call.
+    result = calls.call(run, callee, arguments)
+    run.link = outer
+    return result
 
 
 def _table_name(node: n.Expr) -> str:

@@ -23,12 +23,13 @@ from .values import (
 
 CONFIGURED = "call"
 ROUTE = "<route>"
+ROUTE_DECORATORS = frozenset(callbacks.ROUTE_DECORATORS.pattern.split("|"))
 
 
 def register(run: Run, callee: Value, arguments: Arguments) -> Value | None:
     """Deals with a call that hands a function to a framework. None lets the call go on."""
     name = canonical(callee.label)
-    if callbacks.ROUTE_DECORATORS.fullmatch(callee.attribute):
+    if callee.attribute in ROUTE_DECORATORS:
         path = constant(arguments.get(0, "rule", "path"))
         is_route = isinstance(path, str) and path.startswith("/") and not name
         if is_route or (name.startswith(callbacks.WEB_PACKAGES) and "()" in name):
@@ -43,6 +44,8 @@ def register(run: Run, callee: Value, arguments: Arguments) -> Value | None:
             name = "optuna.create_study().optimize"
         else:
             return None
+    if name.startswith(("tf.", "builtins.", "numpy.")):
+        return None
     if registration := callbacks.registration_for(name):
         given = [arguments.get(registration.position)]
         given += [arguments.named.get(keyword) for keyword in registration.keywords]

@@ -20,10 +20,12 @@ KEYWORD_VALUES = {"None": None, "True": True, "False": False}
 LONGEST_USEFUL_STRING = 200
 
 
-def lower(source: str, sites: list[n.Site], unread: Mapping[n.Site, n.Function]) -> n.Summary:
-    """`unread` has the functions that are mere stubs in `source`."""
+def lower(
+    module: cst.Module, sites: list[n.Site], unread: Mapping[n.Site, n.Function]
+) -> n.Summary:
+    """`unread` has the functions that are mere stubs in `module`."""
     lowering = _Lowering(sites, unread)
-    summary = lowering.module(cst.parse_module(source))
+    summary = lowering.module(module)
     if lowering.sites:
         raise ValueError("libcst and ast read this code differently")
     return summary
@@ -90,10 +92,14 @@ class _Lowering:
         self.code.words.add(node.value)
         return n.Name(node.value)
 
-    def on_Integer(self, node: cst.Integer | cst.Float | cst.Imaginary) -> n.Expr:
-        return n.Literal(node.evaluated_value)
+    def on_Integer(self, node: cst.Integer) -> n.Expr:
+        return n.Literal(int(node.value, 0))  # libcst's evaluated_value would compile it.
 
-    on_Float = on_Imaginary = on_Integer
+    def on_Float(self, node: cst.Float) -> n.Expr:
+        return n.Literal(float(node.value))
+
+    def on_Imaginary(self, node: cst.Imaginary) -> n.Expr:
+        return n.Literal(complex(node.value))
 
     def on_Ellipsis(self, node: cst.Ellipsis) -> n.Expr:
         return n.Literal(...)

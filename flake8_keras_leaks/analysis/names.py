@@ -18,7 +18,7 @@ def look_up(run: Run, name: str) -> Value:
     scope: Scope | None = run.frame.scope
     while scope and not isinstance(scope, Module):
         if value := scope.slots.get(name):
-            return resolved(run.program, value)
+            return resolved(run.program, value) if value.has_imports else value
         if scope.code and name in scope.code.locals:
             return run.new()
         scope = None if scope.code and name in scope.code.globals else scope.parent

@@ -7,9 +7,10 @@ piece is within the limits that keep libcst's parser from crashing.
 from __future__ import annotations
 
 import ast
+import re
 import warnings
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache, partial
 
 import libcst
 
@@ -25,6 +26,7 @@ SITES = (
     *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda),
 )
+BLANK_LINES = re.compile(r"(?<!\\)\n(?:[ \t]*\n)+")  # libcst makes nodes of them.
 UNREAD_FIELDS = {"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
 
 
@@ -44,7 +46,7 @@ def summarise(source: str, tree: ast.Module) -> n.Summary:
     unread: dict[n.Site, n.Function] = {}
     done = 0
     for node in _definitions(tree.body):
-        site = _site(node, 0)
+        site = _site(node)
         own_lines = lines[site[0] - 1 : site[2]]
         text = "\n".join(own_lines)
         read_code = partial(_read_function, text, site)
@@ -52,7 +54,9 @@ def summarise(source: str, tree: ast.Module) -> n.Summary:
         outline += lines[done : site[0] - 1]
         outline.append(f"{own_lines[0][: node.col_offset]}def f():0")
         done = site[2]
-    return _lower("\n".join(outline + lines[done:]), _sites(tree, 0, unread), unread)
+    sites = _sites(tree, unread)  # First, because it enforces the limits.
+    text = BLANK_LINES.sub("\n", "\n".join(["", *outline, *lines[done:]]))
+    return lower(_outline_tree(text), sites, unread)
 
 
 def _definitions(body: list[ast.stmt]) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
@@ -67,25 +71,43 @@ def _read_function(text: str, site: n.Site) -> n.Code:
     # A class makes a method's indentation legal, and so its columns stay as they are.
     is_indented = bool(text[: site[1]].rpartition("\f")[2])
     source = f"class C:\n{text}\n\n" if is_indented else f"\n{text}\n\n"
-    statement = _lower(source, _sites(parse(source), site[0] - 2, {}), {}).body[0]
+    sites, module = _function_trees(source)
+    offset = site[0] - 2
+    sites = [(line + offset, column, last + offset, end) for line, column, last, end in sites]
+    statement = lower(module, sites, {}).body[0]
     function = statement.body[0] if isinstance(statement, n.Class) else statement
     assert isinstance(function, n.Function)
     return function.code
 
 
-def _lower(source: str, sites: list[n.Site], unread: Mapping[n.Site, n.Function]) -> n.Summary:
+def _parse_function(source: str) -> tuple[list[n.Site], libcst.Module]:
+    return _sites(parse(source), {}), _parse_with_libcst(source)
+
+
+def _parse_with_libcst(source: str) -> libcst.Module:
     try:
-        return lower(source, sites, unread)
+        return libcst.parse_module(source)
     except (libcst.ParserSyntaxError, libcst.CSTValidationError):
         # libcst rejects a few valid spellings. Python's own spelling has the same sites.
         tree = parse(source)
         for node in ast.walk(tree):
             if isinstance(node, ast.AnnAssign):
                 node.simple = 1  # Drops the parentheses of `(x): int`.
-        return lower(ast.unparse(tree), sites, unread)
+        return libcst.parse_module(ast.unparse(tree))
 
 
-def _sites(tree: ast.Module, offset: int, unread: Mapping[n.Site, n.Function]) -> list[n.Site]:
+_function_trees: Callable[[str], tuple[list[n.Site], libcst.Module]] = _parse_function
+_outline_tree: Callable[[str], libcst.Module] = _parse_with_libcst
+
+
+def keep_trees() -> None:
+    """For a language server: an edit moves most pieces, but changes the text of only one."""
+    global _function_trees, _outline_tree
+    _function_trees = lru_cache(maxsize=256)(_parse_function)
+    _outline_tree = lru_cache(maxsize=8)(_parse_with_libcst)
+
+
+def _sites(tree: ast.Module, unread: Mapping[n.Site, n.Function]) -> list[n.Site]:
     """In the order in which `lowering.py` meets them."""
     sites: list[n.Site] = []
     pending: list[tuple[ast.AST, int, bool]] = [(tree, 0, False)]
@@ -95,9 +117,9 @@ def _sites(tree: ast.Module, offset: int, unread: Mapping[n.Site, n.Function]) -
         node, depth, is_decorator = pending.pop()
         fields = node._fields
         if is_decorator and isinstance(node, ast.expr):
-            sites.append(_site(node, offset))
+            sites.append(_site(node))
         if isinstance(node, SITES):
-            sites.append(_site(node, offset))
+            sites.append(_site(node))
             if sites[-1] in unread:
                 fields = ("decorator_list",)
         elif isinstance(node, ast.BoolOp):
@@ -118,6 +140,6 @@ def _sites(tree: ast.Module, offset: int, unread: Mapping[n.Site, n.Function]) -
     )
 
 
-def _site(node: ast.expr | ast.stmt, offset: int) -> n.Site:
+def _site(node: ast.expr | ast.stmt) -> n.Site:
     last_line = node.end_lineno or node.lineno
-    return node.lineno + offset, node.col_offset, last_line + offset, node.end_col_offset or 0
+    return node.lineno, node.col_offset, last_line, node.end_col_offset or 0

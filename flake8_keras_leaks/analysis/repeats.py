@@ -5,7 +5,7 @@ from __future__ import annotations
 from . import unknown
 from .state import Run
 from .timeline import Effect
-from .values import Arguments, Function, Instance
+from .values import Arguments, Function, Instance, constant
 
 MOST_WALKS_HERE = 4  # Into a function of the linted file.
 MOST_WALKS_ELSEWHERE = 2
@@ -41,7 +41,8 @@ class Walks:
 def earlier_walks(run: Run, function: Function, arguments: Arguments) -> Walks:
     line = (run.link.site, run.link.module) if run.link else object()
     callables = (each.node for each in arguments if isinstance(each, Function))
-    key = line, function.node, run.own_place, *callables
+    choices = (text for text in map(constant, arguments) if isinstance(text, str))  # A factory's.
+    key = line, function.node, run.own_place, run.is_dead, *callables, *choices
     if key not in run.walks:
         is_own = function.module is run.program.module
         run.walks[key] = Walks(MOST_WALKS_HERE if is_own else MOST_WALKS_ELSEWHERE)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..screening import hints
 from ..screening.outline import Piece
 from .state import Program, Run
-from .values import Arguments, Container, Function, Instance, Kind, Module, Value
+from .values import Arguments, Class, Container, Function, Instance, Kind, Module, Value
 
 # Getters, setters and tests are this short, and what they return decides branches.
 ALWAYS_FOLLOWED_LINES = 6
@@ -27,9 +27,13 @@ def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
     is_own = function.module is run.program.module
     if is_own and prospects.is_worthwhile(piece):
         return False
+    found = prospects.hints_of(piece)
+    if run.is_dead and not run.active:
+        return True  # What it stores is taken back, and no loop is open for it to release in.
+    if run.is_scouting and not run.active and _is_of_what_was_lent(run, function, found):
+        return True
     if piece.code.count("\n") <= ALWAYS_FOLLOWED_LINES:
         return False
-    found = prospects.hints_of(piece)
     if run.own_place or run.tape_in or _is_called_back(run):
         return not _matters_in_a_loop(run, piece, found, arguments)
     if run.place and (found & hints.RELEASE or _may_keep(arguments, run.place.start)):
@@ -47,6 +51,13 @@ def is_only_scouting(program: Program, function: Function | None = None) -> bool
     """For a walk from this function, or for one whose results any other may use."""
     piece = _piece(program, function) if function and isinstance(function.scope, Module) else None
     return not program.project.prospects.may_repeat_a_leak(piece)
+
+
+def _is_of_what_was_lent(run: Run, function: Function, found: int) -> bool:
+    """Whether it is the builder that another file's loop might call, as against that loop."""
+    lent = (each for each in run.program.handed_over if isinstance(each, Class))
+    is_lent = function.owner and any(function.owner in each.lineage for each in lent)
+    return bool(is_lent) and not found & (hints.OWN_METHOD | hints.OPAQUE_LOOP)
 
 
 def _matters_in_a_loop(run: Run, piece: Piece, found: int, arguments: Arguments) -> bool:

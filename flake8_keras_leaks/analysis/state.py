@@ -131,11 +131,16 @@ class Run:
             return first
         return Choice(self.now, values, varies)
 
-    @contextmanager
-    def calling(self, name: str, site: n.Site) -> Iterator[None]:
+    def enter(self, name: str, site: n.Site) -> Link | None:
+        """Starts a call, and returns the link to go back to."""
         outer, frame = self.link, self.frame
         depth = outer.depth + 1 if outer else 1
         self.link = Link(name, site, frame.module, frame.function, outer, depth)
+        return outer
+
+    @contextmanager
+    def calling(self, name: str, site: n.Site) -> Iterator[None]:
+        outer = self.enter(name, site)
         yield
         self.link = outer
 

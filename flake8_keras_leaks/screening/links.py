@@ -157,7 +157,7 @@ class Linker:
 def _is_local(name: str, piece: Piece) -> bool:
     outline = piece.outline
     is_global = name in outline.binders and name not in outline.imports_by_name
-    return is_global and name in piece.whole.locals
+    return is_global and piece.whole.has_local(name)
 
 
 def _defaults(signature: re.Match[str]) -> str:

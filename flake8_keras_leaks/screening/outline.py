@@ -48,8 +48,14 @@ class Piece:
         self.methods: list[Piece] = []
         self.whole = self
 
+    def has_local(self, name: str) -> bool:
+        """Most of a module's names are only ever called, which is quick to see."""
+        calls = self.code.count(f"{name}(") + self.code.count(f"{name}.")
+        may_be_bound = self.code.count(name) > calls or f"def {name}(" in self.code
+        return may_be_bound and name in self._locals
+
     @cached_property
-    def locals(self) -> set[str]:
+    def _locals(self) -> set[str]:
         """Of a function."""
         header = DEFINITION.match(self.code)
         if not header or header[1] == "class" or "global " in self.code:
