@@ -27,6 +27,7 @@ from collections.abc import Iterator
 
 from ..analysis.nodes import names_in
 from ..analysis.timeline import Effect, Role, Timeline
+from ..analysis.values import Container, Value
 from .common import Context, Report
 from .unrolling import Unrolled, outermost, unrolled_loops
 
@@ -38,7 +39,7 @@ FEATURE_NAME = re.compile(r"(c|ch|channel|cls|class|col|column|feat|feature|fiel
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     loops = [e for e in unrolled_loops(timeline) if not e.is_in_mask and e.axis in (0, 1)]
     for each in outermost(loops):
-        if each.axis == 1 and _is_over_features(each, loops):
+        if _is_over_features(each, loops):
             continue
         advice = "vectorise it"
         if each.trace.role is Role.TRACED:
@@ -53,16 +54,22 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 
 def _is_over_features(unrolled: Unrolled, others: list[Unrolled]) -> bool:
-    """The second axis is not always time, and the number of features does not grow."""
+    """An axis is not always the batch or time, and the number of features does not grow."""
     loop = unrolled.loop
     variables = set(names_in(loop.target))
     has_own_parts = any(
-        event.value.counts & loop.bit and collection.born < unrolled.trace.start
+        event.value.counts & loop.bit and _is_fixed(collection, unrolled)
         for event in loop.events(Effect.PICK)
         for collection in event.arguments
     )
-    takes_pairs = any(
+    takes_pairs = unrolled.axis == 1 and any(
         inner.loop.parent is loop and not variables.isdisjoint(names_in(inner.loop.header))
         for inner in others
     )
     return has_own_parts or takes_pairs or any(map(FEATURE_NAME.fullmatch, variables))
+
+
+def _is_fixed(collection: Value, unrolled: Unrolled) -> bool:
+    """Part of the model, or a table of constants, as against a list of the input's own parts."""
+    is_table = isinstance(collection, Container) and collection.is_exact and not collection.varies
+    return collection.born < unrolled.trace.start or is_table
