@@ -60,7 +60,7 @@ def _is_over_batches(loop: Place) -> bool:
         return True
     tapes = loop.timeline.events[Effect.TAPE]
     opened = max((tape.time for tape in tapes if tape.time < loop.start), default=loop.start)
-    if any(part.kind in (Kind.CONTAINER, Kind.TENSOR) and part.born > opened for part in parts):
+    if any(part.kind in (Kind.CONTAINER, Kind.TENSOR) and part.born >= opened for part in parts):
         target = []  # What was worked out under the tape is the parts of one step.
     if "batch_size" in header:  # `range(batch_size)` walks the samples of one batch.
         return len(set(header)) > 2
