@@ -59,8 +59,13 @@ class Bench:
         folder = inputs.keras_project(self.scratch / "editor")
         costs = compare(self.flake8s("train0.py"), folder, rounds=11)
         yield self.row("500 lines of Keras", costs, 3.5)
-        answer = running.seconds_to_answer(self.ours / "keras-leaks", folder / "train0.py", 21)
-        yield Row("An edit, in the server", answer / costs["alone"].seconds, 0.25)
+        server, file = self.ours / "keras-leaks", folder / "train0.py"
+        for what, moves_lines in (
+            ("Server, a key press", False),
+            ("Server, every line moved", True),
+        ):
+            answer = running.seconds_to_answer(server, file, 21, moves_lines)
+            yield Row(what, answer / costs["alone"].seconds, 0.25)
 
     def scaling(self) -> Iterator[Row]:
         makers = {
@@ -86,7 +91,7 @@ def main(parts: tuple[str, ...], work: str, peers: bool) -> None:
         for part in parts or PARTS:
             for what, figure, target, beside in getattr(bench, part)():
                 verdict = "met" if figure <= target else "MISSED"
-                click.echo(f"{what:24}{figure:7.2f}  target {target:<5}{verdict:7} {beside}")
+                click.echo(f"{what:25}{figure:7.2f}  target {target:<5}{verdict:7} {beside}")
                 is_missed |= figure > target
     sys.exit(is_missed)
 

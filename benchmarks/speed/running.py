@@ -68,13 +68,14 @@ def seconds_to_lint(python: Path, folder: Path, rounds: int) -> float:
     return statistics.median(map(float, runs))
 
 
-def seconds_to_answer(server: Path, file: Path, rounds: int) -> float:
-    """On the clock, from an edit to its diagnostics. Each edit moves every line."""
+def seconds_to_answer(server: Path, file: Path, rounds: int, moves_lines: bool) -> float:
+    """On the clock, from an edit to its diagnostics."""
     text, times = file.read_text(encoding="utf-8"), []
     with Editor((str(server), "server")) as editor:
         editor.open(str(file), text)
         for edit in range(rounds):
-            edited = "\n" * (edit + 1) + text.replace("verbose=0", f"verbose={edit}", 1)
+            above = "\n" * (edit + 1) if moves_lines else ""
+            edited = above + text.replace("verbose=0", f"verbose={edit + 1}", 1)
             start = time.perf_counter()
             if not editor.edit(str(file), edited):
                 raise RuntimeError("the server lost its findings")

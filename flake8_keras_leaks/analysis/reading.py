@@ -9,13 +9,14 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache, partial
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 import libcst
 
 from ..screening.outline import words_in
 from . import nodes as n
+from .editing import kept_between_edits
 from .lowering import lower
 
 DEEPEST_NESTING = 2_000
@@ -56,7 +57,7 @@ def summarise(source: str, tree: ast.Module) -> n.Summary:
         done = site[2]
     sites = _sites(tree, unread)  # First, because it enforces the limits.
     text = BLANK_LINES.sub("\n", "\n".join(["", *outline, *lines[done:]]))
-    return lower(_outline_tree(text), sites, unread)
+    return lower(_parse_with_libcst(text), sites, unread)
 
 
 def _definitions(body: list[ast.stmt]) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
@@ -67,11 +68,12 @@ def _definitions(body: list[ast.stmt]) -> Iterator[ast.FunctionDef | ast.AsyncFu
             yield node
 
 
+@kept_between_edits
 def _read_function(text: str, site: n.Site) -> n.Code:
     # A class makes a method's indentation legal, and so its columns stay as they are.
     is_indented = bool(text[: site[1]].rpartition("\f")[2])
     source = f"class C:\n{text}\n\n" if is_indented else f"\n{text}\n\n"
-    sites, module = _function_trees(source)
+    sites, module = _parse_function(source)
     offset = site[0] - 2
     sites = [(line + offset, column, last + offset, end) for line, column, last, end in sites]
     statement = lower(module, sites, {}).body[0]
@@ -80,10 +82,12 @@ def _read_function(text: str, site: n.Site) -> n.Code:
     return function.code
 
 
+@kept_between_edits
 def _parse_function(source: str) -> tuple[list[n.Site], libcst.Module]:
     return _sites(parse(source), {}), _parse_with_libcst(source)
 
 
+@kept_between_edits
 def _parse_with_libcst(source: str) -> libcst.Module:
     try:
         return libcst.parse_module(source)
@@ -94,17 +98,6 @@ def _parse_with_libcst(source: str) -> libcst.Module:
             if isinstance(node, ast.AnnAssign):
                 node.simple = 1  # Drops the parentheses of `(x): int`.
         return libcst.parse_module(ast.unparse(tree))
-
-
-_function_trees: Callable[[str], tuple[list[n.Site], libcst.Module]] = _parse_function
-_outline_tree: Callable[[str], libcst.Module] = _parse_with_libcst
-
-
-def keep_trees() -> None:
-    """For a language server: an edit moves most pieces, but changes the text of only one."""
-    global _function_trees, _outline_tree
-    _function_trees = lru_cache(maxsize=256)(_parse_function)
-    _outline_tree = lru_cache(maxsize=8)(_parse_with_libcst)
 
 
 def _sites(tree: ast.Module, unread: Mapping[n.Site, n.Function]) -> list[n.Site]:

@@ -12,7 +12,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from flake8_keras_leaks.analysis.reading import keep_trees
+from flake8_keras_leaks.analysis.editing import expect_edits
 from flake8_keras_leaks.cli.cells import Cell, Location
 from flake8_keras_leaks.cli.checker import Checker, Options
 from flake8_keras_leaks.cli.discovery import Finder
@@ -213,7 +213,7 @@ def create_server() -> LanguageServer:
         end = lsp.Position(params.range.end.line, 2**31 - 1)
         return [action for pair in buffer.at(start, end) for action in buffer.actions(*pair)]
 
-    keep_trees()
+    expect_edits()
     # lsprotocol's many classes never become garbage; scanning them would delay an answer.
     gc.freeze()
     return server

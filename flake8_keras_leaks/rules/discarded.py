@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..analysis.timeline import Effect, Event, Place, Role, Timeline
 from ..analysis.values import Kind, Value, reachable, varying
@@ -31,7 +32,7 @@ class Discarded:
     def unit(self) -> str:
         return UNITS.get(self.place.role, "call")
 
-    @property
+    @cached_property
     def runs(self) -> list[Event]:
         """Its own, and those of the models that it is part of."""
         return [

@@ -187,11 +187,13 @@ class Prospects:
         return piece.outline is self._outline or "return " in piece.code or not piece.name
 
     def _own_and_their_callees(self) -> Iterable[Piece]:
+        called: set[str] = set()
         for piece in self._own:
             links = self._graph.links[piece]
             yield from (piece, *links.pieces)
-            for name in links.called:
-                yield from self._graph.methods.get(name, ())
+            called |= links.called
+        for name in called:
+            yield from self._graph.methods.get(name, ())
 
     def _opaque_loop_hint(self, piece: Piece) -> int:
         is_possible = self._graph.links[piece].hints & hints.LOOP
@@ -201,10 +203,13 @@ class Prospects:
 
     def _is_called_from_afar(self, piece: Piece) -> bool:
         """Whether it is an alarming method, and another file calls one of that name."""
-        callers = self._graph.users.get(piece.name, ()) if piece.owner else ()
-        return self._is_alarming(self._graph.hints[piece]) and any(
-            isinstance(caller, Piece) and caller.outline is not self._outline for caller in callers
-        )
+        is_called = piece.owner is not None and piece.name in self._attributes_used_afar
+        return is_called and self._is_alarming(self._graph.hints[piece])
+
+    @cached_property
+    def _attributes_used_afar(self) -> set[str]:
+        afar = (links for p, links in self._graph.links.items() if p.outline is not self._outline)
+        return set().union(*(links.attributes for links in afar))
 
     def _calls_back_hint(self, piece: Piece) -> int:
         if piece.outline is self._outline or not self._graph.hints[piece] & hints.OWN_METHOD:
@@ -280,10 +285,14 @@ class Prospects:
             self._hints_of_decorators(piece) & hints.FRAMEWORK
             or (piece.decorators and ROUTE.search(piece.decorators.code))
             or "suggest_" in piece.code
-            or f"Depends({piece.name}" in self._outline.code
+            or piece.name in self._dependencies
             or re.match(r"[^(]*\(\s*request\b", piece.code)
             or (piece.name, hints.FRAMEWORK) in self._configured
         )
+
+    @cached_property
+    def _dependencies(self) -> list[str]:
+        return callbacks.DEPENDENCY.findall(self._outline.code)
 
     def _with_callers(self, suspects: Iterable[Piece]) -> set[Node]:
         queue: list[Node] = list(suspects)
