@@ -34,7 +34,6 @@ class _Buffer:
 
     def __init__(self, server: _Server, uri: str) -> None:
         self.uri = uri
-        self._server = server
         self._codec = server.workspace.position_codec
         path = _path(uri)
         self._document = Document(path, [Cell(server.text(uri))])
