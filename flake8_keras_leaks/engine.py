@@ -61,6 +61,10 @@ class Linter:
             cause = " ".join(f"{type(error).__name__}: {error}".split())
             return [not_analysed(path, f"the analysis failed with {cause}")]
 
+    @property
+    def has_met_keras(self) -> bool:
+        return "_linker" in vars(self)
+
     def project_imports(self, path: Path) -> list[Path]:
         """The project's files that a file imports, directly or not."""
         outline = self._gate.outline(os.path.abspath(path))

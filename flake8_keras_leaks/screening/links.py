@@ -12,12 +12,13 @@ from . import hints
 from .gate import Gate
 from .outline import DEFINITION, STORE, Outline, Piece
 
-# Neither a keyword argument nor a simple assignment's target is a use.
-NAME = re.compile(r"(\.?[^\W\d][\w.]*)(?![\w.]|[ \t]*=[^=])(\(?)")
-SIGNATURE = re.compile(r"\bdef\s+\w+(.*):[ \t]*$", re.M)
+NAME = re.compile(r"\.?[^\W\d][\w.]*(?:\(|[ \t]*=(?!=))?")
+SIGNATURE = re.compile(r"def(?<!\wdef)\s+\w+(.*):[ \t]*$", re.M)
 NOT_USES = re.compile(
     r"(?:isinstance|issubclass|super)\([\w.\[\] ]+,[\w., ()|]*?\)(?![\w.]*,)"
-    r"|\b(?:from[ \t]+[\w.]+[ \t]+)?import\b[^\n;]*|\b(?:def|class)\s+\w+"
+    # Each word boundary is tested after its word, since a literal start is far quicker to find.
+    r"|from(?<!\wfrom)[ \t]+[\w.]+[ \t]+import\b[^\n;]*|import(?<!\wimport)\b[^\n;]*"
+    r"|def(?<!\wdef)\s+\w+|class(?<!\wclass)\s+\w+"
 )
 MENTIONS_KERAS = re.compile(r"keras|tensorflow|\btf\b")
 FIELD = re.compile(r"\n[ \t]+(\w+)[ \t]*[:=]")
@@ -45,7 +46,7 @@ class Linker:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._links: dict[Piece, Links] = {}
-        self._meanings: dict[Outline, dict[tuple[str, str], Meaning]] = {}
+        self._meanings: dict[Outline, dict[str, Meaning]] = {}
 
     def links(self, piece: Piece) -> Links:
         if piece not in self._links:
@@ -62,23 +63,28 @@ class Linker:
             bases = piece.bases.code
             links.pieces.update(m for m in piece.methods if IMPLICIT_METHODS.fullmatch(m.name))
         for use in set(NAME.findall(NOT_USES.sub("", code))):
+            if use[-1] == "=":  # A keyword argument, or an assignment's target.
+                continue
+            name, is_called = use.removesuffix("("), use[-1] == "("
             if use not in meanings:
-                meanings[use] = self._meaning(piece.outline, *use)
+                meanings[use] = self._meaning(piece.outline, name, is_called)
             found, pieces, attributes, passed = meanings[use]
-            if pieces and _is_local(use[0].partition(".")[0], piece):
-                found, pieces, attributes, passed = self._meaning(None, *use)
+            if pieces and _is_local(name.partition(".")[0], piece):
+                found, pieces, attributes, passed = self._meaning(None, name, is_called)
             links.hints |= found
             if pieces:
                 links.pieces.update(pieces)
             if attributes:
                 links.attributes.update(attributes)
-                if use[1]:
+                if is_called:
                     links.called.add(attributes[-1])
-            if use[1]:  # A new object that can be called is as good as a function.
-                links.passed.update(m for p in pieces for m in p.methods if m.name == "__call__")
-            elif use[0] not in bases:
-                links.passed.update(each for each in passed if each is not piece.whole)
+            if is_called:  # A new object that can be called is as good as a function.
+                for each in pieces:
+                    links.passed.update(m for m in each.methods if m.name == "__call__")
+            elif name not in bases:
+                links.passed.update(passed)
                 links.passed_hints |= found
+        links.passed.discard(piece.whole)
         links.stored.update(name for name, _ in STORE.findall(code))
         if "__init__" in links.attributes and piece.owner:
             links.pieces.add(piece.owner)
@@ -91,7 +97,7 @@ class Linker:
             links.hints |= hints.LOOP
         return links
 
-    def _meaning(self, outline: Outline | None, name: str, is_called: str) -> Meaning:
+    def _meaning(self, outline: Outline | None, name: str, is_called: bool) -> Meaning:
         """With no outline, the name is a local variable's."""
         first, *rest = name.split(".")
         targets = list(self._resolve(outline, first, rest, set())) if first and outline else []

@@ -49,20 +49,17 @@ class Piece:
         self.whole = self
 
     def has_local(self, name: str) -> bool:
-        """Most of a module's names are only ever called, which is quick to see."""
-        calls = self.code.count(f"{name}(") + self.code.count(f"{name}.")
-        may_be_bound = self.code.count(name) > calls or f"def {name}(" in self.code
-        return may_be_bound and name in self._locals
-
-    @cached_property
-    def _locals(self) -> set[str]:
         """Of a function."""
+        calls = self.code.count(f"{name}(") + self.code.count(f"{name}.")
+        if self.code.count(name) == calls and f"def {name}(" not in self.code:
+            return False  # As for most of a module's names.
         header = DEFINITION.match(self.code)
         if not header or header[1] == "class" or "global " in self.code:
-            return set()
+            return False
         signature = re.sub(r"[:=][^,]*", ",", self.bases.code)  # Less defaults and annotations.
+        lines = (line for line in self.code[header.end() :].split("\n") if name in line)
         parameters = re.findall(r"[(,*]\s*(\w+)(?=\s*[,)])", signature)
-        return {*parameters, *_bound_names(self.code[header.end() :])}
+        return name in parameters or name in _bound_names("\n".join(lines))
 
     @cached_property
     def decorators(self) -> Piece | None:
