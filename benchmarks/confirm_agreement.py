@@ -18,17 +18,17 @@ from typing import Any, NamedTuple
 import click
 
 from flake8_keras_leaks.confirm.child import meter
-from tools.proof.claims import CONSTANTS, HELD, KEPT, OPS, TRACES, UNCOLLECTED, Figure
+from tools.proof.claims import CONSTANTS, HELD, KEPT, OPS, TRACES, Figure
 from tools.proof.lab import Lab
 from tools.proof.rules import Proof, proofs
 
 TOLERANCE = 0.2
-# The proof's costs that mean `grows`, and those that the command has the same figure for.
+# The proof's costs that mean `grows`, and those that the command has the same figure for. It has
+# none for what piles up with the collector off, since it collects after each pass.
 GROWTH = {KEPT.name, HELD.name, TRACES.name, OPS.name, CONSTANTS.name}
 FIELDS = {
     KEPT.name: "bytes_per_pass",
     CONSTANTS.name: "bytes_per_pass",
-    UNCOLLECTED.name: "garbage_per_pass",
     TRACES.name: "traces_per_pass",
 }
 
@@ -52,8 +52,6 @@ def confirm(proof: Proof, python: str) -> list[dict[str, Any]]:
 
 def compare(measured: dict[str, Figure], results: list[dict[str, Any]]) -> Comparison:
     costs = {name: figure.value for name, figure in measured.items() if figure.costly}
-    if KEPT.name in costs:  # What is kept is not garbage, though no collection frees either.
-        costs.pop(UNCOLLECTED.name, None)
     expected = meter.GROWS if costs.keys() & GROWTH else meter.FLAT
     verdicts = {result["verdict"] for result in results}
     parts, worst = [f"{expected} / {' '.join(sorted(verdicts))}"], 0.0

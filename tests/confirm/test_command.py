@@ -169,6 +169,15 @@ NOTES = {
             cycle = [helpers.borrow(2048)]
             cycle.append(cycle)
     """,
+    "KLK301 was measured with a collection after each pass": """\
+        import types, typing
+        if typing.TYPE_CHECKING:
+            import keras
+        def train(model):
+            for fold in range(99):
+                model.fit_generator(row for row in range(9))
+        eval("train")(types.SimpleNamespace(fit_generator=list))
+    """,
     "rose by 4.0 MiB and then levelled off": """\
         import helpers
         for fold in range(99):

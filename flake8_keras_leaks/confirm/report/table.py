@@ -87,7 +87,13 @@ def _notes(rows: Sequence[Row], compared: bool) -> Iterator[str]:
             if verdict.verdict == meter.FLAT and (rise := _lasting_rise(verdict)) >= NOTEWORTHY:
                 yield f"{subject} rose by {size(rise)} and then levelled off, as a cache does."
         garbage = row.verdict.garbage_per_pass or 0
-        if row.verdict.verdict == meter.FLAT and garbage >= NOTEWORTHY:
+        if row.verdict.verdict == meter.FLAT and row.finding.code == "KLK301":
+            # Collecting breaks the cycle while the source is still in use, so it is never garbage.
+            yield (
+                f"{name} was measured with a collection after each pass, which frees old sources; "
+                "in a normal run they can pile up until Python's collector gets to them."
+            )
+        elif row.verdict.verdict == meter.FLAT and garbage >= NOTEWORTHY:
             yield (
                 f"{name} leaves {size(garbage)} of garbage on each pass. It was collected for "
                 "measuring; in a normal run it piles up until Python's collector gets to it."
