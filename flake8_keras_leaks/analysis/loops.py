@@ -66,7 +66,8 @@ def comprehend(run: Run, node: n.Comprehension) -> Value:
     run.frame.scope = outer
     if node.is_lazy:
         result.kind = Kind.GENERATOR
-        run.create(Effect.CREATE, result, Arguments())
+        with run.calling("a generator", node.site):
+            run.create(Effect.CREATE, result, Arguments())
     return result
 
 

@@ -143,12 +143,16 @@ class _Server(LanguageServer):
         """One file at a time, so that a new edit never waits for all of them."""
         uri = self._stale.pop(0)
         self._schedule()
-        buffer = self.buffer(uri)
-        diagnostics = [diagnostic for _, diagnostic in buffer.found] if buffer else []
-        document_version = self.workspace.get_text_document(uri).version
-        self.text_document_publish_diagnostics(
-            lsp.PublishDiagnosticsParams(uri, diagnostics, document_version)
-        )
+        gc.disable()  # The garbage can wait until the answer has been sent.
+        try:
+            buffer = self.buffer(uri)
+            diagnostics = [diagnostic for _, diagnostic in buffer.found] if buffer else []
+            document_version = self.workspace.get_text_document(uri).version
+            self.text_document_publish_diagnostics(
+                lsp.PublishDiagnosticsParams(uri, diagnostics, document_version)
+            )
+        finally:
+            gc.enable()
 
 
 def _path(uri: str) -> Path:
