@@ -74,7 +74,7 @@ REGISTRATIONS = (
 # unknown. The path gives it away.
 ROUTE_DECORATORS = re.compile(f"route|api_route|{HTTP_METHODS}")
 # Found in the text, since FastAPI's dependencies are mostly named in annotations.
-DEPENDENCY = re.compile(r"\bDepends\((\w+)[,)]")
+DEPENDENCY = re.compile(r"\bDepends\s*\(\s*(?:dependency\s*=\s*)?(\w+)\s*[,)]")
 WEB_PACKAGES = ("flask", "fastapi")
 
 BASES = (

@@ -33,7 +33,7 @@ from .unrolling import Unrolled, outermost, unrolled_loops
 
 CODE = "KLK402"
 
-FEATURE_NAME = re.compile(r"(c|ch|channel|cls|class|col|column|feat|feature|field|head)(_\w*)?")
+FEATURE_NAME = re.compile(r"(^|_)(c|ch|channel|cls|class|col|column|feat|feature|field|head)(_|$)")
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -66,7 +66,7 @@ def _is_over_features(unrolled: Unrolled, others: list[Unrolled]) -> bool:
         inner.loop.parent is loop and not variables.isdisjoint(names_in(inner.loop.header))
         for inner in others
     )
-    return has_own_parts or takes_pairs or any(map(FEATURE_NAME.fullmatch, variables))
+    return has_own_parts or takes_pairs or any(map(FEATURE_NAME.search, variables))
 
 
 def _is_fixed(collection: Value, unrolled: Unrolled) -> bool:

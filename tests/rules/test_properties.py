@@ -4,6 +4,7 @@ import ast
 import keyword
 import re
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -16,9 +17,8 @@ seeded = settings(
     max_examples=150,
     suppress_health_check=[HealthCheck.too_slow],
 )
-single_files = st.sampled_from(
-    [each for each in SNIPPETS if list(each.files) == ["main.py"] and "opt_in" not in each.name]
-)
+SINGLE_FILES = [s for s in SNIPPETS if list(s.files) == ["main.py"] and "opt_in" not in s.name]
+single_files = st.sampled_from(SINGLE_FILES)
 new_names = st.from_regex(r"[a-zé]{1,6}_[0-9]", fullmatch=True).filter(
     lambda name: not keyword.iskeyword(name)
 )
@@ -54,8 +54,9 @@ def expected_codes(snippet):
     return sorted(code for _, _, code in snippet.expected)
 
 
-@seeded
-@given(single_files, st.sampled_from(["\t", "  ", " " * 8]), st.booleans())
+@pytest.mark.parametrize("snippet", SINGLE_FILES, ids=lambda snippet: snippet.name)
+@settings(seeded, max_examples=6)
+@given(indent=st.sampled_from(["\t", "  ", " " * 8]), spreads=st.booleans())
 def test_reformatting(tmp_path_factory, snippet, indent, spreads):
     text = ast.unparse(ast.parse(snippet.files["main.py"]))
     text = re.sub(r"(?m)^(    )+", lambda match: indent * (len(match[0]) // 4), text)
