@@ -72,7 +72,7 @@ REGISTRATIONS = (
 )
 # A decorator such as `@app.post("/predict")`, on a Flask or FastAPI application or on something
 # unknown. The path gives it away.
-ROUTE_DECORATORS = re.compile(f"route|api_route|{HTTP_METHODS}")
+ROUTE_DECORATORS = ("route", "api_route", *HTTP_METHODS.split("|"))
 # Found in the text, since FastAPI's dependencies are mostly named in annotations.
 DEPENDENCY = re.compile(r"\bDepends\s*\(\s*(?:dependency\s*=\s*)?(\w+)\s*[,)]")
 WEB_PACKAGES = ("flask", "fastapi")

@@ -70,7 +70,7 @@ class _Entries:
 
     def _add_dependencies(self) -> None:
         program = self.program
-        for name in dict.fromkeys(callbacks.DEPENDENCY.findall(program.project.outline.code)):
+        for name in dict.fromkeys(program.project.prospects.dependencies):
             if isinstance(function := program.module.slots.get(name), Function):
                 program.handlers.append(Callback(function, callbacks.REQUEST, None))
 

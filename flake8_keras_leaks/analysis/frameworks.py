@@ -23,13 +23,12 @@ from .values import (
 
 CONFIGURED = "call"
 ROUTE = "<route>"
-ROUTE_DECORATORS = frozenset(callbacks.ROUTE_DECORATORS.pattern.split("|"))
 
 
 def register(run: Run, callee: Value, arguments: Arguments) -> Value | None:
     """Deals with a call that hands a function to a framework. None lets the call go on."""
     name = canonical(callee.label)
-    if callee.attribute in ROUTE_DECORATORS:
+    if callee.attribute in callbacks.ROUTE_DECORATORS:
         path = constant(arguments.get(0, "rule", "path"))
         is_route = isinstance(path, str) and path.startswith("/") and not name
         if is_route or (name.startswith(callbacks.WEB_PACKAGES) and "()" in name):

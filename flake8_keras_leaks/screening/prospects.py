@@ -16,7 +16,7 @@ from .links import Linker
 from .outline import Outline, Piece
 
 CALLED_BY_NAME = re.compile("|".join(base.methods for base in callbacks.BASES))
-ROUTE = re.compile(rf"^\s*@.*(?<!mock)\.({callbacks.ROUTE_DECORATORS.pattern})\(", re.M)
+ROUTE = re.compile(rf"^\s*@.*(?<!mock)\.({'|'.join(callbacks.ROUTE_DECORATORS)})\(", re.M)
 ALWAYS_IN_LOOPS = (
     hints.RELEASE | hints.SEED | hints.LAYER | hints.VARIABLE | hints.RUN | hints.DATASET
 )
@@ -285,13 +285,14 @@ class Prospects:
             self._hints_of_decorators(piece) & hints.FRAMEWORK
             or (piece.decorators and ROUTE.search(piece.decorators.code))
             or "suggest_" in piece.code
-            or piece.name in self._dependencies
+            or piece.name in self.dependencies
             or re.match(r"[^(]*\(\s*request\b", piece.code)
             or (piece.name, hints.FRAMEWORK) in self._configured
         )
 
     @cached_property
-    def _dependencies(self) -> list[str]:
+    def dependencies(self) -> list[str]:
+        """The names that the linted file gives to FastAPI's `Depends`."""
         return callbacks.DEPENDENCY.findall(self._outline.code)
 
     def _with_callers(self, suspects: Iterable[Piece]) -> set[Node]:
