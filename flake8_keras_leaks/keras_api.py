@@ -158,6 +158,7 @@ ONLY_DATASETS_HAVE = _names("batch padded_batch unbatch prefetch interleave")
 SIZE_KEEPING_OPS = _names(
     "constant convert_to_tensor cast identity expand_dims array asarray astype numpy copy"
 )
+GRAPH_MODE = re.compile(r"disable_eager_execution|disable_v2_behavior|\b(tf|v1)\.placeholder\b")
 JOINING_OPS = _names("concat concatenate append vstack hstack")
 
 

@@ -10,12 +10,12 @@ from ..analysis.project import Project
 from ..analysis.timeline import Event, Place, Role
 from ..analysis.values import Function
 from ..findings import Action
+from ..keras_api import GRAPH_MODE
 from ..settings import Version
 from ..target import FIRST_TO_FREE_TRAINING, FIRST_WITH_KERAS_3
 
 EVERY_PASS = (Role.LOOP, Role.TRIAL, Role.HANDLER)
 
-GRAPH_MODE = re.compile(r"disable_eager_execution|disable_v2_behavior|\b(tf|v1)\.placeholder\b")
 MIXED_PRECISION = re.compile(r"set_global_policy|set_dtype_policy|mixed_precision")
 LIVE_STATE = re.compile(r"set_distribution|\w+Strategy\(|[gs]et_session|\bSession\(")
 
@@ -62,10 +62,4 @@ class Context:
         return not (self.is_graph_mode or self.uses_mixed_precision or self.mentions(LIVE_STATE))
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
-        """Whether the file's code matches, or that of a file of the project that it imports."""
-        return any(map(pattern.search, self._code))
-
-    @cached_property
-    def _code(self) -> list[str]:
-        outline = self.project.outline
-        return [each.code for each in (outline, *self.project.gate.imported_outlines(outline))]
+        return self.project.gate.mentions(self.project.outline, pattern)

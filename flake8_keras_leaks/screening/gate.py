@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ..sources import KERAS_PACKAGES, Sources, is_file
@@ -13,6 +14,8 @@ class Gate:
         self.sources = sources
         self._outlines: dict[str, Outline] = {}
         self._leads_to_keras: dict[str, bool] = {}
+        self._modules: dict[Outline, list[str | None]] = {}
+        self._mentions: dict[tuple[Outline, str], bool] = {}
 
     def outline(self, module: str) -> Outline:
         if module not in self._outlines:
@@ -25,7 +28,17 @@ class Gate:
 
     def admits(self, outline: Outline) -> bool:
         modules = self._modules_of(outline)
-        return any(module is None or self._reaches_keras(module) for module in modules)
+        return None in modules or any(self._reaches_keras(module) for module in modules if module)
+
+    def mentions(self, outline: Outline, pattern: re.Pattern[str]) -> bool:
+        """Whether the file's code matches, or that of a file of the project that it imports."""
+        for each in (outline, *self.imported_outlines(outline)):
+            key = each, pattern.pattern
+            if key not in self._mentions:
+                self._mentions[key] = bool(pattern.search(each.code))
+            if self._mentions[key]:
+                return True
+        return False
 
     def imported_outlines(self, outline: Outline) -> list[Outline]:
         """Of the project's files that this one imports, directly or not."""
@@ -57,8 +70,13 @@ class Gate:
         known.update(dict.fromkeys(queue, False))
         return False
 
-    def _modules_of(self, outline: Outline) -> Iterator[str | None]:
-        """None stands for Keras itself."""
+    def _modules_of(self, outline: Outline) -> list[str | None]:
+        """Those that it imports. None stands for Keras itself."""
+        if outline not in self._modules:
+            self._modules[outline] = list(dict.fromkeys(self._find_modules(outline)))
+        return self._modules[outline]
+
+    def _find_modules(self, outline: Outline) -> Iterator[str | None]:
         for _, name, member in outline.imports:
             if name.partition(".")[0] in KERAS_PACKAGES:
                 yield None

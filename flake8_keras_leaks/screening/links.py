@@ -5,90 +5,95 @@ from __future__ import annotations
 import builtins
 import keyword
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
-from ..keras_api import star_exports
-from . import hints
+from ..sources import KERAS_PACKAGES
+from . import accesses, hints
+from .accesses import Access
 from .gate import Gate
-from .outline import DEFINITION, STORE, Outline, Piece
+from .outline import FIELD, STORE, Outline, Piece
+from .resolving import resolve
 
-NAME = re.compile(r"\.?[^\W\d][\w.]*(?:\(|[ \t]*=(?!=))?")
+NAME = re.compile(r"\.?[^\W\d][\w.]*(?:\((?:\s*[)*])?|\[|[ \t]*=(?!=))?")
+USES = {"(": accesses.CALLED_WITH_ARGUMENTS, ")": accesses.CALLED_BARE, "*": accesses.CALLED}
+USES |= {"[": accesses.DATA}
 SIGNATURE = re.compile(r"def(?<!\wdef)\s+\w+(.*):[ \t]*$", re.M)
 NOT_USES = re.compile(
-    r"(?:isinstance|issubclass|super)\([\w.\[\] ]+,[\w., ()|]*?\)(?![\w.]*,)"
+    r"(?:isinstance|issubclass)\([\w.\[\] ]+,[\w., ()|]*?\)(?![\w.]*,)"
     # Each word boundary is tested after its word, since a literal start is far quicker to find.
     r"|from(?<!\wfrom)[ \t]+[\w.]+[ \t]+import\b[^\n;]*|import(?<!\wimport)\b[^\n;]*"
     r"|def(?<!\wdef)\s+\w+|class(?<!\wclass)\s+\w+"
 )
+SUPER = re.compile(r"super\([\w., ]*\)")
 MENTIONS_KERAS = re.compile(r"keras|tensorflow|\btf\b")
-FIELD = re.compile(r"\n[ \t]+(\w+)[ \t]*[:=]")
 GENERATOR_EXPRESSION = re.compile(r"(?:=|return|fit|fit_generator)[ \t]*\([^\[\n]* for ")
 BUILTINS = frozenset([*dir(builtins), *keyword.kwlist])
-IMPLICIT_METHODS = re.compile(r"__\w+__|build")
+IMPLICIT_METHODS = frozenset(
+    f"__{name}__" for name in ("init", "post_init", "call", "enter", "exit", "getitem", "setitem")
+)
+OWN_OBJECT = ("self.", "cls.")
+# Python's, NumPy's and TensorFlow's own. Not called, none is a method that is being passed on.
+DATA_ATTRIBUTES = frozenset({"value", "values", "name", "shape", "size", "mean", "data"})
+HOLD_NO_USER_CODE = KERAS_PACKAGES | {"numpy", "os", "torch"}
+LAYERS = hints.MODEL | hints.LAYER | hints.STATELESS_LAYER
+
+Node = Piece | Access
 
 
 class Links:
     def __init__(self) -> None:
         self.hints = 0
-        self.pieces: set[Piece] = set()
-        self.attributes: set[str] = set()  # Each may be a method of any class that is in use.
-        self.called: set[str] = set()  # Those of the attributes that are called.
-        self.stored: set[str] = set()  # Attributes that it sets.
+        self.nodes: set[Node] = set()  # What it may run.
+        self.called: set[str] = set()  # The attributes that it calls.
+        self.stored: set[str] = set()  # Those that it sets.
         # What is named and not called, and so may be called from anywhere.
-        self.passed: set[Piece | str] = set()
+        self.passed: set[Node] = set()
         self.passed_hints = 0
 
 
-Meaning = tuple[int, tuple[Piece, ...], tuple[str, ...], tuple[Piece | str, ...]]
+class Meaning(NamedTuple):
+    hints: int
+    nodes: tuple[Node, ...]
+    passed: tuple[Node, ...]
+    called: str | None
+    is_call: bool
+    shadowed_by: str | None  # A local variable of this name would hide the global that it means.
 
 
 class Linker:
     def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+        self.gate = gate
         self._links: dict[Piece, Links] = {}
-        self._meanings: dict[Outline, dict[str, Meaning]] = {}
+        self._lineages: dict[Piece, list[Piece]] = {}
+        self._meanings: dict[Outline | Piece | None, dict[str, Meaning | None]] = {}
 
     def links(self, piece: Piece) -> Links:
         if piece not in self._links:
             self._links[piece] = self._read(piece)
         return self._links[piece]
 
+    def lineage(self, cls: Piece) -> list[Piece]:
+        """The class, its bases, and any code that chooses them."""
+        if cls not in self._lineages:
+            found = self._lineages[cls] = [cls]
+            for each in found:
+                nodes = self.links(each.bases if each.is_class else each).nodes
+                found += [base for base in nodes if isinstance(base, Piece) and base not in found]
+        return self._lineages[cls]
+
+    def is_layer(self, cls: Piece) -> bool:
+        bases = (each.bases if each.name else each for each in self.lineage(cls))
+        return any(self.links(each).hints & LAYERS for each in bases)
+
     def _read(self, piece: Piece) -> Links:
         links, code = Links(), SIGNATURE.sub(_defaults, piece.code)
-        meanings = self._meanings.setdefault(piece.outline, {})
-        definition = DEFINITION.match(piece.code)
-        bases = ""
-        if definition and definition[1] == "class":
-            links.stored.update(FIELD.findall(piece.code))
-            bases = piece.bases.code
-            links.pieces.update(m for m in piece.methods if IMPLICIT_METHODS.fullmatch(m.name))
-        for use in set(NAME.findall(NOT_USES.sub("", code))):
-            if use[-1] == "=":  # A keyword argument, or an assignment's target.
-                continue
-            name, is_called = use.removesuffix("("), use[-1] == "("
-            if use not in meanings:
-                meanings[use] = self._meaning(piece.outline, name, is_called)
-            found, pieces, attributes, passed = meanings[use]
-            if pieces and _is_local(name.partition(".")[0], piece):
-                found, pieces, attributes, passed = self._meaning(None, name, is_called)
-            links.hints |= found
-            if pieces:
-                links.pieces.update(pieces)
-            if attributes:
-                links.attributes.update(attributes)
-                if is_called:
-                    links.called.add(attributes[-1])
-            if is_called:  # A new object that can be called is as good as a function.
-                for each in pieces:
-                    links.passed.update(m for m in each.methods if m.name == "__call__")
-            elif name not in bases:
-                links.passed.update(passed)
-                links.passed_hints |= found
-        links.passed.discard(piece.whole)
+        self._read_names(piece, NOT_USES.sub("0", SUPER.sub("self", code)), links)
         links.stored.update(name for name, _ in STORE.findall(code))
-        if "__init__" in links.attributes and piece.owner:
-            links.pieces.add(piece.owner)
-        links.attributes.discard("__init__")
+        if piece.is_class:
+            links.stored.update(name for name, _ in FIELD.findall(piece.code))
+            links.nodes.update(m for m in piece.methods if m.name in IMPLICIT_METHODS)
+            if self.is_layer(piece):
+                links.nodes.add(Access("build", accesses.CALLED, piece))
         if "](" in code or "getattr(" in code or "globals(" in code:
             links.hints |= hints.OPAQUE
         if "yield" in code or (" for " in code and GENERATOR_EXPRESSION.search(code)):
@@ -97,73 +102,113 @@ class Linker:
             links.hints |= hints.LOOP
         return links
 
-    def _meaning(self, outline: Outline | None, name: str, is_called: bool) -> Meaning:
-        """With no outline, the name is a local variable's."""
-        first, *rest = name.split(".")
-        targets = list(self._resolve(outline, first, rest, set())) if first and outline else []
-        found, pieces = 0, []
-        attributes = rest if not targets else []
+    def _read_names(self, piece: Piece, code: str, links: Links) -> None:
+        # In a nested class, `self` is some other object.
+        owner = None if "class " in piece.whole.code else piece.owner
+        of_module = self._meanings.setdefault(piece.outline, {})
+        of_owner = self._meanings.setdefault(owner, {})
+        bases = piece.bases.code if piece.is_class else ""
+        for use in set(NAME.findall(code)):
+            if use in of_module:
+                meaning = of_module[use]
+            elif not use.startswith(OWN_OBJECT):
+                meaning = of_module[use] = self._meaning(use, piece.outline)
+            elif use in of_owner:
+                meaning = of_owner[use]
+            else:
+                meaning = of_owner[use] = self._meaning(use, None, owner)
+            if meaning and meaning.shadowed_by and piece.whole.has_local(meaning.shadowed_by):
+                meaning = self._meaning(use, None)
+            if meaning:
+                found, nodes, passed, called, is_call, _ = meaning
+                links.hints |= found
+                links.nodes.update(nodes)
+                if called:
+                    links.called.add(called)
+                if is_call or use not in bases:
+                    links.passed.update(passed)
+                    links.passed_hints |= 0 if is_call else found
+        links.passed.discard(piece.whole)
+
+    def _meaning(
+        self, spelling: str, outline: Outline | None, receiver: Piece | None = None
+    ) -> Meaning | None:
+        """With no outline, the name is a local variable's, and `receiver` may be its class."""
+        if spelling[-1] == "=":  # A keyword argument, or an assignment's target.
+            return None
+        use = USES.get(spelling[-1], accesses.PASSED)
+        is_call = bool(use & accesses.CALLED)
+        first, *rest = spelling.rstrip("()*[ \t").split(".")
+        targets = resolve(self.gate, outline, first, rest) if first and outline else []
+        if not targets and not rest and (not is_call or first in BUILTINS):
+            return None
+        found = _hints_of_unknown_call(first, rest) if is_call and not targets else 0
+        if receiver and len(rest) == 1 and any(m.name for m in self._members(receiver, rest[0])):
+            found &= hints.RELEASE  # It is the project's own, and not Keras's.
+        nodes: list[Node] = [] if targets else _steps(rest, use, receiver)
+        passed = nodes[-1:]
+        called = rest[-1] if is_call and nodes else None
+        shadowed_by = None
         for target, unread in targets:
             if isinstance(target, str):
                 found |= hints.of_library(".".join([target, *unread]))
-                attributes = attributes or unread[1:]
+                # Of `streamlit.session_state.trainer.fit`, for instance.
+                unread = [] if target.partition(".")[0] in HOLD_NO_USER_CODE else unread[1:]
+                own = _steps(unread, use, None)
             else:
-                pieces.append(target)
-                attributes = attributes or unread
-                if unread and not target.name and MENTIONS_KERAS.search(target.code):
-                    found |= hints.of_alias(".".join(unread))
-        if not targets and not (first in BUILTINS and not rest):
-            last = rest[-1] if rest else first
-            if is_called:
-                found |= hints.of_method(last) | (0 if rest else hints.OPAQUE)
-                found |= hints.of_alias(last) & ~hints.OP if last[:1].isupper() else 0
-                for index, part in enumerate((first, *rest)):
-                    if part in ("tf", "K", "keras", "backend", "ops"):
-                        found |= hints.of_alias(".".join(rest[index:]))
-        elif attributes and pieces:
-            found |= hints.of_method(attributes[-1])
-        passed = attributes[-1:] or pieces
-        return found, tuple(pieces), tuple(attributes), tuple(passed)
+                found |= _hints_of_member(target, unread)
+                own = self._through(target, unread, use)
+                shadowed_by = first
+            called = unread[-1] if is_call and unread else called
+            nodes += own
+            passed += own[-1:]
+        if is_call:  # A new object that can be called is as good as a function.
+            classes = (target for target, unread in targets if not unread)
+            methods = (each for cls in classes if isinstance(cls, Piece) for each in cls.methods)
+            passed = [each for each in methods if each.name == "__call__"]
+        return Meaning(found, tuple(nodes), tuple(passed), called, is_call, shadowed_by)
 
-    def _resolve(
-        self, outline: Outline, name: str, rest: list[str], seen: set[tuple[str, str]]
-    ) -> Iterator[tuple[Piece | str, list[str]]]:
-        """Pieces and libraries' names, each with the rest of the dotted name."""
-        if (outline.path, name) in seen:
-            return
-        seen.add((outline.path, name))
-        binders, imports = outline.binders.get(name, ()), outline.imports_by_name.get(name, ())
-        yield from ((piece, rest) for piece in binders)
-        for _, module, member in imports:
-            path = [member, *rest] if member else rest
-            yield from self._imported(outline, name if member == "" else module, path, seen)
-        if not binders and not imports and not name.startswith("_"):
-            for _, module, _ in outline.imports_by_name.get("*", ()):
-                if source := self._gate.sources.find(module, outline.path):
-                    yield from self._resolve(self._gate.outline(source), name, rest, seen)
-                elif star_exports(module, name):
-                    yield module, [name, *rest]
+    def _through(self, cls: Piece, names: list[str], use: int) -> list[Node]:
+        if not names or not cls.is_class:
+            return [cls, *_steps(names, use, None)]
+        # `Class.name` makes no object, unless it is a class method.
+        members = self._members(cls, names[0])
+        if not members or any("@classmethod" in each.code for each in members):
+            return [cls, *_steps(names, accesses.CALLED if use & accesses.CALLED else use, cls)]
+        return [*members, *_steps(names[1:], use, None)]
 
-    def _imported(
-        self, importer: Outline, name: str, path: list[str], seen: set[tuple[str, str]]
-    ) -> Iterator[tuple[Piece | str, list[str]]]:
-        sources = self._gate.sources
-        module = sources.find(name, importer.path)
-        if module is None:
-            yield name, path
-        for index, part in enumerate(path):
-            if module is None:
-                return
-            yield from self._resolve(self._gate.outline(module), part, path[index + 1 :], seen)
-            module = sources.submodule(module, part)
-        if module:  # The module itself is passed on, or is read with getattr.
-            yield from ((piece, []) for piece in self._gate.outline(module).pieces)
+    def _members(self, cls: Piece, name: str) -> list[Piece]:
+        return [each for base in self.lineage(cls) for each in base.members.get(name, ())]
 
 
-def _is_local(name: str, piece: Piece) -> bool:
-    outline = piece.outline
-    is_global = name in outline.binders and name not in outline.imports_by_name
-    return is_global and piece.whole.has_local(name)
+def _steps(names: list[str], use: int, receiver: Piece | None) -> list[Node]:
+    """Of `x.a.b`, where `receiver` is what is known of `x`."""
+    steps: list[Node] = []
+    for index, name in enumerate(names, 1):
+        if name == "__init__":  # A class leads to its own, and to those of its bases.
+            steps += [receiver] if receiver else []
+        else:
+            is_data = index < len(names) or (use == accesses.PASSED and name in DATA_ATTRIBUTES)
+            steps.append(Access(name, accesses.DATA if is_data else use, receiver))
+        receiver = None
+    return steps
+
+
+def _hints_of_member(owner: Piece, names: list[str]) -> int:
+    if not names:
+        return 0
+    is_alias = not owner.name and MENTIONS_KERAS.search(owner.code)
+    return hints.of_method(names[-1]) | (hints.of_alias(".".join(names)) if is_alias else 0)
+
+
+def _hints_of_unknown_call(first: str, rest: list[str]) -> int:
+    last = rest[-1] if rest else first
+    found = hints.of_method(last) | (0 if rest else hints.OPAQUE)
+    found |= hints.of_alias(last) & ~hints.OP if last[:1].isupper() else 0
+    for index, part in enumerate((first, *rest)):
+        if part in ("tf", "K", "keras", "backend", "ops"):
+            found |= hints.of_alias(".".join(rest[index:]))
+    return found
 
 
 def _defaults(signature: re.Match[str]) -> str:

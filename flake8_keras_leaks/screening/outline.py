@@ -28,6 +28,7 @@ LOOP = re.compile(
 )
 WITH = re.compile(r"^([ \t]*)with\b.*(?:\n\1[ \t].*)*", re.M)
 STORE = re.compile(r"\.(\w+)[ \t]*(?::[^=\n]+)?=(?!=)(.*)")
+FIELD = re.compile(r"\n[ \t]+(\w+)[ \t]*[:=](.*)")
 CLOSURE = re.compile(r"\n([ \t]+)(?:async\s+)?(?:def|class)\b.*(?:\n\1[ \t].*)*|lambda\b.*")
 
 
@@ -45,6 +46,7 @@ class Piece:
         self.code = code
         self.name = name  # Of a function, a method or a class.
         self.owner = owner  # A method's class.
+        self.is_class = False
         self.methods: list[Piece] = []
         self.whole = self
 
@@ -57,7 +59,9 @@ class Piece:
         if not header or header[1] == "class" or "global " in self.code:
             return False
         signature = re.sub(r"[:=][^,]*", ",", self.bases.code)  # Less defaults and annotations.
-        lines = (line for line in self.code[header.end() :].split("\n") if name in line)
+        lines = [line for line in self.code[header.end() :].split("\n") if name in line]
+        if any("import " in line for line in lines):  # The outline has these with the module's.
+            return False
         parameters = re.findall(r"[(,*]\s*(\w+)(?=\s*[,)])", signature)
         return name in parameters or name in _bound_names("\n".join(lines))
 
@@ -89,6 +93,16 @@ class Piece:
     def stores(self) -> list[tuple[str, Piece]]:
         """Each attribute that it sets, with the value."""
         return [(name, self._part(value)) for name, value in STORE.findall(self.code)]
+
+    @cached_property
+    def members(self) -> dict[str, list[Piece]]:
+        """A class's methods, and the values of its fields."""
+        found: dict[str, list[Piece]] = {}
+        for name, value in FIELD.findall(self.code):
+            found.setdefault(name, []).append(self._part(value))
+        for method in self.methods:
+            found.setdefault(method.name, []).append(method)
+        return found
 
     @cached_property
     def bases(self) -> Piece:
@@ -161,6 +175,7 @@ class Outline:
     def _class(self, code: str, definition: re.Match[str]) -> Piece:
         rest_of_header, _, body = code[definition.end() :].partition("\n")
         cls = Piece(self, definition[0] + rest_of_header, definition[2])
+        cls.is_class = True
         for member in _statements(body, body[: len(body) - len(body.lstrip())]):
             if method := DEFINITION.match(member.lstrip()):
                 cls.methods.append(Piece(self, member.lstrip(), method[2], cls))

@@ -8,11 +8,12 @@ from functools import cached_property, reduce
 from operator import or_
 
 from .. import callbacks
-from ..keras_api import FORWARD_METHODS
+from ..keras_api import FORWARD_METHODS, GRAPH_MODE
 from ..settings import Settings
 from . import hints
-from .graph import Graph, Node
-from .links import Linker
+from .accesses import CALLED, Access
+from .graph import Graph
+from .links import Linker, Node
 from .outline import Outline, Piece
 
 CALLED_BY_NAME = re.compile("|".join(base.methods for base in callbacks.BASES))
@@ -84,7 +85,7 @@ class Prospects:
 
     def hints_of(self, piece: Piece) -> int:
         """Its own, and those of all that it leads to."""
-        return self._graph.hints.get(piece, -1)
+        return self._graph.hints[piece] if piece in self._graph.links else -1
 
     @cached_property
     def hints_in_loops(self) -> int:
@@ -114,7 +115,7 @@ class Prospects:
 
     def _hints_of_part(self, part: Piece) -> int:
         links = self._linker.links(part)
-        return self._direct_hints(part) | self._graph.hints_behind(links.pieces | links.attributes)
+        return self._direct_hints(part) | self._graph.hints_behind(links.nodes)
 
     def _hints_of_decorators(self, piece: Piece) -> int:
         return self._hints_of_part(piece.decorators) if piece.decorators else 0
@@ -122,9 +123,10 @@ class Prospects:
     def _choose_alarms(self, counts_time: bool) -> list[int]:
         """The sets of hints that make code a suspect, if it is repeated."""
         has_keras_fit = self._anywhere & hints.MODEL or KERAS_FIT.search(self._outline.code)
+        is_seeded = self._anywhere & hints.SEED and self._anywhere & hints.RANDOM
         conditional = {
             hints.GENERATOR | hints.FIT: has_keras_fit,
-            hints.RANDOM: self._anywhere & hints.SEED,
+            hints.RANDOM: is_seeded and not self._linker.gate.mentions(self._outline, GRAPH_MODE),
             hints.DATASET_STEP: self._anywhere & hints.DATASET,
             hints.PREDICT_OR_SAVE: counts_time,
         }
@@ -165,7 +167,7 @@ class Prospects:
         if not self._is_alarming(self._graph.hints[piece]):
             return False
         decorators = piece.decorator_names if not piece.methods else None
-        is_wrapped = decorators and any(p.name for p in self._linker.links(decorators).pieces)
+        is_wrapped = decorators and any(each.name for each in self._callees(decorators))
         return bool(is_wrapped) or self._names_a_leak(piece)
 
     def _names_a_leak(self, piece: Piece) -> bool:
@@ -175,11 +177,9 @@ class Prospects:
         return any(map(self._is_alarming, [*passed, *map(self._hints_of_part, piece.closures)]))
 
     def _is_a_leaky_function(self, value: Piece) -> bool:
-        links = self._linker.links(value)
         if f"def {value.code.strip()}(" in value.whole.code or self._names_a_leak(value):
             return True
-        methods = (each for name in links.called for each in self._graph.methods.get(name, ()))
-        return any(map(self._hands_out_a_leak, (*links.pieces, *methods)))
+        return any(map(self._hands_out_a_leak, self._callees(value)))
 
     def _hands_out_a_leak(self, piece: Piece) -> bool:
         if piece not in self._passers:
@@ -187,13 +187,15 @@ class Prospects:
         return piece.outline is self._outline or "return " in piece.code or not piece.name
 
     def _own_and_their_callees(self) -> Iterable[Piece]:
-        called: set[str] = set()
         for piece in self._own:
-            links = self._graph.links[piece]
-            yield from (piece, *links.pieces)
-            called |= links.called
-        for name in called:
-            yield from self._graph.methods.get(name, ())
+            yield from (piece, *self._callees(piece))
+
+    def _callees(self, piece: Piece) -> Iterable[Piece]:
+        for node in self._linker.links(piece).nodes:
+            if isinstance(node, Piece):
+                yield node
+            elif node.use & CALLED:
+                yield from self._graph.methods.get(node, ())
 
     def _opaque_loop_hint(self, piece: Piece) -> int:
         is_possible = self._graph.links[piece].hints & hints.LOOP
@@ -202,14 +204,14 @@ class Prospects:
         return hints.OPAQUE_LOOP if is_opaque else 0
 
     def _is_called_from_afar(self, piece: Piece) -> bool:
-        """Whether it is an alarming method, and another file calls one of that name."""
-        is_called = piece.owner is not None and piece.name in self._attributes_used_afar
-        return is_called and self._is_alarming(self._graph.hints[piece])
-
-    @cached_property
-    def _attributes_used_afar(self) -> set[str]:
-        afar = (links for p, links in self._graph.links.items() if p.outline is not self._outline)
-        return set().union(*(links.attributes for links in afar))
+        """Whether it is an alarming method that another file may call."""
+        users = self._graph.users
+        return self._is_alarming(self._graph.hints[piece]) and any(
+            isinstance(user, Piece) and user.outline is not self._outline
+            for access in users[piece]
+            if isinstance(access, Access)
+            for user in users[access]
+        )
 
     def _calls_back_hint(self, piece: Piece) -> int:
         if piece.outline is self._outline or not self._graph.hints[piece] & hints.OWN_METHOD:
@@ -252,13 +254,8 @@ class Prospects:
         return hints.TRACES | (hints.DATASET_STEP if self._anywhere & hints.DATASET else 0)
 
     def _is_forward(self, piece: Piece) -> bool:
-        classes = [piece.owner] if piece.owner and piece.name in FORWARD_METHODS else []
-        for cls in classes:
-            links = self._linker.links(cls.bases if cls.name else cls)
-            if links.hints & (hints.MODEL | hints.LAYER | hints.STATELESS_LAYER):
-                return True
-            classes += [base for base in links.pieces if base not in classes]
-        return False
+        owner = piece.owner if piece.name in FORWARD_METHODS else None
+        return owner is not None and self._linker.is_layer(owner)
 
     def _may_use_lone_layers(self, piece: Piece) -> bool:
         """On real data, as against stacking them into a model."""
@@ -300,7 +297,7 @@ class Prospects:
         found = set(queue)
         for node in queue:
             for user in self._graph.users.get(node, ()):
-                is_own = isinstance(user, str) or user.outline is self._outline
+                is_own = isinstance(user, Access) or user.outline is self._outline
                 if is_own and user not in found:
                     found.add(user)
                     queue.append(user)
