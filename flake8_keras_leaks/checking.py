@@ -13,7 +13,8 @@ from typing import TypeVar
 
 from .analysis.entries import timelines
 from .analysis.project import summary_of
-from .analysis.reading import PastLimit, parse
+from .analysis.reading import parse
+from .analysis.sites import PastLimit
 from .findings import Finding
 from .reporting import Reporter
 from .rules import DEFAULT_RULES, OPT_IN_RULES

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping
+from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 
@@ -23,9 +24,13 @@ class Sources:
     def __init__(self, unsaved: Mapping[Path, str]) -> None:
         self._texts: dict[str, str | None] = {str(path): text for path, text in unsaved.items()}
         self._unsaved = list(self._texts)
-        self._listings: dict[str, frozenset[str]] = {}
-        self._roots: dict[str, str] = {}
-        self._found: dict[tuple[str, str], str | None] = {}
+        # Each of these is asked the same thing thousands of times.
+        self.submodule = cache(self._submodule)
+        self._list = cache(self._read_folder)
+        self._root = cache(lambda folder: str(project_root(Path(folder))))
+        self._found = cache(self._search)
+        self._search_path = cache(self._make_search_path)
+        self._split = cache(os.path.split)
 
     def text(self, module: str) -> str | None:
         """None if the file cannot be read."""
@@ -39,58 +44,50 @@ class Sources:
         return self._texts[module]
 
     def root(self, file: str) -> str:
-        folder = os.path.dirname(file)
-        if folder not in self._roots:
-            self._roots[folder] = str(project_root(Path(folder)))
-        return self._roots[folder]
+        return self._root(self._split(file)[0])
 
     def find(self, name: str, importer: str) -> str | None:
         """The project's module for a dotted or relative name, as `importer` spells it."""
-        key = os.path.dirname(importer), name
-        if key not in self._found:
-            self._found[key] = self._search(name, importer)
-        found = self._found[key]
+        folder, file = self._split(importer)
+        found = self._found(name, folder)
         # A script named keras.py means the library when it says `import keras`.
-        is_script = found == importer and os.path.basename(importer) == f"{name}.py"
-        return None if is_script else found
+        return None if found == importer and file == f"{name}.py" else found
 
-    def submodule(self, package: str, name: str) -> str | None:
-        folder, file = os.path.split(package)
+    def _submodule(self, package: str, name: str) -> str | None:
+        folder, file = self._split(package)
         if file == "__init__.py":
             return self._in_folder(folder, name)
         return None if is_file(package) else self._in_folder(package, name)
 
-    def _search(self, name: str, importer: str) -> str | None:
+    def _search(self, name: str, folder: str) -> str | None:
         parts = [part for part in name.split(".") if part]
         if name.startswith("."):
-            folder = importer
-            for _ in range(len(name) - len(name.lstrip("."))):
+            for _ in range(len(name) - len(name.lstrip(".")) - 1):
                 folder = os.path.dirname(folder)
             return self._descend(self._package(folder), parts)
         if parts[0] in KERAS_PACKAGES:
-            folder = os.path.dirname(importer)
             is_shadowed = f"{parts[0]}.py" in self._list(folder) and not self._is_package(folder)
             return self._descend(folder, parts) if is_shadowed else None
-        folders = self._search_path(importer, parts[0])
-        found = [module for folder in folders if (module := self._descend(folder, parts))]
+        folders = self._search_path(folder, parts[0] in sys.stdlib_module_names)
+        found = [module for each in folders if (module := self._descend(each, parts))]
         # As in Python, a namespace package comes last. So does a folder of data.
         return min(found, default=None, key=lambda m: (not is_file(m), not self._has_code(m)))
 
-    def _search_path(self, importer: str, top_name: str) -> list[str]:
-        own = top = os.path.dirname(importer)
+    def _make_search_path(self, own: str, is_standard_name: bool) -> list[str]:
+        top = own
         while self._is_package(top) and top != os.path.dirname(top):
             top = os.path.dirname(top)
         folders = [top]
-        if top_name in sys.stdlib_module_names:
+        if is_standard_name:
             return folders if top == own else []
-        root = self.root(importer)
+        root = self._root(own)
         parent = own
         while parent.startswith(root + os.sep):
             parent = os.path.dirname(parent)
             folders.append(parent)
         # People run scripts that lie in packages, and those import their siblings.
         folders += [root, os.path.join(root, "src"), own]
-        return [folder for folder in folders if os.path.basename(folder) not in INSTALLED]
+        return [each for each in dict.fromkeys(folders) if os.path.basename(each) not in INSTALLED]
 
     def _descend(self, module: str, parts: list[str]) -> str | None:
         for part in parts:
@@ -101,7 +98,10 @@ class Sources:
         return module
 
     def _in_folder(self, folder: str, name: str) -> str | None:
-        names, path = self._list(folder), os.path.join(folder, name)
+        names = self._list(folder)
+        if name not in names and f"{name}.py" not in names:
+            return None
+        path = os.path.join(folder, name)
         if name in names and self._is_package(path):
             return self._package(path)
         if f"{name}.py" in names:
@@ -117,15 +117,13 @@ class Sources:
     def _has_code(self, module: str) -> bool:
         return is_file(module) or any(map(is_file, self._list(module)))
 
-    def _list(self, folder: str) -> frozenset[str]:
-        if folder not in self._listings:
-            try:
-                names = os.listdir(folder)
-            except OSError:
-                names = []
-            names += [name for where, name in map(os.path.split, self._unsaved) if where == folder]
-            self._listings[folder] = frozenset(names)
-        return self._listings[folder]
+    def _read_folder(self, folder: str) -> frozenset[str]:
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            names = []
+        names += [name for where, name in map(os.path.split, self._unsaved) if where == folder]
+        return frozenset(names)
 
 
 def is_file(module: str) -> bool:

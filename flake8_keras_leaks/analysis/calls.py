@@ -17,7 +17,7 @@ from . import (
     unknown,
 )
 from . import nodes as n
-from .reading import PastLimit
+from .sites import PastLimit
 from .state import Frame, Program, Run
 from .timeline import Effect, Role
 from .values import (

@@ -15,6 +15,7 @@ from ..keras_api import FORWARD_METHODS, canonical
 from . import calls, frameworks, shortcuts, statements
 from . import nodes as n
 from .project import Project
+from .reading import Summary
 from .state import Callback, Program, Run
 from .timeline import Role, Timeline
 from .values import (
@@ -31,7 +32,7 @@ from .values import (
 )
 
 
-def timelines(project: Project, path: str, summary: n.Summary) -> Iterator[Timeline]:
+def timelines(project: Project, path: str, summary: Summary) -> Iterator[Timeline]:
     return _Entries(Program(project, path, summary)).walk()
 
 

@@ -1,7 +1,7 @@
 """Reads libcst's tree, in one walk, into a summary.
 
 Children are read in the order of `ast`'s fields, because each takes the next of the sites that
-`reading.py` lists from the `ast` tree. libcst's own positions would cost more than its parser.
+`sites.py` lists from the `ast` tree.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ LONGEST_USEFUL_STRING = 200
 
 def lower(
     module: cst.Module, sites: list[n.Site], unread: Mapping[n.Site, n.Function]
-) -> n.Summary:
+) -> n.TopLevel:
     """`unread` has the functions that are mere stubs in `module`."""
     lowering = _Lowering(sites, unread)
     summary = lowering.module(module)
@@ -40,7 +40,7 @@ class _Lowering:
         self.code = n.Code()
         self.bound: list[str] = []
 
-    def module(self, node: cst.Module) -> n.Summary:
+    def module(self, node: cst.Module) -> n.TopLevel:
         body: n.Block = []
         binders: dict[str, list[n.Stmt]] = {}
         for child in node.body:
@@ -49,7 +49,7 @@ class _Lowering:
             body += statements
             for name in dict.fromkeys(self.bound):
                 binders.setdefault(name, []).extend(statements)
-        return n.Summary(body, binders)
+        return n.TopLevel(body, binders)
 
     def site(self) -> n.Site:
         return self.sites.pop()

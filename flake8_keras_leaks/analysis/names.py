@@ -111,9 +111,9 @@ def _run_binders(program: Program, module: Module, name: str) -> None:
     if module is program.module or name in module.tried or not is_file(module.path):
         return
     module.tried.add(name)
-    summary = program.project.summary(module.path)
-    module.is_unreadable = summary is None
-    for statement in summary.binders.get(name, ()) if summary else ():
+    binders = program.project.binders(module.path, name)
+    module.is_unreadable |= binders is None
+    for statement in binders or ():
         if statement not in module.tried:
             module.tried.add(statement)
             statements.run_block(Run(program, module, is_import=True), [statement])

@@ -264,9 +264,11 @@ class Try(Stmt):
 
 
 @dataclass(slots=True, eq=False)
-class Summary:
+class TopLevel:
+    """Statements of a module."""
+
     body: Block
-    binders: dict[str, list[Stmt]]  # The top-level statements that bind each name.
+    binders: dict[str, list[Stmt]]  # Those that bind each name.
 
 
 def names_in(node: object) -> Iterator[str]:

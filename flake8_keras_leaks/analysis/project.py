@@ -12,19 +12,20 @@ from ..screening.prospects import Prospects
 from ..settings import Settings
 from ..sources import Sources
 from . import nodes as n
-from .reading import PastLimit, parse, summarise
+from .reading import Summary, parse
+from .sites import PastLimit
 
 # Keyed by text, so that no entry is ever stale. The bound is for a language server, which sees
 # a new text at each key press.
-_SUMMARIES: OrderedDict[str, n.Summary] = OrderedDict()
+_SUMMARIES: OrderedDict[str, Summary] = OrderedDict()
 MOST_CACHED_CHARACTERS = 40_000_000
 _cached_characters = 0
 
 
-def summary_of(text: str, tree: ast.Module | None = None) -> n.Summary:
+def summary_of(text: str, tree: ast.Module | None = None) -> Summary:
     global _cached_characters
     if text not in _SUMMARIES:
-        _SUMMARIES[text] = summarise(text, tree or parse(text))
+        _SUMMARIES[text] = Summary(text, tree or parse(text))
         _cached_characters += len(text)
     _SUMMARIES.move_to_end(text)
     summary = _SUMMARIES[text]
@@ -42,14 +43,16 @@ class Project:
     prospects: Prospects
 
     def __post_init__(self) -> None:
-        self._neighbours: dict[str, n.Summary | None] = {}
+        self._neighbours: dict[str, Summary | None] = {}
 
-    def summary(self, path: str) -> n.Summary | None:
+    def binders(self, path: str, name: str) -> n.Block | None:
         """None if the file cannot be read, does not parse, or is past a limit."""
-        if path not in self._neighbours:
-            text = self.sources.text(path)
-            try:
-                self._neighbours[path] = None if text is None else summary_of(text)
-            except (SyntaxError, ValueError, RecursionError, MemoryError, PastLimit):
+        try:
+            if path not in self._neighbours:
                 self._neighbours[path] = None
-        return self._neighbours[path]
+                if (text := self.sources.text(path)) is not None:
+                    self._neighbours[path] = summary_of(text)
+            summary = self._neighbours[path]
+            return summary.binders(name) if summary else None
+        except (SyntaxError, ValueError, RecursionError, MemoryError, PastLimit):
+            return None

@@ -1,7 +1,6 @@
-"""Hands a module to libcst piece by piece: its outline at once, each function when it is needed.
+"""Hands a module to libcst piece by piece: each top-level statement or function when it is needed.
 
-The `ast` tree, which is far cheaper, says where the pieces and their sites are, and whether a
-piece is within the limits that keep libcst's parser from crashing.
+The `ast` tree, which is far cheaper, says where the pieces and their sites are.
 """
 
 from __future__ import annotations
@@ -9,8 +8,11 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from collections.abc import Iterator, Mapping
-from functools import partial
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import libcst
 
@@ -18,21 +20,11 @@ from ..screening.outline import words_in
 from . import nodes as n
 from .editing import kept_between_edits
 from .lowering import lower
+from .sites import site_of, sites_in
 
-DEEPEST_NESTING = 2_000
-MOST_NODES = 100_000
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
-SITES = (
-    *(ast.Call, ast.Attribute, ast.BinOp, ast.AugAssign, ast.For, ast.AsyncFor, ast.While),
-    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
-    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda),
-)
 BLANK_LINES = re.compile(r"(?<!\\)\n(?:[ \t]*\n)+")  # libcst makes nodes of them.
-UNREAD_FIELDS = {"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
-
-
-class PastLimit(Exception):
-    """The message names the limit."""
 
 
 def parse(source: str) -> ast.Module:
@@ -41,31 +33,96 @@ def parse(source: str) -> ast.Module:
         return ast.parse(source)
 
 
-def summarise(source: str, tree: ast.Module) -> n.Summary:
-    lines = source.split("\n")
-    outline: list[str] = []
-    unread: dict[n.Site, n.Function] = {}
-    done = 0
-    for node in _definitions(tree.body):
-        site = _site(node)
-        own_lines = lines[site[0] - 1 : site[2]]
-        text = "\n".join(own_lines)
-        read_code = partial(_read_function, text, site)
-        unread[site] = n.Function(site, node.name, read_code, partial(words_in, text))
-        outline += lines[done : site[0] - 1]
-        outline.append(f"{own_lines[0][: node.col_offset]}def f():0")
-        done = site[2]
-    sites = _sites(tree, unread)  # First, because it enforces the limits.
-    text = BLANK_LINES.sub("\n", "\n".join(["", *outline, *lines[done:]]))
-    return lower(_parse_with_libcst(text), sites, unread)
+@dataclass
+class _Section:
+    """A top-level statement, or those that share a line, with stubs for its functions."""
+
+    first_line: int
+    unread: dict[n.Site, n.Function]
+    text: str = ""
+    sites: list[n.Site] = field(default_factory=list)
+
+    @cached_property
+    def code(self) -> n.TopLevel:
+        return lower(_parse_with_libcst(BLANK_LINES.sub("\n", self.text)), self.sites, self.unread)
 
 
-def _definitions(body: list[ast.stmt]) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+class Summary:
+    """Raises PastLimit if the code outside functions is past one."""
+
+    def __init__(self, source: str, tree: ast.Module) -> None:
+        lines = source.split("\n")
+        unread = {site_of(node): _unread(node, lines) for node in _definitions(tree.body)}
+        sites = sites_in(tree, unread)
+        self._sections: list[_Section] = []
+        self._may_bind: dict[str, list[_Section]] = defaultdict(list)
+        done = 0
+        for statements in _on_lines_of_their_own(tree.body, lines):
+            end = site_of(statements[-1])[2]
+            section = _Section(done + 1, unread, _with_stubs(statements, lines, done, end))
+            self._sections.append(section)
+            for name in {name for each in statements for name in _names_bound(each)}:
+                self._may_bind[name].append(section)
+            done = end
+        starts = [section.first_line for section in self._sections]
+        for site in sites:
+            self._sections[bisect_right(starts, site[0]) - 1].sites.append(site)
+
+    @cached_property
+    def body(self) -> n.Block:
+        return [statement for each in self._sections for statement in each.code.body]
+
+    def binders(self, name: str) -> n.Block:
+        """The top-level statements that bind the name."""
+        sections = self._may_bind.get(name, ())
+        return [statement for each in sections for statement in each.code.binders.get(name, ())]
+
+
+def _on_lines_of_their_own(body: list[ast.stmt], lines: list[str]) -> list[list[ast.stmt]]:
+    groups: list[list[ast.stmt]] = []
+    end = 0
+    for node in body:
+        if groups and (node.lineno == end or lines[end - 1].endswith("\\")):
+            groups[-1].append(node)
+        else:
+            groups.append([node])
+        end = site_of(node)[2]
+    return groups
+
+
+def _names_bound(statement: ast.stmt) -> Iterator[str]:
+    """At least those."""
+    is_definition = isinstance(statement, Definition | ast.ClassDef)
+    for node in [statement] if is_definition else ast.walk(statement):
+        if isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(name := getattr(node, "name", None), str):
+            yield name
+
+
+def _with_stubs(statements: list[ast.stmt], lines: list[str], start: int, end: int) -> str:
+    kept = [""]
+    for node in _definitions(statements):
+        kept += lines[start : node.lineno - 1]
+        kept.append(f"{lines[node.lineno - 1][: node.col_offset]}def f():0")
+        start = site_of(node)[2]
+    return "\n".join([*kept, *lines[start:end], "", ""])
+
+
+def _definitions(body: list[ast.stmt]) -> Iterator[Definition]:
     for node in body:
         if isinstance(node, ast.ClassDef):
             yield from _definitions(node.body)
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        elif isinstance(node, Definition):
             yield node
+
+
+def _unread(node: Definition, lines: list[str]) -> n.Function:
+    site = site_of(node)
+    text = "\n".join(lines[site[0] - 1 : site[2]])
+    return n.Function(site, node.name, partial(_read_function, text, site), partial(words_in, text))
 
 
 @kept_between_edits
@@ -84,7 +141,26 @@ def _read_function(text: str, site: n.Site) -> n.Code:
 
 @kept_between_edits
 def _parse_function(source: str) -> tuple[list[n.Site], libcst.Module]:
-    return _sites(parse(source), {}), _parse_with_libcst(source)
+    tree = parse(source)
+    sites = sites_in(tree)  # First, because it enforces the limits.
+    return sites, _parse_with_libcst(_bare(next(_definitions(tree.body)), source))
+
+
+def _bare(function: Definition, source: str) -> str:
+    """Less its annotations and docstring, which would take a quarter of libcst's time."""
+    parameters = function.args
+    every = [*parameters.posonlyargs, *parameters.args, parameters.vararg]
+    every += [*parameters.kwonlyargs, parameters.kwarg]
+    # `ast` normalises other names, and libcst does not.
+    cuts = [(site_of(p), p.arg) for p in every if p and p.annotation and p.arg.isascii()]
+    if function.returns:
+        cuts.append((site_of(function.returns), "_"))
+    if ast.get_docstring(function, clean=False):
+        cuts.append((site_of(function.body[0]), "0"))
+    lines = source.encode().split(b"\n")
+    for (line, column, last, end), text in reversed(cuts):
+        lines[line - 1 : last] = [lines[line - 1][:column] + text.encode() + lines[last - 1][end:]]
+    return BLANK_LINES.sub("\n", b"\n".join(lines).decode()) + "\n"
 
 
 @kept_between_edits
@@ -98,41 +174,3 @@ def _parse_with_libcst(source: str) -> libcst.Module:
             if isinstance(node, ast.AnnAssign):
                 node.simple = 1  # Drops the parentheses of `(x): int`.
         return libcst.parse_module(ast.unparse(tree))
-
-
-def _sites(tree: ast.Module, unread: Mapping[n.Site, n.Function]) -> list[n.Site]:
-    """In the order in which `lowering.py` meets them."""
-    sites: list[n.Site] = []
-    pending: list[tuple[ast.AST, int, bool]] = [(tree, 0, False)]
-    for _ in range(MOST_NODES):
-        if not pending:
-            return sites
-        node, depth, is_decorator = pending.pop()
-        fields = node._fields
-        if is_decorator and isinstance(node, ast.expr):
-            sites.append(_site(node))
-        if isinstance(node, SITES):
-            sites.append(_site(node))
-            if sites[-1] in unread:
-                fields = ("decorator_list",)
-        elif isinstance(node, ast.BoolOp):
-            depth += len(node.values)  # Flat here, nested in libcst.
-        elif isinstance(node, ast.Name | ast.Constant) or type(node).__name__ == "TypeAlias":
-            fields = ()
-        if depth > DEEPEST_NESTING:
-            raise PastLimit(f"its code nests deeper than the limit of {DEEPEST_NESTING:,} levels")
-        for name in reversed(fields):
-            if name not in UNREAD_FIELDS:
-                value = getattr(node, name, None)
-                for child in reversed(value) if isinstance(value, list) else (value,):
-                    if isinstance(child, ast.AST):
-                        pending.append((child, depth + 1, name == "decorator_list"))
-    raise PastLimit(
-        f"one function, or the code outside functions, is past the limit of {MOST_NODES:,} "
-        "syntax nodes"
-    )
-
-
-def _site(node: ast.expr | ast.stmt) -> n.Site:
-    last_line = node.end_lineno or node.lineno
-    return node.lineno, node.col_offset, last_line, node.end_col_offset or 0

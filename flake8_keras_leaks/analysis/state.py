@@ -26,6 +26,7 @@ from .values import (
 
 if TYPE_CHECKING:
     from .project import Project
+    from .reading import Summary
     from .repeats import Walks
 
 # Other files' globals are worked out late, but exist before anything in the linted file.
@@ -55,7 +56,7 @@ class Callback(NamedTuple):
 class Program:
     """What lasts for the whole analysis of one linted file."""
 
-    def __init__(self, project: Project, path: str, summary: n.Summary) -> None:
+    def __init__(self, project: Project, path: str, summary: Summary) -> None:
         self.project = project
         self.summary = summary
         self.module = Module(0, path)

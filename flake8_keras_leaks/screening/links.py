@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import keyword
 import re
+from functools import cache
 from typing import NamedTuple
 
 from ..sources import KERAS_PACKAGES
@@ -14,9 +15,12 @@ from .gate import Gate
 from .outline import FIELD, STORE, Outline, Piece
 from .resolving import resolve
 
-NAME = re.compile(r"\.?[^\W\d][\w.]*(?:\((?:\s*[)*])?|\[|[ \t]*=(?!=))?")
+# A dotted name, with what shows its use. Listing what ends a name is twice as quick as `\w`.
+NOT_IN_NAMES = r"\t\n -\-/:-@\[-^`{-~"
+NAME = re.compile(rf"[^{NOT_IN_NAMES}0-9][^{NOT_IN_NAMES}]*(?:\((?:\s*[)*])?|\[|[ \t]*=(?!=)|)")
 USES = {"(": accesses.CALLED_WITH_ARGUMENTS, ")": accesses.CALLED_BARE, "*": accesses.CALLED}
 USES |= {"[": accesses.DATA}
+ENDINGS = "()*[ \t"
 SIGNATURE = re.compile(r"def(?<!\wdef)\s+\w+(.*):[ \t]*$", re.M)
 NOT_USES = re.compile(
     r"(?:isinstance|issubclass)\([\w.\[\] ]+,[\w., ()|]*?\)(?![\w.]*,)"
@@ -65,7 +69,8 @@ class Linker:
         self.gate = gate
         self._links: dict[Piece, Links] = {}
         self._lineages: dict[Piece, list[Piece]] = {}
-        self._meanings: dict[Outline | Piece | None, dict[str, Meaning | None]] = {}
+        self._meanings: dict[Outline | Piece, dict[str, Meaning | None]] = {}
+        self._local_meaning = cache(self._meaning)
 
     def links(self, piece: Piece) -> Links:
         if piece not in self._links:
@@ -105,20 +110,22 @@ class Linker:
     def _read_names(self, piece: Piece, code: str, links: Links) -> None:
         # In a nested class, `self` is some other object.
         owner = None if "class " in piece.whole.code else piece.owner
-        of_module = self._meanings.setdefault(piece.outline, {})
-        of_owner = self._meanings.setdefault(owner, {})
+        outline = piece.outline
+        known = self._meanings.setdefault(owner or outline, {})
         bases = piece.bases.code if piece.is_class else ""
         for use in set(NAME.findall(code)):
-            if use in of_module:
-                meaning = of_module[use]
-            elif not use.startswith(OWN_OBJECT):
-                meaning = of_module[use] = self._meaning(use, piece.outline)
-            elif use in of_owner:
-                meaning = of_owner[use]
+            if use in known:
+                meaning = known[use]
+            elif use[-1] == "=":  # A keyword argument, or an assignment's target.
+                continue
+            elif use.startswith(OWN_OBJECT):
+                meaning = known[use] = self._meaning(use, None, owner)
+            elif outline.may_bind(use.partition(".")[0].rstrip(ENDINGS)):
+                meaning = known[use] = self._meaning(use, outline)
             else:
-                meaning = of_owner[use] = self._meaning(use, None, owner)
+                meaning = known[use] = self._local_meaning(use)
             if meaning and meaning.shadowed_by and piece.whole.has_local(meaning.shadowed_by):
-                meaning = self._meaning(use, None)
+                meaning = self._local_meaning(use)
             if meaning:
                 found, nodes, passed, called, is_call, _ = meaning
                 links.hints |= found
@@ -131,16 +138,14 @@ class Linker:
         links.passed.discard(piece.whole)
 
     def _meaning(
-        self, spelling: str, outline: Outline | None, receiver: Piece | None = None
+        self, spelling: str, outline: Outline | None = None, receiver: Piece | None = None
     ) -> Meaning | None:
         """With no outline, the name is a local variable's, and `receiver` may be its class."""
-        if spelling[-1] == "=":  # A keyword argument, or an assignment's target.
-            return None
         use = USES.get(spelling[-1], accesses.PASSED)
         is_call = bool(use & accesses.CALLED)
-        first, *rest = spelling.rstrip("()*[ \t").split(".")
+        first, *rest = spelling.rstrip(ENDINGS).split(".")
         targets = resolve(self.gate, outline, first, rest) if first and outline else []
-        if not targets and not rest and (not is_call or first in BUILTINS):
+        if not targets and not any(rest) and (not is_call or first in BUILTINS):
             return None
         found = _hints_of_unknown_call(first, rest) if is_call and not targets else 0
         if receiver and len(rest) == 1 and any(m.name for m in self._members(receiver, rest[0])):

@@ -15,6 +15,7 @@ IMPORT = re.compile(r"import\b[ \t]*(\([^)]*|[^\n;]*)")
 IMPORT_PREFIX = re.compile(r"(?:^|[;:])\s*(?:from\b\s*([\w. \t]+?)\s*)?$")
 WORD = re.compile(r"[^\W\d]\w*")
 BRACKETS = bytes.maketrans(b"[{]}", b"(())")
+NOT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}\n"))
 
 # The patterns below read code in which each logical line is one line, and none is blank.
 DEFINITION = re.compile(r"(?:@.*\n\s*)*(?:async\s+)?(def|class)\s+(\w+)")
@@ -23,11 +24,10 @@ BINDING = re.compile(
     r"|^[ \t]*(?!(?:if|elif|while|assert|return)\b)(\(?[\w, *]+\)?) *(?::[^=\n]+)?=(?!=)",
     re.M,
 )
-LOOP = re.compile(
-    r"^([ \t]*)(?:async\s+)?(?:for|while)\b.*(?:\n\1[ \t].*)*|^.*(?:\bfor|(?<![.\w])map)\b.*", re.M
-)
+LOOP_WORD = re.compile(r"(?:for(?<!\wfor)|while(?<!\wwhile)|map(?<![.\w]map))\b")
+LOOP_OR_LINE = re.compile(r"([ \t]*)(?:async\s+)?(?:for|while)\b.*(?:\n\1[ \t].*)*|.*")
 WITH = re.compile(r"^([ \t]*)with\b.*(?:\n\1[ \t].*)*", re.M)
-STORE = re.compile(r"\.(\w+)[ \t]*(?::[^=\n]+)?=(?!=)(.*)")
+STORE = re.compile(r"\.(\w+)\b[ \t]*(?::[^=\n]+)?=(?!=)(.*)")
 FIELD = re.compile(r"\n[ \t]+(\w+)[ \t]*[:=](.*)")
 CLOSURE = re.compile(r"\n([ \t]+)(?:async\s+)?(?:def|class)\b.*(?:\n\1[ \t].*)*|lambda\b.*")
 
@@ -77,8 +77,14 @@ class Piece:
 
     @cached_property
     def loops(self) -> list[Piece]:
-        has_one = "for" in self.code or "while" in self.code or "map" in self.code
-        return self._parts(LOOP, 0) if has_one else []
+        """The outermost, and the lines that have a comprehension or a `map`."""
+        found, end = [], 0
+        while word := LOOP_WORD.search(self.code, end):
+            loop = LOOP_OR_LINE.match(self.code, self.code.rfind("\n", 0, word.start()) + 1)
+            assert loop
+            found.append(self._part(loop[0]))
+            end = loop.end()
+        return found
 
     @cached_property
     def closures(self) -> list[Piece]:
@@ -165,6 +171,9 @@ class Outline:
                 found.setdefault(name, []).append(piece)
         return found
 
+    def may_bind(self, name: str) -> bool:
+        return name in self.binders or name in self.imports_by_name or "*" in self.imports_by_name
+
     def piece_of(self, owner: str | None, name: str) -> Piece | None:
         """The one that defines a function or a method, if just one does."""
         found = self.binders.get(owner or name, [])
@@ -196,9 +205,10 @@ def _bound_names(code: str) -> set[str]:
 def _blank(match: re.Match[str]) -> str:
     """Keeps only what an f-string may interpolate."""
     text = match[0]
-    if text.startswith("#"):
+    if text[0] == "#":
         return ""
-    before = match.string[max(match.start() - 2, 0) : match.start()]
+    start = match.start()
+    before = match.string[start - 2 : start] if start > 1 else match.string[:start]
     if "{" in text and "f" in before.lower():
         fields = text[text.index("{") : text.rfind("}")]
         return f" ({re.sub(r'[^A-Za-z0-9_.]+', ' ', fields)})"
@@ -207,11 +217,12 @@ def _blank(match: re.Match[str]) -> str:
 
 def _logical_lines(code: str) -> str:
     lines, depth = [], 0
-    shapes = code.encode(errors="replace").translate(BRACKETS).split(b"\n")
-    for line, shape in zip(code.split("\n"), shapes, strict=True):
+    brackets = code.encode(errors="replace").translate(BRACKETS, NOT_BRACKETS).replace(b"()", b"")
+    for line, unpaired in zip(code.split("\n"), brackets.split(b"\n"), strict=True):
         if line and not line.isspace():
             lines.append(line if depth > 0 else f"\n{line}")
-            depth += shape.count(b"(") - shape.count(b")")
+            if unpaired:
+                depth += 2 * unpaired.count(b"(") - len(unpaired)
     return "".join(lines)[1:]
 
 

@@ -26,6 +26,8 @@ ALWAYS_IN_LOOPS |= (
 )
 SET_UP = hints.MODEL | hints.FUNCTION | hints.OPTIMIZER | hints.DATASET | hints.SOURCE | hints.SEED
 SET_UP |= hints.HAS_METHODS | hints.FRAMEWORK | hints.CALLS_BACK
+# What can make a suspect of code that is not repeated, or that leads to nothing alarming.
+WITHOUT_AN_ALARM = hints.LAYER | hints.STATELESS_LAYER | hints.TRACES | hints.TAPE | hints.DATASET
 KERAS_FIT = re.compile(r"fit_generator|\.fit\([^)]*\b(epochs|steps_per_epoch|validation_data)\b")
 
 
@@ -49,15 +51,21 @@ class Prospects:
         self._graph = graph = Graph(linker, self._own)
         self._stored = {name for links in graph.links.values() for name in links.stored}
         self._stored_leaks: set[str] = set()
-        graph.add_hints(self._direct_hints, graph.links)
-        self._anywhere = graph.hints_behind(self._own)
-        self._in_this_file = reduce(or_, map(self._direct_hints, self._own), 0)
+        direct = {piece: self._direct_hints(piece) for piece in graph.links}
+        self._anywhere = reduce(or_, direct.values(), 0)
+        self._in_this_file = reduce(or_, map(direct.__getitem__, self._own), 0)
         self._alarms = self._choose_alarms(counts_time)
+        self._passers: set[Piece] = set()
+        self._repeaters: set[Node] = set()
+        self._worthwhile: set[Node] = set()
+        self._followed: set[str] = set()
+        if not self._alarms and not self._anywhere & WITHOUT_AN_ALARM:
+            return
+        graph.add_hints(direct.__getitem__, graph.links)
         self._follow_what_is_passed_on()
         self._repeaters = self._with_callers(filter(self._is_suspect, self._own))
         self._worthwhile = self._with_callers(filter(self._lends_a_leak, self._own))
         self._worthwhile |= self._repeaters
-        self._followed: set[str] = set()
         if self._worthwhile:
             graph.add_hints(self._methods_hint, graph.links)
 
@@ -90,8 +98,7 @@ class Prospects:
     @cached_property
     def hints_in_loops(self) -> int:
         """What a function must lead to, to matter in code that repeats."""
-        possible = [alarm for alarm in self._alarms if self._anywhere & alarm == alarm]
-        return reduce(or_, possible, ALWAYS_IN_LOOPS | self._large_arrays) & ~hints.OPAQUE
+        return reduce(or_, self._alarms, ALWAYS_IN_LOOPS | self._large_arrays) & ~hints.OPAQUE
 
     @cached_property
     def hints_before_loops(self) -> int:
@@ -122,7 +129,9 @@ class Prospects:
 
     def _choose_alarms(self, counts_time: bool) -> list[int]:
         """The sets of hints that make code a suspect, if it is repeated."""
-        has_keras_fit = self._anywhere & hints.MODEL or KERAS_FIT.search(self._outline.code)
+        has_keras_fit = self._anywhere & hints.FIT and (
+            self._anywhere & hints.MODEL or KERAS_FIT.search(self._outline.code)
+        )
         is_seeded = self._anywhere & hints.SEED and self._anywhere & hints.RANDOM
         conditional = {
             hints.GENERATOR | hints.FIT: has_keras_fit,
@@ -130,8 +139,8 @@ class Prospects:
             hints.DATASET_STEP: self._anywhere & hints.DATASET,
             hints.PREDICT_OR_SAVE: counts_time,
         }
-        return [
-            *(hints.MODEL, hints.FUNCTION, hints.STORED_LEAK),
+        alarms = [
+            *(hints.MODEL, hints.FUNCTION),
             hints.LAYER | hints.INPUT,
             hints.COMPILE | hints.RUN,
             hints.OPTIMIZER | hints.APPLY,
@@ -139,9 +148,10 @@ class Prospects:
             hints.SESSION_RUN | hints.OP,
             *(alarm for alarm, applies in conditional.items() if applies),
         ]
+        return [alarm for alarm in alarms if self._anywhere & alarm == alarm]
 
     def _is_alarming(self, found: int) -> bool:
-        return any(found & alarm == alarm for alarm in self._alarms)
+        return any(found & alarm == alarm for alarm in self._alarms) if found else False
 
     def _follow_what_is_passed_on(self) -> None:
         graph = self._graph
@@ -154,6 +164,7 @@ class Prospects:
             if self._is_a_leaky_function(value)
         }
         if self._stored_leaks:
+            self._alarms.append(hints.STORED_LEAK)
             graph.add_hints(self._direct_hints, graph.links)
         graph.add_hints(lambda _: hints.OWN_METHOD, filter(self._is_called_from_afar, self._own))
         graph.add_hints(self._calls_back_hint, graph.links)
@@ -290,7 +301,8 @@ class Prospects:
     @cached_property
     def dependencies(self) -> list[str]:
         """The names that the linted file gives to FastAPI's `Depends`."""
-        return callbacks.DEPENDENCY.findall(self._outline.code)
+        code = self._outline.code
+        return callbacks.DEPENDENCY.findall(code) if "Depends" in code else []
 
     def _with_callers(self, suspects: Iterable[Piece]) -> set[Node]:
         queue: list[Node] = list(suspects)

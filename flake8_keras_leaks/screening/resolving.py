@@ -14,9 +14,7 @@ Seen = set[tuple[str, str]]
 
 
 def resolve(gate: Gate, outline: Outline, name: str, rest: list[str]) -> list[Target]:
-    imports = outline.imports_by_name
-    is_global = name in outline.binders or name in imports or "*" in imports
-    return list(_resolve(gate, outline, name, rest, set())) if is_global else []
+    return list(_resolve(gate, outline, name, rest, set()))
 
 
 def _resolve(
