@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import gc
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -11,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+from . import collector
 from .analysis.entries import timelines
 from .analysis.project import summary_of
 from .analysis.reading import parse
@@ -56,7 +56,12 @@ def check_module(
 
 
 def _on_a_deep_stack(work: Callable[[], T]) -> T:
-    with _ONE_AT_A_TIME, _roomy_interpreter(), ThreadPoolExecutor(1) as executor:
+    with (
+        _ONE_AT_A_TIME,
+        _roomy_interpreter(),
+        collector.paused(),
+        ThreadPoolExecutor(1) as executor,
+    ):
         return executor.submit(_in_a_large_frame, work).result()
 
 
@@ -71,17 +76,10 @@ _in_a_large_frame.__code__ = _in_a_large_frame.__code__.replace(co_stacksize=2**
 
 @contextmanager
 def _roomy_interpreter() -> Iterator[None]:
-    limit, stack, collects = (
-        sys.getrecursionlimit(),
-        threading.stack_size(STACK_BYTES),
-        gc.isenabled(),
-    )
+    limit, stack = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
     sys.setrecursionlimit(RECURSION_LIMIT)
-    gc.disable()  # It would spend a third of the time on trees that are all alive.
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
         threading.stack_size(stack)
-        if collects:
-            gc.enable()

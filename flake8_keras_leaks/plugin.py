@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import ast
-import gc
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from flake8.exceptions import ExecutionError
 
+from . import collector
 from .engine import Linter
 from .settings import SettingsError, Version, parse_version
-
-FILES_BETWEEN_FREEZES = 50
 
 
 class Plugin:
     linter = Linter()
-    _files = count(1)
 
     def __init__(self, tree: ast.Module, lines: list[str], filename: str) -> None:
         self.tree = tree
@@ -44,10 +40,8 @@ class Plugin:
         cls.linter = Linter(options.keras_leaks_tensorflow, selected)
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
-        if self.linter.has_met_keras and next(self._files) % FILES_BETWEEN_FREEZES == 0:
-            # The caches last as long as flake8 does, and each full collection would scan them.
-            gc.collect()
-            gc.freeze()
+        if self.linter.has_met_keras:
+            collector.collect_seldom()
         try:
             findings = self.linter.check("".join(self.lines), Path(self.filename), self.tree)
         except SettingsError as error:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..screening import hints
 from ..screening.outline import Piece
 from .state import Program, Run
@@ -30,6 +32,9 @@ def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
     found = prospects.hints_of(piece)
     if run.is_dead and not run.active:
         return True  # What it stores is taken back, and no loop is open for it to release in.
+    given = arguments
+    if function.binding == "classmethod":  # Its hints cover its class.
+        arguments = replace(arguments, positional=arguments.positional[1:])
     if run.is_scouting and not run.active and _is_of_what_was_lent(run, function, found):
         return True
     if piece.code.count("\n") <= ALWAYS_FOLLOWED_LINES:
@@ -38,9 +43,7 @@ def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
         return not _matters_in_a_loop(run, piece, found, arguments)
     if run.place and (found & hints.RELEASE or _may_keep(arguments, run.place.start)):
         return False  # This is another file's loop, which may yet call the linted file's code.
-    if function.name == "__init__" or found & (hints.OWN_METHOD | hints.OWN_CODE):
-        return False
-    if run.program.handed_over and any(map(run.program.holds_handed_over, arguments)):
+    if function.name == "__init__" or _may_call_back(run, found, given):
         return False
     if run.is_scouting:
         return not (run.frame.module is run.program.module and prospects.passes_on_a_leak(piece))
@@ -51,6 +54,13 @@ def is_only_scouting(program: Program, function: Function | None = None) -> bool
     """For a walk from this function, or for one whose results any other may use."""
     piece = _piece(program, function) if function and isinstance(function.scope, Module) else None
     return not program.project.prospects.may_repeat_a_leak(piece)
+
+
+def _may_call_back(run: Run, found: int, arguments: Arguments) -> bool:
+    """Into the linted file's code."""
+    for argument in arguments:
+        found |= run.program.own_things_in(argument)
+    return bool(found & hints.OWN_CODE or (found & hints.OWN_METHOD and found & hints.OWN_OBJECT))
 
 
 def _is_of_what_was_lent(run: Run, function: Function, found: int) -> bool:

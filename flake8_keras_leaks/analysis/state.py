@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..screening import hints
 from . import nodes as n
 from .timeline import Effect, Event, Latch, Link, Place, Role, Timeline
 from .values import (
@@ -16,6 +17,8 @@ from .values import (
     Class,
     Container,
     Function,
+    Generator,
+    Instance,
     Kind,
     Module,
     Partial,
@@ -31,6 +34,8 @@ if TYPE_CHECKING:
 
 # Other files' globals are worked out late, but exist before anything in the linted file.
 IMPORT_TIME = -(2**40)
+
+HOLDERS = (Choice, Container, Function, Generator, Partial, Wrapped)
 
 Slot = tuple[Value, Hashable]
 Writes = dict[Slot, Value]
@@ -74,14 +79,16 @@ class Program:
         self.visited: set[n.Function] = set()
         self.handed_over: set[Value] = set()  # The code that it has given to other files.
 
-    def holds_handed_over(self, value: Value, depth: int = 3) -> bool:
-        """Not in an object's attributes, since those are followed by their names."""
-        if value in self.handed_over:
-            return True
-        if not depth or not isinstance(value, (Choice, Container, Function, Partial, Wrapped)):
-            return False
-        parts = value.options if isinstance(value, Choice) else value.parts()
-        return any(self.holds_handed_over(part, depth - 1) for part in parts)
+    def own_things_in(self, value: Value, depth: int = 3) -> int:
+        """As hints. Not in an object's attributes, since those are followed by their names."""
+        found = hints.OWN_CODE if value in self.handed_over else 0
+        if isinstance(value, (Instance, Class)):
+            cls = value.of if isinstance(value, Instance) else value
+            return found | (hints.OWN_OBJECT if cls.module is self.module else 0)
+        if depth and isinstance(value, HOLDERS):
+            for part in value.options if isinstance(value, Choice) else value.parts():
+                found |= self.own_things_in(part, depth - 1)
+        return found
 
 
 class Run:
@@ -216,8 +223,8 @@ class Run:
                 self._mark_changed([owner], outlived)
 
     def note_holder(self, name: str, value: Value) -> None:
-        if self.program.handed_over and name and self.program.holds_handed_over(value):
-            self.program.project.prospects.follow(name)
+        if name and (found := self.program.own_things_in(value)):
+            self.program.project.prospects.follow(name, found)
 
     def write(self, owner: Value, key: Hashable, value: Value) -> None:
         """A store that is the analysis's own doing, and not the program's."""

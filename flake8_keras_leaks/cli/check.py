@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -95,8 +94,6 @@ def check(
         raise click.UsageError("--write-baseline does not go with --fix, --diff or --baseline")
     if diff and output_format not in ("full", "concise"):
         raise click.UsageError(f"--diff prints a patch, and not {output_format}")
-    # Syntax trees are many small objects without cycles; the collector would scan them in vain.
-    gc.set_threshold(50_000)
 
     selection = Selection(select, extend_select or (), ignore or ())
     settings = Options(selection, tensorflow, Baseline(baseline) if baseline else None)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import gc
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +11,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
+from flake8_keras_leaks import collector
 from flake8_keras_leaks.analysis.editing import expect_edits
 from flake8_keras_leaks.cli.cells import Cell, Location
 from flake8_keras_leaks.cli.checker import Checker, Options
@@ -143,16 +143,13 @@ class _Server(LanguageServer):
         """One file at a time, so that a new edit never waits for all of them."""
         uri = self._stale.pop(0)
         self._schedule()
-        gc.disable()  # The garbage can wait until the answer has been sent.
-        try:
+        with collector.paused():  # The garbage can wait until the answer has been sent.
             buffer = self.buffer(uri)
             diagnostics = [diagnostic for _, diagnostic in buffer.found] if buffer else []
             document_version = self.workspace.get_text_document(uri).version
             self.text_document_publish_diagnostics(
                 lsp.PublishDiagnosticsParams(uri, diagnostics, document_version)
             )
-        finally:
-            gc.enable()
 
 
 def _path(uri: str) -> Path:
@@ -218,5 +215,5 @@ def create_server() -> LanguageServer:
 
     expect_edits()
     # lsprotocol's many classes never become garbage; scanning them would delay an answer.
-    gc.freeze()
+    collector.keep_all_so_far()
     return server

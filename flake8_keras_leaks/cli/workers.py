@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import sys
@@ -11,6 +10,7 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+from flake8_keras_leaks import collector
 from flake8_keras_leaks.cli.checker import Checker, Options, Report
 from flake8_keras_leaks.cli.errors import Failure
 
@@ -20,13 +20,12 @@ BYTES_PER_WORKER = 1_000_000
 # together in the sorted list, mostly go to one worker, which parses each of them once.
 BATCHES_PER_WORKER = 8
 FILES_WORTH_A_BAR = 20
-YOUNG_OBJECTS = 50_000  # Or the collector scans each syntax tree several times before it is freed.
 
 _checker: Checker  # A worker's own.
 
 
 def check_files(paths: Sequence[Path], options: Options, jobs: int | None) -> list[Report]:
-    gc.set_threshold(YOUNG_OBJECTS)
+    collector.collect_seldom()
     workers = min(jobs or _workers_that_pay(paths), len(paths))
     if workers <= 1:
         return _collect(map(Checker(options).check_file, paths), len(paths))
@@ -56,7 +55,7 @@ def _workers_that_pay(paths: Iterable[Path]) -> int:
 def _start_worker(options: Options) -> None:
     global _checker
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback.
-    gc.set_threshold(YOUNG_OBJECTS)
+    collector.collect_seldom()
     _checker = Checker(options)
 
 

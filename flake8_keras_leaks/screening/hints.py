@@ -51,6 +51,7 @@ STORED_LEAK = next(_bits)  # Calls an attribute that was set by code that passes
 HAS_METHODS = next(_bits)  # Makes an object whose methods matter.
 OWN_METHOD = next(_bits)  # An alarming one, of the linted file.
 OWN_CODE = next(_bits)  # Names what holds a function that the linted file handed over.
+OWN_OBJECT = next(_bits)  # Names what holds an object of one of the linted file's classes.
 CALLS_BACK = next(_bits)  # Another file's loop leads to such a method.
 
 _OF_API = {

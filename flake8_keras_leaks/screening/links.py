@@ -31,11 +31,15 @@ NOT_USES = re.compile(
 SUPER = re.compile(r"super\([\w., ]*\)")
 MENTIONS_KERAS = re.compile(r"keras|tensorflow|\btf\b")
 GENERATOR_EXPRESSION = re.compile(r"(?:=|return|fit|fit_generator)[ \t]*\([^\[\n]* for ")
+CALLS_GETATTR = re.compile(r"getattr\(.*\)\(")
+# Keras takes no targets beside a generator or a Sequence.
+FIT_ON_ONE_SOURCE = re.compile(r"fit_generator|fit\b(?!\(\s*\w+\s*,\s*(?!None)\w+\s*[,)])")
+BUILTIN_METHODS = frozenset([*dir(dict), *dir(list), *dir(str), "mean", "std", "sum"])
 BUILTINS = frozenset([*dir(builtins), *keyword.kwlist])
 IMPLICIT_METHODS = frozenset(
     f"__{name}__" for name in ("init", "post_init", "call", "enter", "exit", "getitem", "setitem")
 )
-OWN_OBJECT = ("self.", "cls.")
+ON_SELF = ("self.", "cls.")
 # Python's, NumPy's and TensorFlow's own. Not called, none is a method that is being passed on.
 DATA_ATTRIBUTES = frozenset({"value", "values", "name", "shape", "size", "mean", "data"})
 HOLD_NO_USER_CODE = KERAS_PACKAGES | {"numpy", "os", "torch"}
@@ -99,7 +103,9 @@ class Linker:
             links.nodes.update(m for m in piece.methods if m.name in IMPLICIT_METHODS)
             if self.is_layer(piece):
                 links.nodes.add(Access("build", accesses.CALLED, piece))
-        if "](" in code or "getattr(" in code or "globals(" in code:
+        if links.hints & hints.FIT and not FIT_ON_ONE_SOURCE.search(code):
+            links.hints ^= hints.FIT
+        if "](" in code or "globals(" in code or CALLS_GETATTR.search(code):
             links.hints |= hints.OPAQUE
         if "yield" in code or (" for " in code and GENERATOR_EXPRESSION.search(code)):
             links.hints |= hints.GENERATOR
@@ -118,7 +124,7 @@ class Linker:
                 meaning = known[use]
             elif use[-1] == "=":  # A keyword argument, or an assignment's target.
                 continue
-            elif use.startswith(OWN_OBJECT):
+            elif use.startswith(ON_SELF):
                 meaning = known[use] = self._meaning(use, None, owner)
             elif outline.may_bind(use.partition(".")[0].rstrip(ENDINGS)):
                 meaning = known[use] = self._meaning(use, outline)
@@ -126,7 +132,9 @@ class Linker:
                 meaning = known[use] = self._local_meaning(use)
             if meaning and meaning.shadowed_by and piece.whole.has_local(meaning.shadowed_by):
                 meaning = self._local_meaning(use)
-            if meaning:
+            if meaning and meaning.hints & hints.OPAQUE and (callee := _known_local(use, piece)):
+                links.nodes.add(callee)
+            elif meaning:
                 found, nodes, passed, called, is_call, _ = meaning
                 links.hints |= found
                 links.nodes.update(nodes)
@@ -152,7 +160,8 @@ class Linker:
             found &= hints.RELEASE  # It is the project's own, and not Keras's.
         nodes: list[Node] = [] if targets else _steps(rest, use, receiver)
         passed = nodes[-1:]
-        called = rest[-1] if is_call and nodes else None
+        is_builtin = rest and rest[-1] in BUILTIN_METHODS and (first != "self" or rest[1:])
+        called = rest[-1] if is_call and nodes and not is_builtin else None
         shadowed_by = None
         for target, unread in targets:
             if isinstance(target, str):
@@ -197,6 +206,14 @@ def _steps(names: list[str], use: int, receiver: Piece | None) -> list[Node]:
             steps.append(Access(name, accesses.DATA if is_data else use, receiver))
         receiver = None
     return steps
+
+
+def _known_local(call: str, piece: Piece) -> Piece | None:
+    """What the variable in a call holds, if it can hold nothing else."""
+    name, whole = call.rstrip(ENDINGS), piece.whole
+    if name == "cls":
+        return whole.owner if "@classmethod" in whole.code else None
+    return whole.helpers.get(name)
 
 
 def _hints_of_member(owner: Piece, names: list[str]) -> int:

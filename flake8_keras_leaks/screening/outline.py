@@ -29,6 +29,7 @@ LOOP_OR_LINE = re.compile(r"([ \t]*)(?:async\s+)?(?:for|while)\b.*(?:\n\1[ \t].*
 WITH = re.compile(r"^([ \t]*)with\b.*(?:\n\1[ \t].*)*", re.M)
 STORE = re.compile(r"\.(\w+)\b[ \t]*(?::[^=\n]+)?=(?!=)(.*)")
 FIELD = re.compile(r"\n[ \t]+(\w+)[ \t]*[:=](.*)")
+HELPER = re.compile(r"\s*def (\w+)\(")
 CLOSURE = re.compile(r"\n([ \t]+)(?:async\s+)?(?:def|class)\b.*(?:\n\1[ \t].*)*|lambda\b.*")
 
 
@@ -90,6 +91,19 @@ class Piece:
     def closures(self) -> list[Piece]:
         header = DEFINITION.match(self.code)
         return self._parts(CLOSURE, header.end() if header else 0)
+
+    @cached_property
+    def helpers(self) -> dict[str, Piece]:
+        """The closures that are only ever called by their names, and so stay in this piece."""
+        if self.code.count("def ") < 2 or "@" in self.code.partition("def ")[2]:
+            return {}
+        names = {match[1]: each for each in self.closures if (match := HELPER.match(each.code))}
+        return {
+            name: closure
+            for name, closure in names.items()
+            if self.code.count(name) == self.code.count(f"{name}(")
+            and self.code.count(f"def {name}(") == 1
+        }
 
     @cached_property
     def with_blocks(self) -> list[Piece]:

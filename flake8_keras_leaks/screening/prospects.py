@@ -58,7 +58,7 @@ class Prospects:
         self._passers: set[Piece] = set()
         self._repeaters: set[Node] = set()
         self._worthwhile: set[Node] = set()
-        self._followed: set[str] = set()
+        self._followed: set[tuple[str, int]] = set()
         if not self._alarms and not self._anywhere & WITHOUT_AN_ALARM:
             return
         graph.add_hints(direct.__getitem__, graph.links)
@@ -83,13 +83,13 @@ class Prospects:
     def passes_on_a_leak(self, piece: Piece) -> bool:
         return piece in self._passers
 
-    def follow(self, name: str) -> None:
-        """Notes that an attribute or a global holds code that the linted file has handed over."""
-        if name not in self._followed:
-            self._followed.add(name)
+    def follow(self, name: str, hint: int) -> None:
+        """Gives the hint to the code that uses an attribute or a global."""
+        if (name, hint) not in self._followed:
+            self._followed.add((name, hint))
             word = re.compile(rf"\b{re.escape(name)}\b")
             users = (p for p in self._graph.links if name in p.code and word.search(p.code))
-            self._graph.add_hints(lambda _: hints.OWN_CODE, users)
+            self._graph.add_hints(lambda _: hint, users)
 
     def hints_of(self, piece: Piece) -> int:
         """Its own, and those of all that it leads to."""
@@ -185,7 +185,8 @@ class Prospects:
         links = self._linker.links(piece)
         passed = [links.passed_hints | (links.hints & hints.FUNCTION)]
         passed += [self._graph.hints.get(node, 0) for node in links.passed]
-        return any(map(self._is_alarming, [*passed, *map(self._hints_of_part, piece.closures)]))
+        closures = (each for each in piece.closures if each not in piece.helpers.values())
+        return any(map(self._is_alarming, [*passed, *map(self._hints_of_part, closures)]))
 
     def _is_a_leaky_function(self, value: Piece) -> bool:
         if f"def {value.code.strip()}(" in value.whole.code or self._names_a_leak(value):
