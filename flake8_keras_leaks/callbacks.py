@@ -112,6 +112,11 @@ def is_framework(name: str) -> bool:
 
 
 @cache
+def may_take_a_function(name: str) -> bool:
+    return is_framework(name) or bool(registration_for(name) or SEARCHES.fullmatch(name))
+
+
+@cache
 def registration_for(name: str) -> Registration | None:
     return next((each for each in REGISTRATIONS if re.fullmatch(each.pattern, name)), None)
 

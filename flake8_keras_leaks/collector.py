@@ -1,7 +1,8 @@
 """All the tuning of Python's garbage collector.
 
 Syntax trees and the analysis's values are many small objects that live briefly. At Python's own
-pace each is scanned several times while it is still in use, which doubles what a file costs.
+pace each is scanned several times while it is still in use, and the caches are scanned again and
+again.
 """
 
 from __future__ import annotations
@@ -10,13 +11,13 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-YOUNG_OBJECTS = 100_000
+# With a larger first one, garbage has left the CPU's cache by the time that it is freed.
+THRESHOLDS = 5_000, 100, 10
 
 
 def collect_seldom() -> None:
     """For the rest of a process whose only job is to lint."""
-    if 0 < gc.get_threshold()[0] < YOUNG_OBJECTS:
-        gc.set_threshold(YOUNG_OBJECTS)
+    gc.set_threshold(*THRESHOLDS)
 
 
 def keep_all_so_far() -> None:

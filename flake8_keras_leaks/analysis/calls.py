@@ -57,8 +57,10 @@ KIND_OF_SUBCLASS = {
 def call(run: Run, callee: Value, arguments: Arguments) -> Value:
     if run.link and callee in run.program.handed_over:
         run.link.is_injected = True
-    if configured := frameworks.call_configured(run, callee, arguments):
-        return configured
+    if run.program.has_settings and (own := frameworks.call_configured(run, callee, arguments)):
+        return own
+    if type(callee) is Value:  # As most are.
+        return library.call(run, callee, arguments)
     match callee:
         case Function():
             return _call_function(run, callee, arguments)
@@ -215,11 +217,13 @@ def _run_function(run: Run, function: Function, arguments: Arguments) -> Frame |
     if node.code.is_generator:
         # Old, because whoever iterates may keep what is yielded.
         frame.yielded = Container(function.born, [], False)
-    run.in_progress.update((function, node))
+    run.in_progress[function] += 1
+    run.in_progress[node] += 1
     _bind_parameters(run, node.code, arguments)
     if not statements.run_block(run, node.code.body):
         frame.results.append(Const(run.now, None))
-    run.in_progress.subtract((function, node))
+    run.in_progress[function] -= 1
+    run.in_progress[node] -= 1
     walks.note(run, scope.born)
     run.frame, run.latch, run.closed, run.conditional = outer
     return frame

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from .state import Run
 from .timeline import FEWEST_PASSES, Latch
-from .values import Const, Container, Kind, Value, constant, is_none, varying
+from .values import Const, Container, Kind, Value, constant, varying
 
 T = TypeVar("T")
 
@@ -92,7 +92,7 @@ def _compare(run: Run, name: str, left: Value, right: Value) -> Test:
         truth = None
         if isinstance(left, Const) and isinstance(right, Const):
             truth = operator.eq(left.value, right.value)
-        elif is_none(right) and left.kind is not Kind.UNKNOWN and left.options == (left,):
+        elif right.is_none and left.kind is not Kind.UNKNOWN and left.options == (left,):
             truth = None if left.kind is Kind.PLAIN else False
         once = (left.counts & ~right.varies) | (right.counts & ~left.varies)
         if isinstance(right, Const):

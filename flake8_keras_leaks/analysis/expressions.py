@@ -24,6 +24,8 @@ TENSORS = (Kind.TENSOR, Kind.VARIABLE, Kind.INPUT)
 
 
 def evaluate(run: Run, node: n.Expr) -> Value:
+    if type(node) is n.Name:  # As half of them are.
+        return names.look_up(run, node.id)
     return EVALUATORS[type(node)](run, node)
 
 
@@ -217,7 +219,6 @@ EVALUATORS: dict[type[n.Expr], Callable[[Run, Any], Value]] = {
     n.Walrus: _walrus,
     n.Yield: _yield,
     # These modules and this one import each other.
-    n.Name: lambda run, node: names.look_up(run, node.id),
     n.Comprehension: lambda run, node: loops.comprehend(run, node),
     n.Function: lambda run, node: definitions.new_function(run, node),
 }

@@ -43,7 +43,7 @@ def register(run: Run, callee: Value, arguments: Arguments) -> Value | None:
             name = "optuna.create_study().optimize"
         else:
             return None
-    if name.startswith(("tf.", "builtins.", "numpy.")):
+    if not callbacks.may_take_a_function(name):
         return None
     if registration := callbacks.registration_for(name):
         given = [arguments.get(registration.position)]
@@ -119,8 +119,6 @@ def is_objective(function: Function) -> bool:
 def call_configured(run: Run, callee: Value, arguments: Arguments) -> Value | None:
     """The result of a call to one of the user's `builders` or `releasers`."""
     settings = run.program.project.settings
-    if not (settings.builders or settings.releasers or settings.repeated):
-        return None
     if is_configured(callee, settings.builders):
         model = Value(run.now, Kind.MODEL)
         model.is_stateful = True

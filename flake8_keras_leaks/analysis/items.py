@@ -17,7 +17,6 @@ from .values import (
     Module,
     Value,
     constant,
-    is_none,
     varying,
     whole_number,
 )
@@ -72,7 +71,7 @@ def combine(run: Run, left: Value, right: Value, is_sum: bool) -> Value:
 def get_item(run: Run, owner: Value, keys: Sequence[Value]) -> Value:
     key = keys[0]
     if isinstance(owner, Choice) and owner.kind not in (Kind.TENSOR, Kind.ARRAY):
-        found = [get_item(run, option, keys) for option in owner.options if not is_none(option)]
+        found = [get_item(run, option, keys) for option in owner.options if not option.is_none]
         result = run.join(found, owner.varies)
         if len(keys) > 1:  # Only a tensor is indexed so, and a layer may have made this one.
             result.holds.append(owner)
@@ -132,7 +131,7 @@ def _part(run: Run, owner: Value, keys: Sequence[Value], born: int) -> Value:
     first = keys[0]
     result.is_symbolic, result.is_unreadable = owner.is_symbolic, owner.is_unreadable
     result.is_large = owner.is_large and isinstance(constant(first), str)  # From an .npz file.
-    result.is_one_sample = is_none(first) or first.label == "numpy.newaxis" or first.is_one_sample
+    result.is_one_sample = first.is_none or first.label == "numpy.newaxis" or first.is_one_sample
     if isinstance(first, Slice):
         result.is_structure = owner.is_structure
         limit = constant(first.bounds[1])
@@ -141,7 +140,7 @@ def _part(run: Run, owner: Value, keys: Sequence[Value], born: int) -> Value:
         result.grows |= key.grows
         if key.counts and (len(keys) > 1 or owner.kind is Kind.TENSOR):
             run.record(Effect.INDEX, key, Arguments([owner]))
-    if all(is_none(key) or key.label.endswith(".newaxis") or _is_whole(key) for key in keys):
+    if all(key.is_none or key.label.endswith(".newaxis") or _is_whole(key) for key in keys):
         result.origin = owner
     return result
 
@@ -197,7 +196,7 @@ def call_method(run: Run, owner: Value, name: str, arguments: Arguments) -> Valu
         return run.new(holds=[second])
     if name == "get" and first and not owner.label.startswith("requests"):
         member = get_item(run, owner, [first])
-        return run.join([member, second]) if second and not is_none(second) else member
+        return run.join([member, second]) if second and not second.is_none else member
     if not any(isinstance(option, Container) for option in owner.options):
         return None
     if name in REMOVING:

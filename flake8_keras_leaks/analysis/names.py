@@ -94,10 +94,13 @@ def member_of(program: Program, module: Module, name: str) -> Value:
 
 
 def global_of(program: Program, module: Module, name: str) -> Value | None:
-    _run_binders(program, module, name)
+    if module is not program.module and name not in module.tried:
+        _run_binders(program, module, name)
     value = module.slots.get(name)
     if value and not value.has_imports:
         return value
+    if not value and not module.star_imports and ("*" in module.tried or module is program.module):
+        return None
     if (module, name) in program.resolving:  # An import cycle.
         return None
     program.resolving.add((module, name))

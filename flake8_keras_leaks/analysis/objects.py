@@ -7,6 +7,7 @@ from . import calls, names
 from . import nodes as n
 from .state import Run
 from .values import (
+    FEATURELESS,
     Arguments,
     Choice,
     Class,
@@ -18,7 +19,6 @@ from .values import (
     Super,
     Value,
     Wrapped,
-    is_none,
 )
 
 LONGEST_LABEL = 120
@@ -27,7 +27,7 @@ LONGEST_LABEL = 120
 def get_attribute(run: Run, owner: Value, name: str, site: n.Site | None = None) -> Value:
     if not isinstance(owner, Choice):
         return _attribute(run, owner, owner, name, site)
-    options = [option for option in owner.options if not is_none(option)]
+    options = [option for option in owner.options if not option.is_none]
     if not any(_may_define(option, name) for option in options):
         return unknown_attribute(owner, name)
     found = [
@@ -81,7 +81,10 @@ def _attribute(run: Run, owner: Value, seen_as: Value, name: str, site: n.Site |
 
 
 def from_class(lineage: list[Class], name: str) -> Value | None:
-    return next((each.slots[name] for each in lineage if name in each.slots), None)
+    for each in lineage:
+        if name in each.slots:
+            return each.slots[name]
+    return None
 
 
 def _bind(run: Run, member: Value, instance: Value | None, of: Class, site: n.Site | None) -> Value:
@@ -110,15 +113,17 @@ def unknown_attribute(owner: Value, name: str) -> Value:
 
 
 def _new_attribute(owner: Value, name: str) -> Value:
-    is_plain = name in PLAIN_ATTRIBUTES or owner.kind in (Kind.PLAIN, Kind.SCALAR)
-    born = max(option.born for option in owner.options)
+    is_plain = name in PLAIN_ATTRIBUTES or owner.kind in FEATURELESS
+    born, label = owner.born, owner.label
+    if isinstance(owner, Choice):
+        born = max(option.born for option in owner.options)
+        label = next((option.label for option in owner.options if option.label), "")
     value = Value(born, Kind.UNKNOWN, () if is_plain else [owner], owner.varies)
     value.receiver, value.attribute, value.name = owner, name, name
     value.is_structure = name in STRUCTURE_ATTRIBUTES
     value.is_unreadable = owner.is_unreadable or (
         isinstance(owner, Instance) and any(base.is_unreadable for base in owner.of.library_bases)
     )
-    label = next((option.label for option in owner.options if option.label), "")
     if label and len(label) < LONGEST_LABEL:
         value.label = f"{label}.{name}"
     if name == "shape":
@@ -134,7 +139,7 @@ def _new_attribute(owner: Value, name: str) -> Value:
 
 
 def set_attribute(run: Run, owner: Value, name: str, value: Value) -> None:
-    options = [option for option in owner.options if not is_none(option)]
+    options = [option for option in owner.options if not option.is_none]
     for option in options:
         if isinstance(option, Module):
             names.member_of(run.program, option, name)  # So that there is a value to replace.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..screening import hints
@@ -64,6 +65,8 @@ class Program:
     def __init__(self, project: Project, path: str, summary: Summary) -> None:
         self.project = project
         self.summary = summary
+        settings = project.settings
+        self.has_settings = bool(settings.builders or settings.releasers or settings.repeated)
         self.module = Module(0, path)
         self.modules = {path: self.module}
         self.libraries: dict[str, Value] = {}
@@ -117,7 +120,7 @@ class Run:
         self.is_seeded = program.is_seeded
         self.calls = 0
         self.walks: dict[Hashable, Walks] = {}
-        self.in_progress: Counter[Hashable] = Counter()
+        self.in_progress: dict[Hashable, int] = defaultdict(int)
         self._undo: dict[Slot, Value | None] | None = None
         self._branch_start = 0
 
@@ -135,7 +138,7 @@ class Run:
         if not values:
             return self.new()
         first = values[0]
-        if not varies & ~first.varies and all(value is first for value in values):
+        if not varies & ~first.varies and values.count(first) == len(values):
             return first
         return Choice(self.now, values, varies)
 
@@ -207,9 +210,9 @@ class Run:
         if before is value:
             return
         self.write(owner, key, value)
-        if not isinstance(owner, Scope):
-            owner.holds.append(value)
-        if isinstance(owner, Module) or not isinstance(owner, Scope):
+        if type(owner) is not Scope:
+            if not isinstance(owner, Module):
+                owner.holds.append(value)
             self.note_holder(key if isinstance(key, str) else owner.name, value)
         place, outlived = self.place, 0
         while place and owner.born < place.start:
@@ -270,7 +273,7 @@ class Run:
         return writes
 
     def merge(self, branches: Sequence[Writes]) -> None:
-        for slot in dict.fromkeys(slot for writes in branches for slot in writes):
+        for slot in dict.fromkeys(chain.from_iterable(branches)):
             before = slot[0].slots.get(slot[1])
             values = [value for writes in branches if (value := writes.get(slot, before))]
             self.write(*slot, self.join(values))

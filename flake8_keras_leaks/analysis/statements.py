@@ -26,7 +26,7 @@ def run_block(run: Run, block: n.Block) -> Exit | None:
     if not block:
         return None
     outer = run.closed
-    left = places_left(run, block)
+    left = places_left(run, block) if run.place else 0
     run.closed |= left
     exit_: Exit | None = None
     for index, statement in enumerate(block):
@@ -75,7 +75,7 @@ def assign(run: Run, target: n.Expr, value: Value) -> None:
 def _assign(run: Run, node: n.Assign) -> None:
     value = expressions.evaluate(run, node.value)
     for target in node.targets:
-        if isinstance(target, n.Attribute) and loops.is_step(node) and value.kind is Kind.SCALAR:
+        if value.kind is Kind.SCALAR and isinstance(target, n.Attribute) and loops.is_step(node):
             value = _counter(run, target)
         assign(run, target, value)
 
@@ -119,9 +119,8 @@ def _if(run: Run, node: n.If) -> Exit | None:
     branches = []
     for side, block in ((test, node.then), (test.negated(), node.otherwise)):
         if side.truth is not False:
-            branches.append(
-                (side, partial(conditions.under, run, side, partial(run_block, run, block)))
-            )
+            branch = partial(conditions.under, run, side, partial(run_block, run, block))
+            branches.append((side, branch if block else _nothing))
         elif block:
             run.unreached(partial(run_block, run, block))
     exits = _alternatives(run, [branch for _, branch in branches])
@@ -131,6 +130,10 @@ def _if(run: Run, node: n.If) -> Exit | None:
         if any(exits):
             run.conditional |= run.active
     return None if going_on else exits[0]
+
+
+def _nothing() -> None:
+    """The `else` that is not written."""
 
 
 def _ends_early(block: n.Block) -> bool:

@@ -15,7 +15,7 @@ from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from . import nodes as n
-from .values import Arguments, Choice, Function, Kind, Module, Value, is_none, reachable
+from .values import Arguments, Choice, Function, Kind, Module, Value, reachable
 
 T = TypeVar("T")
 
@@ -188,7 +188,7 @@ class Place:
         return [event for event in self.events(*effects) if event.repeats_in(self)]
 
     def events_on(self, value: Value, *effects: Effect) -> list[Event]:
-        options = {option for option in value.options if not is_none(option)}
+        options = {option for option in value.options if not option.is_none}
         return [e for e in self.repeated(*effects) if not options.isdisjoint(e.value.options)]
 
     def is_inside(self, *effects: Effect) -> bool:
@@ -210,7 +210,7 @@ class Place:
     def reuses(self, value: Value) -> bool:
         """Whether every pass sees the same object."""
         return not value.varies & self.bit and all(
-            is_none(option)
+            option.is_none
             or (option.born < self.start and not option.changed & self.bit)
             or (option.creation is not None and not self.renews(option))
             for option in value.options

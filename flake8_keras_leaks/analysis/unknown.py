@@ -11,6 +11,7 @@ from .timeline import Effect
 from .values import Arguments, Choice, Container, Function, Instance, Kind, Partial, Value, Wrapped
 
 DERIVED = (Kind.UNKNOWN, Kind.PLAIN, Kind.SCALAR, Kind.ARRAY, Kind.TENSOR, Kind.SHAPE)
+HOLDERS = (Container, Partial, Wrapped)
 RELEASING_WORDS = {"clear_session", "reset_default_graph"}
 
 
@@ -34,9 +35,10 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
         if can_run and (receiver is None or receiver.kind in (Kind.UNKNOWN, Kind.OBJECT)):
             hand_over(run, arguments, receiver)
     result = run.new(holds=[callee, *arguments])
-    result.is_symbolic = callee.is_symbolic or any(each.is_symbolic for each in arguments)
-    result.is_wrapper = any(each.kind is Kind.MODEL for each in _members(arguments))
-    result.builder = next((each.builder for each in _members(arguments) if each.builder), None)
+    result.is_symbolic = any(each.is_symbolic for each in result.holds)
+    for member in _members(arguments):
+        result.is_wrapper |= member.kind is Kind.MODEL
+        result.builder = result.builder or member.builder
     if callee.label and len(callee.label) < 120:
         result.label = f"{callee.label}()"
     is_sub_layer = not is_well_known and receiver and receiver.kind in (Kind.MODEL, Kind.LAYER)
@@ -84,20 +86,21 @@ def note_releasing_callbacks(run: Run, arguments: Arguments) -> None:
         run.record(Effect.RELEASE)
 
 
-def _members(values: Iterable[Value], depth: int = 3) -> Iterable[Value]:
+def _members(values: Iterable[Value], depth: int = 3) -> list[Value]:
+    found = []
     for value in values:
         for option in value.options:
-            yield option
-            is_holder = isinstance(option, Container | Partial | Wrapped)
-            if depth and (is_holder or option.kind is Kind.CALLBACK):
-                yield from _members(option.holds[:16], depth - 1)
+            found.append(option)
+            if depth and (isinstance(option, HOLDERS) or option.kind is Kind.CALLBACK):
+                found += _members(option.holds[:16], depth - 1)
+    return found
 
 
 def _may_release(value: Value) -> bool:
+    if type(value) is Value:
+        return meaning(value.label) is Api.CLEAR
     functions = [value] if isinstance(value, Function) else []
     if isinstance(value, Instance) and value.kind is Kind.CALLBACK:
         functions = [method for each in value.of.lineage for method in each.methods.values()]
     words = (word for function in functions for word in function.node.words)
-    return meaning(value.label) is Api.CLEAR or any(
-        word in RELEASING_WORDS or SOUNDS_LIKE_RELEASE.match(word) for word in words
-    )
+    return any(word in RELEASING_WORDS or SOUNDS_LIKE_RELEASE.match(word) for word in words)

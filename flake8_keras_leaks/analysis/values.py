@@ -50,6 +50,9 @@ class Kind(Enum):
     SESSION = auto()
 
 
+FEATURELESS = (Kind.SCALAR, Kind.PLAIN)
+
+
 class Value:
     # The defaults are class attributes, so that the many values that use none stay cheap.
     name = ""  # The first variable or attribute that it was assigned to.
@@ -71,6 +74,7 @@ class Value:
     changed = 0  # Mask: replaced, or filled, in a way that outlives the pass.
     changed_at = 0
 
+    is_none = False
     is_structure = False  # Iterating over it walks the parts of a model.
     is_large = False
     is_one_sample = False
@@ -102,28 +106,37 @@ class Value:
 
 class Const(Value):
     def __init__(self, born: int, value: object) -> None:
-        super().__init__(born, Kind.SCALAR if isinstance(value, str | int | float) else Kind.PLAIN)
+        is_scalar = isinstance(value, (str, int, float))
+        Value.__init__(self, born, Kind.SCALAR if is_scalar else Kind.PLAIN)
         self.value = value
+        self.is_none = value is None
 
 
 class Choice(Value):
     """One of several values, or one value seen through something that varies."""
 
     def __init__(self, born: int, values: Sequence[Value], varies: int = 0) -> None:
-        options = list({option: None for value in values for option in value.options})
-        present = [option for option in options if not is_none(option)] or options
-        kinds = {option.kind for option in present}
-        super().__init__(born, kinds.pop() if len(kinds) == 1 else Kind.UNKNOWN, values, varies)
-        if len(options) > MOST_OPTIONS:
-            options.sort(key=lambda option: option.kind in (Kind.SCALAR, Kind.PLAIN))
-        self._options = options[:MOST_OPTIONS]
+        found: dict[Value, None] = {}
         for value in values:
-            self.varies |= value.varies
-            self.is_structure |= value.is_structure
-            self.is_symbolic |= value.is_symbolic
-            self.has_imports |= value.has_imports
-        self.is_large = present[0].is_large and all(option.is_large for option in present)
-        self.axis = present[0].axis if self.kind is Kind.DIMENSION else None
+            varies |= value.varies
+            for option in value.options:
+                found[option] = None
+            if value.is_structure or value.is_symbolic or value.has_imports:
+                self.is_structure |= value.is_structure
+                self.is_symbolic |= value.is_symbolic
+                self.has_imports |= value.has_imports
+        options = list(found)
+        present = [option for option in options if not option.is_none] or options
+        first = present[0]
+        is_one_kind = len({option.kind for option in present}) == 1
+        Value.__init__(self, born, first.kind if is_one_kind else Kind.UNKNOWN, values, varies)
+        if first.is_large:
+            self.is_large = all(option.is_large for option in present)
+        if first.axis is not None and self.kind is Kind.DIMENSION:
+            self.axis = first.axis
+        if len(options) > MOST_OPTIONS:
+            options.sort(key=lambda option: option.kind in FEATURELESS)
+        self._options = options[:MOST_OPTIONS]
 
     @property
     def options(self) -> Sequence[Value]:
@@ -267,7 +280,7 @@ class Arguments:
 
     def may_have(self, name: str, position: int | None = None) -> bool:
         value = self.get(position, name)
-        return not is_none(value) if value else self.unpacked is not None
+        return not value.is_none if value else self.unpacked is not None
 
     def then(self, more: Arguments) -> Arguments:
         named = self.named | more.named
@@ -282,10 +295,6 @@ def constant(value: Value | None) -> object:
 def whole_number(value: Value | None) -> int | None:
     number = constant(value)
     return number if isinstance(number, int) else None
-
-
-def is_none(value: Value) -> bool:
-    return isinstance(value, Const) and value.value is None
 
 
 def varying(values: Iterable[Value]) -> int:

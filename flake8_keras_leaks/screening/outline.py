@@ -192,7 +192,7 @@ class Outline:
         """The one that defines a function or a method, if just one does."""
         found = self.binders.get(owner or name, [])
         if owner:
-            found = [m for cls in found for m in cls.methods if m.name == name] or found
+            found = [m for cls in found for m in cls.members.get(name, ()) if m.name] or found
         return found[0] if len(found) == 1 else None
 
     def _class(self, code: str, definition: re.Match[str]) -> Piece:
