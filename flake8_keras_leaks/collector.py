@@ -7,21 +7,25 @@ again.
 
 from __future__ import annotations
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 # With a larger first one, garbage has left the CPU's cache by the time that it is freed.
 THRESHOLDS = 5_000, 100, 10
 
 
+@cache
 def collect_seldom() -> None:
     """For the rest of a process whose only job is to lint."""
     gc.set_threshold(*THRESHOLDS)
+    atexit.register(keep_all_so_far)  # Or Python frees the caches one object at a time as it ends.
 
 
 def keep_all_so_far() -> None:
-    """For a process that runs for long, once it has loaded what it will never free."""
+    """What is alive now is never scanned again."""
     gc.freeze()
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import io
+import symtable
 import tokenize
 import warnings
 from bisect import bisect_left, bisect_right
@@ -30,6 +31,17 @@ def parse(source: str) -> ast.Module:
             raise SyntaxError("it is nested too deeply") from error
 
 
+def _is_valid(source: str) -> bool:
+    """Quicker than `parse`, which makes an object of each node. False may be wrong."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            symtable.symtable(source, "<source>", "exec")
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+    return True
+
+
 class Code:
     """`source` has "\\n" line ends and no BOM.
 
@@ -48,7 +60,12 @@ class Code:
         self.path = path
         self.cell_starts = cell_starts
         self.stand_ins = stand_ins
-        self.tree = parse(source)
+        # Most files need no tree, and only have to be valid.
+        self.early_tree = None if "keras" not in source and _is_valid(source) else parse(source)
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return self.early_tree or parse(self.source)
 
     def of_file(self, path: Path) -> Code | None:
         """This file or a neighbour; None if it cannot be read."""
