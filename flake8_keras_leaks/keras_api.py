@@ -154,6 +154,7 @@ DATASET_STEPS = _names(
     "map concatenate filter shuffle batch unbatch padded_batch repeat cache prefetch take skip "
     "flat_map interleave window apply with_options shard enumerate"
 )
+TRACING_STEPS = _names("map filter flat_map interleave apply")  # They take a function.
 ONLY_DATASETS_HAVE = _names("batch padded_batch unbatch prefetch interleave")
 SIZE_KEEPING_OPS = _names(
     "constant convert_to_tensor cast identity expand_dims array asarray astype numpy copy"

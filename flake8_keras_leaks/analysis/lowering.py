@@ -290,11 +290,10 @@ class _Lowering:
         return [n.Return(self.expr(node.value))]
 
     def on_Raise(self, node: cst.Raise) -> n.Block:
-        parts = [self.expr(node.exc), self.expr(node.cause.item if node.cause else None)]
-        return [*map(n.Evaluate, parts), n.Jump("raise")]
+        return [n.Jump("raise")]
 
     def on_Assert(self, node: cst.Assert) -> n.Block:
-        return [n.Evaluate(self.expr(node.test)), n.Evaluate(self.expr(node.msg))]
+        return [n.Evaluate(self.expr(node.test))]
 
     def on_Break(self, node: cst.Break | cst.Continue) -> n.Block:
         return [n.Jump(type(node).__name__.lower())]

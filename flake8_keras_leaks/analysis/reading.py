@@ -20,7 +20,7 @@ from ..screening.outline import words_in
 from . import nodes as n
 from .editing import kept_between_edits
 from .lowering import lower
-from .sites import site_of, sites_in
+from .sites import site_of, survey
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -53,7 +53,7 @@ class Summary:
     def __init__(self, source: str, tree: ast.Module) -> None:
         lines = source.split("\n")
         unread = {site_of(node): _unread(node, lines) for node in _definitions(tree.body)}
-        sites = sites_in(tree, unread)
+        sites = survey(tree, unread).sites
         self._sections: list[_Section] = []
         self._may_bind: dict[str, list[_Section]] = defaultdict(list)
         done = 0
@@ -142,24 +142,19 @@ def _read_function(text: str, site: n.Site) -> n.Code:
 @kept_between_edits
 def _parse_function(source: str) -> tuple[list[n.Site], libcst.Module]:
     tree = parse(source)
-    sites = sites_in(tree)  # First, because it enforces the limits.
-    return sites, _parse_with_libcst(_bare(next(_definitions(tree.body)), source))
-
-
-def _bare(function: Definition, source: str) -> str:
-    """Less its annotations and docstring, which would take a quarter of libcst's time."""
-    parameters = function.args
-    every = [*parameters.posonlyargs, *parameters.args, parameters.vararg]
-    every += [*parameters.kwonlyargs, parameters.kwarg]
-    # `ast` normalises other names, and libcst does not.
-    cuts = [(site_of(p), p.arg) for p in every if p and p.annotation and p.arg.isascii()]
-    if function.returns:
-        cuts.append((site_of(function.returns), "_"))
+    sites, spare = survey(tree)  # First, because it enforces the limits.
+    function = next(_definitions(tree.body))
     if ast.get_docstring(function, clean=False):
-        cuts.append((site_of(function.body[0]), "0"))
+        spare.append(site_of(function.body[0]))
+    return sites, _parse_with_libcst(_without(spare, source))
+
+
+def _without(expressions: list[n.Site], source: str) -> str:
+    """Annotations, docstrings and error messages would take a fifth of libcst's time."""
+    stub = b"()"  # A name could run into the keyword before it.
     lines = source.encode().split(b"\n")
-    for (line, column, last, end), text in reversed(cuts):
-        lines[line - 1 : last] = [lines[line - 1][:column] + text.encode() + lines[last - 1][end:]]
+    for line, column, last, end in sorted(expressions, reverse=True):
+        lines[line - 1 : last] = [lines[line - 1][:column] + stub + lines[last - 1][end:]]
     return BLANK_LINES.sub("\n", b"\n".join(lines).decode()) + "\n"
 
 

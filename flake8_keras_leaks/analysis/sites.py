@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Container
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from .nodes import Site
 
@@ -20,22 +20,29 @@ SITES = {
     *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda),
 }
-LEAVES = {"Name", "Constant", "TypeAlias", "alias", "arg"}
-UNREAD_FIELDS = {"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
-UNREAD_FIELDS |= {"attr", "arg", "type_comment"}
+LEAVES = {"Name", "Constant", "TypeAlias", "alias"}
+UNREAD_FIELDS = {"type_params", "pattern", "ctx", "op", "ops", "attr", "arg", "type_comment"}
+# Types, and what is only worked out to describe an error.
+SPARE_FIELDS = {"annotation", "returns", "exc", "cause", "msg"}
 
 
 class PastLimit(Exception):
     """The message names the limit."""
 
 
-def sites_in(tree: ast.AST, unread: Container[Site] = ()) -> list[Site]:
-    """In the order in which `lowering.py` meets them. `unread` has functions to leave shut."""
+class Survey(NamedTuple):
+    sites: list[Site]  # In the order in which `lowering.py` meets them.
+    spare: list[Site]  # Expressions that it does not read.
+
+
+def survey(tree: ast.AST, unread: Container[Site] = ()) -> Survey:
+    """`unread` has the functions to leave shut."""
     sites: list[Site] = []
+    spare: list[Site] = []
     pending: list[tuple[Any, int, bool]] = [(tree, 0, False)]
     for _ in range(MOST_NODES):
         if not pending:
-            return sites
+            return Survey(sites, spare)
         node, depth, is_decorator = pending.pop()
         kind: Any = type(node)
         fields = _fields_of(kind)
@@ -55,6 +62,8 @@ def sites_in(tree: ast.AST, unread: Container[Site] = ()) -> list[Site]:
                 for child in reversed(value):
                     if isinstance(child, ast.AST):
                         pending.append((child, depth + 1, name == "decorator_list"))
+            elif name in SPARE_FIELDS and value:
+                spare.append(site_of(value))
             elif isinstance(value, ast.AST):
                 pending.append((value, depth + 1, False))
     raise PastLimit(
@@ -63,7 +72,7 @@ def sites_in(tree: ast.AST, unread: Container[Site] = ()) -> list[Site]:
     )
 
 
-def site_of(node: ast.expr | ast.stmt | ast.arg) -> Site:
+def site_of(node: ast.expr | ast.stmt) -> Site:
     last_line = node.end_lineno or node.lineno
     return node.lineno, node.col_offset, last_line, node.end_col_offset or 0
 

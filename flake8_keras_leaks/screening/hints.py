@@ -10,6 +10,7 @@ from ..keras_api import (
     DATASET_STEPS,
     ONLY_DATASETS_HAVE,
     RUNNING_METHODS,
+    TRACING_STEPS,
     Api,
     canonical,
     meaning,
@@ -37,6 +38,7 @@ OP = next(_bits)
 SESSION_RUN = next(_bits)
 DATASET = next(_bits)
 DATASET_STEP = next(_bits)
+TRACING_STEP = next(_bits)
 RANDOM = next(_bits)
 SEED = next(_bits)
 ARRAY = next(_bits)
@@ -112,7 +114,8 @@ def of_library(label: str) -> int:
 
 @cache
 def of_method(name: str) -> int:
-    return _OF_METHOD.get(name, RELEASE if SOUNDS_LIKE_RELEASE.search(name) else 0)
+    found = _OF_METHOD.get(name, RELEASE if SOUNDS_LIKE_RELEASE.search(name) else 0)
+    return found | (TRACING_STEP if name in TRACING_STEPS else 0)
 
 
 @cache

@@ -8,6 +8,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from ..keras_api import DATASET_STEPS
 from ..sources import KERAS_PACKAGES
 from . import accesses, hints
 from .accesses import Access
@@ -34,6 +35,8 @@ GENERATOR_EXPRESSION = re.compile(r"(?:=|return|fit|fit_generator)[ \t]*\([^\[\n
 CALLS_GETATTR = re.compile(r"getattr\(.*\)\(")
 # Keras takes no targets beside a generator or a Sequence.
 FIT_ON_ONE_SOURCE = re.compile(r"fit_generator|fit\b(?!\(\s*\w+\s*,\s*(?!None)\w+\s*[,)])")
+NEW_DATASET = re.compile(r"^[^(\n]*\bDataset\.from_.*", re.M)
+DATASET_STEP = re.compile(rf"\.({'|'.join(sorted(DATASET_STEPS))})\b")
 BUILTIN_METHODS = frozenset([*dir(dict), *dir(list), *dir(str), "mean", "std", "sum"])
 BUILTINS = frozenset([*dir(builtins), *keyword.kwlist])
 IMPLICIT_METHODS = frozenset(
@@ -105,6 +108,8 @@ class Linker:
                 links.nodes.add(Access("build", accesses.CALLED, piece))
         if links.hints & hints.FIT and not FIT_ON_ONE_SOURCE.search(code):
             links.hints ^= hints.FIT
+        if links.hints & hints.DATASET and not DATASET_STEP.search(NEW_DATASET.sub("", code)):
+            links.hints &= ~hints.DATASET_STEP  # No dataset that it is given gets longer.
         if "](" in code or "globals(" in code or CALLS_GETATTR.search(code):
             links.hints |= hints.OPAQUE
         if "yield" in code or (" for " in code and GENERATOR_EXPRESSION.search(code)):

@@ -28,6 +28,7 @@ SET_UP = hints.MODEL | hints.FUNCTION | hints.OPTIMIZER | hints.DATASET | hints.
 SET_UP |= hints.HAS_METHODS | hints.FRAMEWORK | hints.CALLS_BACK
 # What can make a suspect of code that is not repeated, or that leads to nothing alarming.
 WITHOUT_AN_ALARM = hints.LAYER | hints.STATELESS_LAYER | hints.TRACES | hints.TAPE | hints.DATASET
+ONLY_FOR_TYPES = re.compile(r"if (\w+\.)?TYPE_CHECKING:(\n[ \t].*)*")
 KERAS_FIT = re.compile(r"fit_generator|\.fit\([^)]*\b(epochs|steps_per_epoch|validation_data)\b")
 
 
@@ -175,7 +176,7 @@ class Prospects:
 
     def _passes_on_a_leak(self, piece: Piece) -> bool:
         """Whether it makes a value of a function that should not be called in a loop."""
-        if not self._is_alarming(self._graph.hints[piece]):
+        if not self._is_alarming(self._graph.hints[piece]) or ONLY_FOR_TYPES.fullmatch(piece.code):
             return False
         decorators = piece.decorator_names if not piece.methods else None
         is_wrapped = decorators and any(each.name for each in self._callees(decorators))
@@ -263,7 +264,7 @@ class Prospects:
 
     @cached_property
     def _tracing(self) -> int:
-        return hints.TRACES | (hints.DATASET_STEP if self._anywhere & hints.DATASET else 0)
+        return hints.TRACES | (hints.TRACING_STEP if self._anywhere & hints.DATASET else 0)
 
     def _is_forward(self, piece: Piece) -> bool:
         owner = piece.owner if piece.name in FORWARD_METHODS else None
