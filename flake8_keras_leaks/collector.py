@@ -13,13 +13,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-# With a larger first one, garbage has left the CPU's cache by the time that it is freed.
-THRESHOLDS = 5_000, 100, 10
+THRESHOLDS = 100_000, 200, 1_000  # So that Python seldom starts a collection of its own accord.
+
+
+def between_files() -> None:
+    """For a process whose only job is to lint. Now is when the least is alive."""
+    _collect_seldom()
+    gc.collect(0)
 
 
 @cache
-def collect_seldom() -> None:
-    """For the rest of a process whose only job is to lint."""
+def _collect_seldom() -> None:
     gc.set_threshold(*THRESHOLDS)
     atexit.register(keep_all_so_far)  # Or Python frees the caches one object at a time as it ends.
 

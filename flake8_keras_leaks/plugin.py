@@ -41,7 +41,7 @@ class Plugin:
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
         if self.linter.has_met_keras:
-            collector.collect_seldom()
+            collector.between_files()
         try:
             findings = self.linter.check("".join(self.lines), Path(self.filename), self.tree)
         except SettingsError as error:

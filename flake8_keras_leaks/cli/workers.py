@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -25,10 +25,9 @@ _checker: Checker  # A worker's own.
 
 
 def check_files(paths: Sequence[Path], options: Options, jobs: int | None) -> list[Report]:
-    collector.collect_seldom()
     workers = min(jobs or _workers_that_pay(paths), len(paths))
     if workers <= 1:
-        return _collect(map(Checker(options).check_file, paths), len(paths))
+        return _collect(_check_each(Checker(options), paths), len(paths))
 
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -55,12 +54,17 @@ def _workers_that_pay(paths: Iterable[Path]) -> int:
 def _start_worker(options: Options) -> None:
     global _checker
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback.
-    collector.collect_seldom()
     _checker = Checker(options)
 
 
 def _check_batch(paths: Sequence[Path]) -> list[Report]:
-    return [_checker.check_file(path) for path in paths]
+    return list(_check_each(_checker, paths))
+
+
+def _check_each(checker: Checker, paths: Sequence[Path]) -> Iterator[Report]:
+    for path in paths:
+        collector.between_files()
+        yield checker.check_file(path)
 
 
 def _collect(reports: Iterable[Report], total: int) -> list[Report]:

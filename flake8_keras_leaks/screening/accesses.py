@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from .outline import Piece
 
-# Of a method with no decorator: whether anything follows `self`, and whether that is required.
+# Of a method with no decorator: whether nothing follows `self`, or something that is required.
 PARAMETERS = re.compile(r"def\s+\w+\s*\(\s*\w+[\s,]*(?:(\))|(\w+\s*(?::[^=]*?)?[,)](?![^\[]*\])))?")
 
-# How an attribute is used.
-DATA = 1  # Indexed, or has an attribute taken. Only a property can be.
+# How an attribute is used. These are bits.
+DATA = 1  # Indexed, or has an attribute taken. Of methods, only a property can be.
 PASSED = 2
 CALLED_BARE = 4
 CALLED_WITH_ARGUMENTS = 8
 CALLED = CALLED_BARE | CALLED_WITH_ARGUMENTS
 
 
-class Access(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Access:
+    """`Meanings` makes one of each, so that they hash quickly."""
+
     name: str
     use: int
     receiver: Piece | None  # The object's class or one of its bases, if that is known.
+
+
+Node = Piece | Access
 
 
 def possible_uses(method: Piece) -> int:

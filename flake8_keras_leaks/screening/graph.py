@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
-from .accesses import Access, possible_uses
-from .links import Linker, Links, Node
+from .accesses import Access, Node
+from .links import Linker, Links
 from .outline import Piece
 
 
@@ -15,13 +16,24 @@ class Graph:
 
     def __init__(self, linker: Linker, starts: list[Piece]) -> None:
         self.links: dict[Piece, Links] = {}
-        self.users: dict[Node, list[Node]] = defaultdict(list)
         self.methods: dict[Access, list[Piece]] = defaultdict(list)
         self.hints: dict[Node, int] = defaultdict(int)
         self._linker = linker
         # Of each class: those whose methods one of its objects may have.
         self._relatives: dict[Piece, set[Piece]] = defaultdict(set)
         self._explore(starts)
+
+    @cached_property
+    def users(self) -> dict[Node, list[Node]]:
+        users: dict[Node, list[Node]] = defaultdict(list)
+        live: set[Node] = {*self.links, *self.methods}
+        for piece, links in self.links.items():
+            for node in live.intersection(links.nodes):
+                users[node].append(piece)
+        for access, methods in self.methods.items():
+            for method in methods:
+                users[method].append(access)
+        return users
 
     def add_hints(self, hints_of: Callable[[Piece], int], pieces: Iterable[Piece]) -> None:
         """To the pieces, and to all that leads to them."""
@@ -39,6 +51,9 @@ class Graph:
                     found[user] |= own
                     pending.append(user)
 
+    def with_any(self, hints: int) -> list[Piece]:
+        return [piece for piece in self.links if self.hints[piece] & hints]
+
     def hints_behind(self, nodes: Iterable[Node]) -> int:
         found = 0
         for node in nodes:
@@ -49,29 +64,27 @@ class Graph:
         accesses: dict[str, list[Access]] = defaultdict(list)
         methods: dict[str, list[Piece]] = defaultdict(list)
         namesakes: list[tuple[Access, Piece]] = []
-        users, queue = self.users, list(starts)
-        while queue:
-            for piece in queue:
-                if piece in self.links:
+        seen: set[Node] = set()
+        reached: set[Node] = {*starts}
+        while reached:
+            seen |= reached
+            named: set[Node] = set()
+            for node in reached:
+                if isinstance(node, Access):
+                    accesses[node.name].append(node)
+                    if node.name in methods:
+                        namesakes += [(node, method) for method in methods[node.name]]
                     continue
-                links = self.links[piece] = self._linker.links(piece)
-                for node in links.nodes:
-                    if node in users:
-                        pass
-                    elif isinstance(node, Piece):
-                        queue.append(node)
-                    else:
-                        accesses[node.name].append(node)
-                        if node.name in methods:
-                            namesakes += [(node, method) for method in methods[node.name]]
-                    users[node].append(piece)
-                if piece.is_class:
-                    self._relate(piece)
-                for method in piece.methods:
+                links = self.links[node] = self._linker.links(node)
+                named.update(links.nodes)
+                if node.is_class:
+                    self._relate(node)
+                for method in node.methods:
                     methods[method.name].append(method)
                     if method.name in accesses:
                         namesakes += [(access, method) for access in accesses[method.name]]
-            queue, namesakes = self._connect(namesakes)
+            namesakes = self._connect(namesakes, named)
+            reached = named - seen
 
     def _relate(self, cls: Piece) -> None:
         lineage = self._linker.lineage(cls)
@@ -79,15 +92,14 @@ class Graph:
             self._relatives[base].update(lineage)
 
     def _connect(
-        self, namesakes: list[tuple[Access, Piece]]
-    ) -> tuple[list[Piece], list[tuple[Access, Piece]]]:
-        """The methods that are reached, and the pairs that a class found later may yet relate."""
-        reached, unrelated = [], []
+        self, namesakes: list[tuple[Access, Piece]], reached: set[Node]
+    ) -> list[tuple[Access, Piece]]:
+        """Returns the pairs that a class which is found later may yet relate."""
+        unrelated = []
         for access, method in namesakes:
             if access.receiver and method.owner not in self._relatives[access.receiver]:
                 unrelated.append((access, method))
-            elif access.use & possible_uses(method):
+            elif access.use & self._linker.possible_uses(method):
                 self.methods[access].append(method)
-                self.users[method].append(access)
-                reached.append(method)
-        return reached, unrelated
+                reached.add(method)
+        return unrelated

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from itertools import count
 
@@ -94,6 +95,12 @@ _OF_METHOD = {
 }
 _ALIASED = ("keras.layers", "keras.applications", "keras.optimizers", "keras", "tensorflow")
 _BIG_IF_ASKED = ("zeros", "ones", "empty", "full")
+_GENERATOR_EXPRESSION = re.compile(r"(?:=|return|fit|fit_generator)[ \t]*\([^\[\n]* for ")
+_CALLS_GETATTR = re.compile(r"getattr\(.*\)\(")
+# Keras takes no targets beside a generator or a Sequence.
+_FIT_ON_ONE_SOURCE = re.compile(r"fit_generator|fit\b(?!\(\s*\w+\s*,\s*(?!None)\w+\s*[,)])")
+_NEW_DATASET = re.compile(r"^[^(\n]*\bDataset\.from_.*", re.M)
+_DATASET_STEP = re.compile(rf"\.({'|'.join(sorted(DATASET_STEPS))})\b")
 
 
 @cache
@@ -125,4 +132,29 @@ def of_alias(rest: str) -> int:
     for module in _ALIASED:
         if api := meaning(f"{module}.{rest}"):
             found |= _OF_API.get(api, 0)
+    return found
+
+
+def of_unknown_call(variable: str, attributes: list[str]) -> int:
+    last = attributes[-1] if attributes else variable
+    found = of_method(last) | (0 if attributes else OPAQUE)
+    found |= of_alias(last) & ~OP if last[:1].isupper() else 0
+    for index, part in enumerate((variable, *attributes)):
+        if part in ("tf", "K", "keras", "backend", "ops"):
+            found |= of_alias(".".join(attributes[index:]))
+    return found
+
+
+def in_context(found: int, code: str) -> int:
+    """The hints of the names in some code, corrected for what stands around them."""
+    if found & FIT and not _FIT_ON_ONE_SOURCE.search(code):
+        found ^= FIT
+    if found & DATASET and not _DATASET_STEP.search(_NEW_DATASET.sub("", code)):
+        found &= ~DATASET_STEP  # No dataset that it is given gets longer.
+    if "](" in code or "globals(" in code or _CALLS_GETATTR.search(code):
+        found |= OPAQUE
+    if "yield" in code or (" for " in code and _GENERATOR_EXPRESSION.search(code)):
+        found |= GENERATOR
+    if "for " in code or "while " in code or "map(" in code:
+        found |= LOOP
     return found

@@ -115,6 +115,11 @@ class Piece:
         return [(name, self._part(value)) for name, value in STORE.findall(self.code)]
 
     @cached_property
+    def stored_names(self) -> list[str]:
+        fields = FIELD.findall(self.code) if self.is_class else []
+        return [name for name, _ in STORE.findall(self.code) + fields]
+
+    @cached_property
     def members(self) -> dict[str, list[Piece]]:
         """A class's methods, and the values of its fields."""
         found: dict[str, list[Piece]] = {}

@@ -11,9 +11,9 @@ from .. import callbacks
 from ..keras_api import FORWARD_METHODS, GRAPH_MODE
 from ..settings import Settings
 from . import hints
-from .accesses import CALLED, Access
+from .accesses import CALLED, Access, Node
 from .graph import Graph
-from .links import Linker, Node
+from .links import Linker
 from .outline import Outline, Piece
 
 CALLED_BY_NAME = re.compile("|".join(base.methods for base in callbacks.BASES))
@@ -50,19 +50,20 @@ class Prospects:
         ]
         self._own = [each for piece in outline.pieces for each in (piece, *piece.methods)]
         self._graph = graph = Graph(linker, self._own)
-        self._stored = {name for links in graph.links.values() for name in links.stored}
-        self._stored_leaks: set[str] = set()
-        direct = {piece: self._direct_hints(piece) for piece in graph.links}
-        self._anywhere = reduce(or_, direct.values(), 0)
-        self._in_this_file = reduce(or_, map(direct.__getitem__, self._own), 0)
+        self._anywhere = reduce(or_, map(self._named_hints, graph.links), 0)
+        self._in_this_file = reduce(or_, map(self._named_hints, self._own), 0)
         self._alarms = self._choose_alarms(counts_time)
         self._passers: set[Piece] = set()
         self._repeaters: set[Node] = set()
         self._worthwhile: set[Node] = set()
         self._followed: set[tuple[str, int]] = set()
-        if not self._alarms and not self._anywhere & WITHOUT_AN_ALARM:
-            return
-        graph.add_hints(direct.__getitem__, graph.links)
+        self._stored_leaks: set[str] = set()
+        if self._alarms or self._anywhere & WITHOUT_AN_ALARM:
+            self._find_suspects()
+
+    def _find_suspects(self) -> None:
+        graph = self._graph
+        graph.add_hints(self._direct_hints, graph.links)
         self._follow_what_is_passed_on()
         self._repeaters = self._with_callers(filter(self._is_suspect, self._own))
         self._worthwhile = self._with_callers(filter(self._lends_a_leak, self._own))
@@ -111,12 +112,19 @@ class Prospects:
         return hints.LARGE_ARRAY if has_graphs else 0
 
     def _direct_hints(self, piece: Piece) -> int:
-        links = self._linker.links(piece)
-        found = links.hints
-        if not self._stored.isdisjoint(links.called):
+        found, called = self._named_hints(piece), self._linker.links(piece).called
+        if not self._stored.isdisjoint(called):
             found |= hints.OPAQUE
-            if not self._stored_leaks.isdisjoint(links.called):
+            if not self._stored_leaks.isdisjoint(called):
                 found |= hints.STORED_LEAK
+        return found
+
+    @cached_property
+    def _stored(self) -> set[str]:
+        return set().union(*(piece.stored_names for piece in self._graph.links))
+
+    def _named_hints(self, piece: Piece) -> int:
+        found = self._linker.links(piece).hints
         for word, hint in self._configured:
             found |= hint if word in piece.code else 0
         return found
@@ -156,7 +164,9 @@ class Prospects:
 
     def _follow_what_is_passed_on(self) -> None:
         graph = self._graph
-        self._passers = set(filter(self._passes_on_a_leak, graph.links))
+        self._passers = set(
+            filter(self._passes_on_a_leak, graph.with_any(reduce(or_, self._alarms, 0)))
+        )
         self._stored_leaks = {
             name
             for piece in self._passers.union(*(graph.users[each] for each in self._passers))
@@ -168,7 +178,7 @@ class Prospects:
             self._alarms.append(hints.STORED_LEAK)
             graph.add_hints(self._direct_hints, graph.links)
         graph.add_hints(lambda _: hints.OWN_METHOD, filter(self._is_called_from_afar, self._own))
-        graph.add_hints(self._calls_back_hint, graph.links)
+        graph.add_hints(self._calls_back_hint, graph.with_any(hints.OWN_METHOD))
         if not self._passers.isdisjoint(self._own):
             graph.add_hints(self._opaque_loop_hint, graph.links)
         if any(map(self._hands_out_a_leak, self._own_and_their_callees())):
@@ -184,8 +194,8 @@ class Prospects:
 
     def _names_a_leak(self, piece: Piece) -> bool:
         links = self._linker.links(piece)
-        passed = [links.passed_hints | (links.hints & hints.FUNCTION)]
-        passed += [self._graph.hints.get(node, 0) for node in links.passed]
+        passed = {reduce(or_, links.passed_hints, links.hints & hints.FUNCTION)}
+        passed.update(self._graph.hints.get(node, 0) for node in links.passed)
         closures = (each for each in piece.closures if each not in piece.helpers.values())
         return any(map(self._is_alarming, [*passed, *map(self._hints_of_part, closures)]))
 
@@ -227,7 +237,7 @@ class Prospects:
         )
 
     def _calls_back_hint(self, piece: Piece) -> int:
-        if piece.outline is self._outline or not self._graph.hints[piece] & hints.OWN_METHOD:
+        if piece.outline is self._outline:
             return 0
         calls_back = any(self._hints_of_part(loop) & hints.OWN_METHOD for loop in piece.loops)
         return hints.CALLS_BACK if calls_back else 0

@@ -81,7 +81,7 @@ def test_past_a_limit_is_named_and_the_run_goes_on(tmp_path):
     assert "limit of 100,000 syntax nodes" in result.stdout
 
 
-@pytest.mark.parametrize(("owner", "step"), [(checking, "timelines"), (Linker, "links")])
+@pytest.mark.parametrize(("owner", "step"), [(checking, "timelines"), (Linker, "_read")])
 def test_a_failure_of_the_analysis_is_a_finding(tmp_path, monkeypatch, owner, step):
     def fail(*_):
         raise KeyError("odd")
