@@ -159,7 +159,10 @@ ONLY_DATASETS_HAVE = _names("batch padded_batch unbatch prefetch interleave")
 SIZE_KEEPING_OPS = _names(
     "constant convert_to_tensor cast identity expand_dims array asarray astype numpy copy"
 )
-GRAPH_MODE = re.compile(r"disable_eager_execution|disable_v2_behavior|\b(tf|v1)\.placeholder\b")
+GRAPH_MODE = re.compile(
+    # Each word boundary is tested after its word, since a literal start is far quicker to find.
+    r"disable_(eager_execution|v2_behavior)|\.placeholder\b((?<=\btf.{12})|(?<=\bv1.{12}))"
+)
 JOINING_OPS = _names("concat concatenate append vstack hstack")
 
 

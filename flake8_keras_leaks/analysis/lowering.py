@@ -14,17 +14,16 @@ from libcst.helpers import get_full_name_for_node_or_raise as _dotted
 
 from . import nodes as n
 
+Stubs = Mapping[n.Site, list[n.Function]]  # The functions that each stub in a module stands for.
+
 NOTHING = n.Literal(None)
 UNREADABLE = n.Name("<unknown>")
 KEYWORD_VALUES = {"None": None, "True": True, "False": False}
 LONGEST_USEFUL_STRING = 200
 
 
-def lower(
-    module: cst.Module, sites: list[n.Site], unread: Mapping[n.Site, n.Function]
-) -> n.TopLevel:
-    """`unread` has the functions that are mere stubs in `module`."""
-    lowering = _Lowering(sites, unread)
+def lower(module: cst.Module, sites: list[n.Site], stubs: Stubs) -> n.TopLevel:
+    lowering = _Lowering(sites, stubs)
     summary = lowering.module(module)
     if lowering.sites:
         raise ValueError("libcst and ast read this code differently")
@@ -34,9 +33,9 @@ def lower(
 class _Lowering:
     """Each `on_X` method reads libcst's class X."""
 
-    def __init__(self, sites: list[n.Site], unread: Mapping[n.Site, n.Function]) -> None:
+    def __init__(self, sites: list[n.Site], stubs: Stubs) -> None:
         self.sites = sites[::-1]
-        self.unread = unread
+        self.stubs = stubs
         self.code = n.Code()
         self.bound: list[str] = []
 
@@ -227,15 +226,16 @@ class _Lowering:
         return self.define("<lambda>", node.params, lambda: [n.Return(self.expr(node.body))])
 
     def on_FunctionDef(self, node: cst.FunctionDef) -> n.Block:
-        function = self.define(node.name.value, node.params, lambda: self.suite(node))
-        function.decorators = self.decorators(node)
-        self.bound.append(function.name)
-        return [function]
+        if self.sites[-1] in self.stubs:
+            functions = self.stubs[self.site()]
+        else:
+            functions = [self.define(node.name.value, node.params, lambda: self.suite(node))]
+        functions[0].decorators = self.decorators(node)
+        self.bound += [function.name for function in functions]
+        return [*functions]
 
     def define(self, name: str, params: cst.Parameters, body: Callable[[], n.Block]) -> n.Function:
         site = self.site()
-        if site in self.unread:
-            return self.unread[site]
         positional = [*params.posonly_params, *params.params]
         code = n.Code([param.name.value for param in positional])
         code.keyword_only = [param.name.value for param in params.kwonly_params]

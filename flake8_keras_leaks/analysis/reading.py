@@ -24,6 +24,7 @@ from .sites import site_of, survey
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
+HAS_CODE = re.compile(r"\s*[^#\s]")
 BLANK_LINES = re.compile(r"(?<!\\)\n(?:[ \t]*\n)+")  # libcst makes nodes of them.
 
 
@@ -38,13 +39,13 @@ class _Section:
     """A top-level statement, or those that share a line, with stubs for its functions."""
 
     first_line: int
-    unread: dict[n.Site, n.Function]
-    text: str = ""
+    stubs: dict[n.Site, list[n.Function]]
+    text: str
     sites: list[n.Site] = field(default_factory=list)
 
     @cached_property
     def code(self) -> n.TopLevel:
-        return lower(_parse_with_libcst(BLANK_LINES.sub("\n", self.text)), self.sites, self.unread)
+        return lower(_parse_with_libcst(BLANK_LINES.sub("\n", self.text)), self.sites, self.stubs)
 
 
 class Summary:
@@ -52,21 +53,22 @@ class Summary:
 
     def __init__(self, source: str, tree: ast.Module) -> None:
         lines = source.split("\n")
-        unread = {site_of(node): _unread(node, lines) for node in _definitions(tree.body)}
+        unread = {site_of(node) for node in _definitions(tree.body)}
         sites = survey(tree, unread).sites
         self._sections: list[_Section] = []
         self._may_bind: dict[str, list[_Section]] = defaultdict(list)
         done = 0
         for statements in _on_lines_of_their_own(tree.body, lines):
-            end = site_of(statements[-1])[2]
-            section = _Section(done + 1, unread, _with_stubs(statements, lines, done, end))
+            section = _section(statements, lines, done)
             self._sections.append(section)
             for name in {name for each in statements for name in _names_bound(each)}:
                 self._may_bind[name].append(section)
-            done = end
+            done = site_of(statements[-1])[2]
         starts = [section.first_line for section in self._sections]
         for site in sites:
-            self._sections[bisect_right(starts, site[0]) - 1].sites.append(site)
+            section = self._sections[bisect_right(starts, site[0]) - 1]
+            if site in section.stubs or site not in unread:
+                section.sites.append(site)
 
     @cached_property
     def body(self) -> n.Block:
@@ -102,13 +104,19 @@ def _names_bound(statement: ast.stmt) -> Iterator[str]:
             yield name
 
 
-def _with_stubs(statements: list[ast.stmt], lines: list[str], start: int, end: int) -> str:
-    kept = [""]
+def _section(statements: list[ast.stmt], lines: list[str], done: int) -> _Section:
+    """One stub stands for a whole row of methods. `done` lines belong to earlier sections."""
+    section, kept = _Section(done + 1, {}, ""), [""]
+    row: list[n.Function] = []
     for node in _definitions(statements):
-        kept += lines[start : node.lineno - 1]
-        kept.append(f"{lines[node.lineno - 1][: node.col_offset]}def f():0")
-        start = site_of(node)[2]
-    return "\n".join([*kept, *lines[start:end], "", ""])
+        between = lines[done : node.lineno - 1]
+        if not row or row[0].site[1] != node.col_offset or any(map(HAS_CODE.match, between)):
+            row = section.stubs[site_of(node)] = []
+            kept += [*between, f"{lines[node.lineno - 1][: node.col_offset]}def f():0"]
+        row.append(_unread(node, lines))
+        done = site_of(node)[2]
+    section.text = "\n".join([*kept, *lines[done : site_of(statements[-1])[2]], "", ""])
+    return section
 
 
 def _definitions(body: list[ast.stmt]) -> Iterator[Definition]:
