@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
+import signal
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tests.integration.editor import Editor
 
 ROOT = Path(__file__).parents[2]
+SECONDS_IN_A_TURN = 0.5
 Command = Sequence[str | Path]
 
 
@@ -39,17 +41,40 @@ def corpus(folder: Path) -> Path:
     return folder
 
 
-def cost(command: Command, folder: Path) -> Cost:
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        raise RuntimeError(f"{command} failed")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+def costs(commands: Iterable[Command], folder: Path) -> list[Cost]:
+    """The commands take short turns, so that a drift in the machine's speed affects them alike."""
+    processes = []
+    for command in commands:
+        processes.append(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL))
+        os.kill(processes[-1].pid, signal.SIGSTOP)
+    ended: dict[subprocess.Popen[bytes], Cost] = {}
+    try:
+        while running := [each for each in processes if each not in ended]:
+            ended |= {each: cost for each in running if (cost := _take_a_turn(each))}
+    finally:
+        for process in set(processes) - set(ended):
+            process.kill()
+    return [ended[each] for each in processes]
+
+
+def _take_a_turn(process: subprocess.Popen[bytes]) -> Cost | None:
+    """None if it has not ended."""
+    os.kill(process.pid, signal.SIGCONT)
+    end = time.monotonic() + SECONDS_IN_A_TURN
+    while time.monotonic() < end:
+        time.sleep(0.02)
+        has_ended, status, usage = os.wait4(process.pid, os.WNOHANG)
+        if has_ended:
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode not in (0, 1):
+                raise RuntimeError(f"{process.args!r} failed")
+            return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+    os.kill(process.pid, signal.SIGSTOP)
+    return None
 
 
 def compare(commands: dict[str, Command], folder: Path, rounds: int) -> dict[str, Cost]:
-    """The commands take turns, so that they meet the same machine."""
-    runs = [[cost(command, folder) for command in commands.values()] for _ in range(rounds)]
+    runs = [costs(commands.values(), folder) for _ in range(rounds)]
     return {
         name: Cost(statistics.median(run.seconds for run in own), max(run.megabytes for run in own))
         for name, own in zip(commands, zip(*runs, strict=True), strict=True)

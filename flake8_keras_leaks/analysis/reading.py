@@ -25,7 +25,8 @@ from .sites import site_of, survey
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 HAS_CODE = re.compile(r"\s*[^#\s]")
-BLANK_LINES = re.compile(r"(?<!\\)\n(?:[ \t]*\n)+")  # libcst makes nodes of them.
+# libcst makes nodes of them. A "comment" with a quote or a brace may be the end of a string.
+BLANK_LINES = re.compile(r"""\n(?<!\\\n)(?:[ \t]*(?:#[^\n'"{}\\]*)?\n)+""")
 
 
 def parse(source: str) -> ast.Module:
@@ -153,16 +154,16 @@ def _parse_function(source: str) -> tuple[list[n.Site], libcst.Module]:
     sites, spare = survey(tree)  # First, because it enforces the limits.
     function = next(_definitions(tree.body))
     if ast.get_docstring(function, clean=False):
-        spare.append(site_of(function.body[0]))
+        spare[site_of(function.body[0])] = "0"
     return sites, _parse_with_libcst(_without(spare, source))
 
 
-def _without(expressions: list[n.Site], source: str) -> str:
+def _without(spare: dict[n.Site, str], source: str) -> str:
     """Annotations, docstrings and error messages would take a fifth of libcst's time."""
-    stub = b"()"  # A name could run into the keyword before it.
     lines = source.encode().split(b"\n")
-    for line, column, last, end in sorted(expressions, reverse=True):
-        lines[line - 1 : last] = [lines[line - 1][:column] + stub + lines[last - 1][end:]]
+    for (line, column, last, end), stub in sorted(spare.items(), reverse=True):
+        before, after = lines[line - 1][:column], lines[last - 1][end:]
+        lines[line - 1 : last] = [before + stub.encode() + after]
     return BLANK_LINES.sub("\n", b"\n".join(lines).decode()) + "\n"
 
 

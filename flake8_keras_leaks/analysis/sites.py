@@ -24,6 +24,7 @@ LEAVES = {"Name", "Constant", "TypeAlias", "alias"}
 UNREAD_FIELDS = {"type_params", "pattern", "ctx", "op", "ops", "attr", "arg", "type_comment"}
 # Types, and what is only worked out to describe an error.
 SPARE_FIELDS = {"annotation", "returns", "exc", "cause", "msg"}
+NOTHING = "()"  # A name could run into the keyword before it.
 
 
 class PastLimit(Exception):
@@ -32,13 +33,13 @@ class PastLimit(Exception):
 
 class Survey(NamedTuple):
     sites: list[Site]  # In the order in which `lowering.py` meets them.
-    spare: list[Site]  # Expressions that it does not read.
+    spare: dict[Site, str]  # What it does not read, each with the least that can stand for it.
 
 
 def survey(tree: ast.AST, unread: Container[Site] = ()) -> Survey:
     """`unread` has the functions to leave shut."""
     sites: list[Site] = []
-    spare: list[Site] = []
+    spare: dict[Site, str] = {}
     pending: list[tuple[Any, int, bool]] = [(tree, 0, False)]
     for _ in range(MOST_NODES):
         if not pending:
@@ -52,6 +53,8 @@ def survey(tree: ast.AST, unread: Container[Site] = ()) -> Survey:
             sites.append(site_of(node))
             if sites[-1] in unread:
                 fields = ("decorator_list",)
+        elif kind is ast.arg and node.annotation and node.arg.isascii():  # `ast` respells others.
+            spare[site_of(node)], fields = node.arg, ()
         elif kind is ast.BoolOp:
             depth += len(node.values)  # Flat here, nested in libcst.
         if depth > DEEPEST_NESTING:
@@ -63,7 +66,7 @@ def survey(tree: ast.AST, unread: Container[Site] = ()) -> Survey:
                     if isinstance(child, ast.AST):
                         pending.append((child, depth + 1, name == "decorator_list"))
             elif name in SPARE_FIELDS and value:
-                spare.append(site_of(value))
+                spare[site_of(value)] = NOTHING
             elif isinstance(value, ast.AST):
                 pending.append((value, depth + 1, False))
     raise PastLimit(
@@ -72,7 +75,7 @@ def survey(tree: ast.AST, unread: Container[Site] = ()) -> Survey:
     )
 
 
-def site_of(node: ast.expr | ast.stmt) -> Site:
+def site_of(node: ast.expr | ast.stmt | ast.arg) -> Site:
     last_line = node.end_lineno or node.lineno
     return node.lineno, node.col_offset, last_line, node.end_col_offset or 0
 

@@ -160,7 +160,7 @@ class Prospects:
         return [alarm for alarm in alarms if self._anywhere & alarm == alarm]
 
     def _is_alarming(self, found: int) -> bool:
-        return any(found & alarm == alarm for alarm in self._alarms) if found else False
+        return any(found & alarm == alarm for alarm in self._alarms)
 
     def _follow_what_is_passed_on(self) -> None:
         graph = self._graph
