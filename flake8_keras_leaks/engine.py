@@ -83,9 +83,10 @@ class Linter:
         if not settings.builders and not self._gate.admits(outline):
             return []
 
+        from .screening.evidence import Evidence
         from .screening.prospects import Prospects
 
-        prospects = Prospects(self._linker, outline, settings, bool(self._opt_in))
+        prospects = Prospects(Evidence(self._linker, outline, settings, bool(self._opt_in)))
         if prospects.is_empty:
             return []
 

@@ -159,7 +159,7 @@ def _parse_function(source: str) -> tuple[list[n.Site], libcst.Module]:
 
 
 def _without(spare: dict[n.Site, str], source: str) -> str:
-    """Annotations, docstrings and error messages would take a fifth of libcst's time."""
+    """libcst's time goes by the number of its nodes, whatever they are."""
     lines = source.encode().split(b"\n")
     for (line, column, last, end), stub in sorted(spare.items(), reverse=True):
         before, after = lines[line - 1][:column], lines[last - 1][end:]

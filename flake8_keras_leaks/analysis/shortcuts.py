@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..screening import hints
-from ..screening.outline import Piece
+from ..screening.pieces import Piece
 from .state import Program, Run
 from .values import Arguments, Class, Container, Function, Instance, Kind, Module, Value
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from .outline import Piece
+from .pieces import Piece
 
-# Of a method with no decorator: whether nothing follows `self`, or something that is required.
-PARAMETERS = re.compile(r"def\s+\w+\s*\(\s*\w+[\s,]*(?:(\))|(\w+\s*(?::[^=]*?)?[,)](?![^\[]*\])))?")
+# Of a method with no decorator. The group matches if it needs an argument besides `self`.
+PARAMETERS = re.compile(r"def\s+\w+\s*\(\s*\w+[\s,]*(\w+\s*(?::[^=]*?)?[,)](?![^\[]*\]))?")
 
 # How an attribute is used. These are bits.
 DATA = 1  # Indexed, or has an attribute taken. Of methods, only a property can be.
@@ -34,5 +34,4 @@ def possible_uses(method: Piece) -> int:
     parameters = PARAMETERS.match(method.code)
     if not parameters:
         return DATA | PASSED | CALLED
-    takes_none, needs_one = parameters.groups()
-    return PASSED | (CALLED_BARE if takes_none else CALLED_WITH_ARGUMENTS if needs_one else CALLED)
+    return PASSED | (CALLED_WITH_ARGUMENTS if parameters[1] else CALLED)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from .accesses import Access, Node
 from .links import Linker, Links
-from .outline import Piece
+from .pieces import Piece
 
 
 class Graph:

@@ -145,13 +145,16 @@ def of_unknown_call(variable: str, attributes: list[str]) -> int:
     return found
 
 
-def in_context(found: int, code: str) -> int:
+def in_context(found: int, code: str, is_in_function: bool) -> int:
     """The hints of the names in some code, corrected for what stands around them."""
     if found & FIT and not _FIT_ON_ONE_SOURCE.search(code):
         found ^= FIT
     if found & DATASET and not _DATASET_STEP.search(_NEW_DATASET.sub("", code)):
         found &= ~DATASET_STEP  # No dataset that it is given gets longer.
-    if "](" in code or "globals(" in code or _CALLS_GETATTR.search(code):
+    if "](" in code or "globals(" in code:
+        found |= OPAQUE
+    # In a function, a later call of what it gives is opaque in itself.
+    if "getattr(" in code and (not is_in_function or _CALLS_GETATTR.search(code)):
         found |= OPAQUE
     if "yield" in code or (" for " in code and _GENERATOR_EXPRESSION.search(code)):
         found |= GENERATOR

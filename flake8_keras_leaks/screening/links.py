@@ -9,7 +9,8 @@ from . import hints
 from .accesses import CALLED, Node, possible_uses
 from .gate import Gate
 from .meanings import SPELLING, Meaning, Meanings
-from .outline import Outline, Piece
+from .outline import Outline
+from .pieces import Piece
 
 SIGNATURE = re.compile(r"def(?<!\wdef)\s+\w+(.*):[ \t]*$", re.M)
 DEFAULT = re.compile(r"=([^,:]*)")
@@ -99,7 +100,8 @@ class Linker:
             nodes.update(each for each in piece.methods if each.name in IMPLICIT_METHODS)
             if self.is_layer(piece):
                 nodes.add(self._meanings.access("build", CALLED, piece))
-        return Links(piece, meanings, nodes, hints.in_context(found, code))
+        is_in_function = bool(piece.whole.name) and not piece.whole.is_class
+        return Links(piece, meanings, nodes, hints.in_context(found, code, is_in_function))
 
     def _meanings_in(self, piece: Piece, code: str) -> list[Meaning | None]:
         # In a nested class, `self` is some other object.
@@ -108,7 +110,11 @@ class Linker:
         spellings = set(SPELLING.findall(code))
         for spelling in spellings.difference(known):
             known[spelling] = self._meanings.of(spelling, piece.outline, owner)
-        return list(filter(None, map(known.__getitem__, spellings)))
+        found: list[Meaning | None] = list(filter(None, map(known.__getitem__, spellings)))
+        for method in piece.whole.methods:
+            if method.name in spellings:  # As in a class's `alias = method`.
+                found.append(Meaning(method.name, "", False, nodes=(method,), passed=(method,)))
+        return found
 
 
 def _held_by(variable: Meaning, piece: Piece) -> Piece | None:

@@ -11,16 +11,17 @@ from functools import cache
 
 from ..sources import KERAS_PACKAGES
 from . import hints
-from .accesses import CALLED, CALLED_BARE, CALLED_WITH_ARGUMENTS, DATA, PASSED, Access, Node
+from .accesses import CALLED, CALLED_BARE, DATA, PASSED, Access, Node
 from .gate import Gate
-from .outline import Outline, Piece
+from .outline import Outline
+from .pieces import Piece
 from .resolving import resolve
 
 # A dotted name, with what shows its use. Listing what ends a name is twice as quick as `\w`.
 NOT_IN_NAMES = r"\t\n -\-/:-@\[-^`{-~"
-SPELLING = re.compile(rf"[^{NOT_IN_NAMES}0-9][^{NOT_IN_NAMES}]*(?:\((?:\s*[)*])?|\[|[ \t]*=(?!=)|)")
-USES = {"(": CALLED_WITH_ARGUMENTS, ")": CALLED_BARE, "*": CALLED, "[": DATA}
-ENDINGS = "()*[ \t"
+SPELLING = re.compile(rf"[^{NOT_IN_NAMES}0-9][^{NOT_IN_NAMES}]*(?:\((?:\s*\))?|\[|[ \t]*=(?!=)|)")
+USES = {"(": CALLED, ")": CALLED_BARE, "[": DATA}
+ENDINGS = "()[ \t"
 
 MENTIONS_KERAS = re.compile(r"keras|tensorflow|\btf\b")
 BUILTINS = frozenset([*dir(builtins), *keyword.kwlist])
@@ -72,8 +73,11 @@ class Meanings:
             return meaning
         meaning.hints = hints.of_unknown_call(first, rest)
         is_on_self = first == "self" and len(rest) == 1
-        if cls and is_on_self and any(each.name for each in self._members(cls, rest[0])):
+        members = self._members(cls, rest[0]) if cls and len(rest) == 1 else []
+        if any(each.name for each in members):
             meaning.hints &= hints.RELEASE  # It is the project's own, and not Keras's.
+        if any("cls(" in each.code for each in members):  # It may make one of any subclass.
+            meaning.nodes += (self.access("__init__", CALLED, cls),)
         if rest and (is_on_self or rest[-1] not in BUILTIN_METHODS):
             meaning.called = rest[-1]
         return meaning

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from ..keras_api import star_exports
 from .gate import Gate
-from .outline import Outline, Piece
+from .outline import Outline
+from .pieces import Piece
 
 # A piece or a library's name, with what is left of the dotted name.
 Target = tuple[Piece | str, list[str]]

@@ -74,6 +74,8 @@ def test_renaming(tmp_path_factory, snippet, prefix):
     fixed = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
     fixed |= {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
     fixed |= {name for node in ast.walk(tree) for name in getattr(node, "names", ())}
+    imports = (node for node in ast.walk(tree) if isinstance(node, ast.alias))
+    fixed |= {node.asname or node.name.partition(".")[0] for node in imports}
     assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)} - fixed
     for node in names:
         node.id = f"{prefix}_{node.id}" if node.id in assigned else node.id

@@ -1,10 +1,12 @@
+import ast
+
 import pytest
 
 from flake8_keras_leaks.analysis import shortcuts
 from flake8_keras_leaks.rules import DEFAULT_RULES, OPT_IN_RULES
 from flake8_keras_leaks.screening.prospects import Prospects
 
-from .snippets import SNIPPETS, lint, marks
+from .snippets import MARK, SNIPPETS, Snippet, lint, marks
 
 each_snippet = pytest.mark.parametrize("snippet", SNIPPETS, ids=lambda snippet: snippet.name)
 
@@ -24,6 +26,26 @@ def test_screening_changes_no_finding(snippet, tmp_path, monkeypatch):
     monkeypatch.setattr(Prospects, "is_empty", False)
     monkeypatch.setattr(Prospects, "is_worthwhile", lambda *_: True)
     monkeypatch.setattr(shortcuts, "can_skip", lambda *_: False)
+    assert findings_of(snippet, tmp_path) == snippet.expected
+
+
+def with_one_leak(snippet):
+    """One suspect gets a whole file walked, which would hide that screening misses another."""
+    lines = snippet.files.get("main.py", "").splitlines()
+    spans = [range(each.lineno - 1, each.end_lineno) for each in ast.parse("\n".join(lines)).body]
+    leaks = [span for span in spans if any(MARK.search(lines[index]) for index in span)]
+    for leak in leaks:
+        others = {index for span in leaks if span != leak for index in span}
+        main = "\n".join("" if index in others else line for index, line in enumerate(lines))
+        yield Snippet(f"{snippet.name}, line {leak.start + 1}", snippet.files | {"main.py": main})
+
+
+@pytest.mark.parametrize(
+    "snippet",
+    [one for each in SNIPPETS if each.name.startswith("screening") for one in with_one_leak(each)],
+    ids=lambda snippet: snippet.name,
+)
+def test_screening_sees_each_leak_on_its_own(snippet, tmp_path):
     assert findings_of(snippet, tmp_path) == snippet.expected
 
 
