@@ -21,5 +21,5 @@ def expect_edits() -> None:
 
 def kept_between_edits(function: F) -> F:
     """The function's result must depend on its arguments alone."""
-    cached = lru_cache(maxsize=256)(function)
+    cached = lru_cache(maxsize=1024)(function)
     return cast(F, lambda *arguments: (cached if _are_edits_expected else function)(*arguments))

@@ -134,7 +134,7 @@ def _unread(node: Definition, lines: list[str]) -> n.Function:
     return n.Function(site, node.name, partial(_read_function, text, site), partial(words_in, text))
 
 
-@kept_between_edits
+@kept_between_edits  # For a function that an edit has left where it was.
 def _read_function(text: str, site: n.Site) -> n.Code:
     # A class makes a method's indentation legal, and so its columns stay as they are.
     is_indented = bool(text[: site[1]].rpartition("\f")[2])
@@ -148,7 +148,7 @@ def _read_function(text: str, site: n.Site) -> n.Code:
     return function.code
 
 
-@kept_between_edits
+@kept_between_edits  # For one that it has moved.
 def _parse_function(source: str) -> tuple[list[n.Site], libcst.Module]:
     tree = parse(source)
     sites, spare = survey(tree)  # First, because it enforces the limits.
@@ -167,7 +167,7 @@ def _without(spare: dict[n.Site, str], source: str) -> str:
     return BLANK_LINES.sub("\n", b"\n".join(lines).decode()) + "\n"
 
 
-@kept_between_edits
+@kept_between_edits  # For the code outside functions.
 def _parse_with_libcst(source: str) -> libcst.Module:
     try:
         return libcst.parse_module(source)
