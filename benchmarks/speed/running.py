@@ -82,11 +82,15 @@ def compare(commands: dict[str, Command], folder: Path, rounds: int) -> dict[str
 
 
 def seconds_to_lint(python: Path, folder: Path, rounds: int) -> float:
-    """Without start-up, which would hide how the rest grows."""
+    """As the front ends do it, but without start-up, which would hide how the rest grows."""
     script = (
-        "import pathlib, time, flake8_keras_leaks.checking, flake8_keras_leaks.engine as engine\n"
+        "import pathlib, time\n"
+        "from flake8_keras_leaks import checking, collector, engine\n"
+        "collector.between_files()\n"
         "linter, start = engine.Linter(), time.process_time()\n"
-        "assert all(linter.check(p.read_text(), p) for p in pathlib.Path().glob('train*.py'))\n"
+        "for path in pathlib.Path().glob('train*.py'):\n"
+        "    assert linter.check(path.read_text(), path)\n"
+        "    collector.between_files()\n"
         "print(time.process_time() - start)"
     )
     runs = (subprocess.check_output([python, "-c", script], cwd=folder) for _ in range(rounds))
