@@ -161,7 +161,7 @@ SIZE_KEEPING_OPS = _names(
 )
 GRAPH_MODE = re.compile(
     # Each word boundary is tested after its word, since a literal start is far quicker to find.
-    r"disable_(eager_execution|v2_behavior)|\.placeholder\b((?<=\btf.{12})|(?<=\bv1.{12}))"
+    r"disable_(eager_execution|v2_behavior)|(tf(?<!\wtf)|v1(?<!\wv1))\.placeholder\b"
 )
 JOINING_OPS = _names("concat concatenate append vstack hstack")
 

@@ -21,7 +21,6 @@ from .timeline import Role, Timeline
 from .values import (
     Arguments,
     Class,
-    Const,
     Container,
     Function,
     Generator,
@@ -194,7 +193,7 @@ def _call_to_the_end(run: Run, callee: Value, arguments: Arguments) -> None:
 def _loosen(owner: Value) -> None:
     """By the time a function is called, others may have set what starts as None or empty."""
     for name, value in owner.slots.items():
-        if isinstance(value, Const) and value.value is None:
+        if value.is_none:
             owner.slots[name] = Value(value.born)
             owner.slots[name].name = value.name
         elif isinstance(value, Container) and not value.items:

@@ -88,7 +88,7 @@ def _call_api(run: Run, api: Api, callee: Value, arguments: Arguments) -> Value:
         case Api.SEED:
             run.record(Effect.SEED)
             if not run.is_dead:
-                run.is_seeded = not (isinstance(first, Const) and first.value is None)
+                run.is_seeded = not (first and first.is_none)
         case Api.TAPE:
             return run.create(Effect.TAPE, run.new(Kind.TAPE), arguments)
         case Api.PY_FUNCTION:

@@ -94,8 +94,7 @@ def member_of(program: Program, module: Module, name: str) -> Value:
 
 
 def global_of(program: Program, module: Module, name: str) -> Value | None:
-    if module is not program.module and name not in module.tried:
-        _run_binders(program, module, name)
+    _run_binders(program, module, name)
     value = module.slots.get(name)
     if value and not value.has_imports:
         return value

@@ -15,13 +15,12 @@ from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from . import nodes as n
-from .values import Arguments, Choice, Function, Kind, Module, Value, reachable
+from .values import FEATURELESS, Arguments, Choice, Function, Kind, Module, Value, reachable
 
 T = TypeVar("T")
 
 FEWEST_PASSES = 4
 SMALLEST_GRID = 12
-TEXT = (Kind.SCALAR, Kind.PLAIN)
 
 
 class Effect(Enum):
@@ -225,7 +224,11 @@ class Place:
             for kept in event.arguments
         ]
         for before, after in self.carried:  # Such as `x = layer(x)`.
-            earlier = [before, *(o for o in before.options if o.kind not in TEXT)] if before else []
+            earlier = (
+                [before, *(o for o in before.options if o.kind not in FEATURELESS)]
+                if before
+                else []
+            )
             for option in after.options:
                 if before and before.kind is not Kind.SCALAR and option not in before.options:
                     held = reachable(option.parts(), self.start)
