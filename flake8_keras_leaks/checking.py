@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -13,7 +12,6 @@ from typing import TypeVar
 from . import collector
 from .analysis.entries import timelines
 from .analysis.project import summary_of
-from .analysis.reading import parse
 from .analysis.sites import PastLimit
 from .findings import Finding
 from .reporting import Reporter
@@ -29,24 +27,27 @@ _ONE_AT_A_TIME = threading.Lock()  # The caches, and the limits above, are the w
 
 
 def check_module(
-    context: Context, tree: ast.Module | None, opt_in: tuple[str, ...], reporter: Reporter
+    context: Context, opt_in: tuple[str, ...], new_reporter: Callable[[], Reporter]
 ) -> list[Finding]:
+    def check() -> list[Finding]:
+        # Only pieces of the neighbours are parsed. Whether they are valid as a whole is worth its
+        # cost only if a finding rests on them.
+        while True:
+            findings = _apply_rules(context, opt_in, new_reporter())
+            if not findings or not context.project.drop_broken_neighbours():
+                return findings
+
+    return _on_a_deep_stack(check)
+
+
+def _apply_rules(context: Context, opt_in: tuple[str, ...], reporter: Reporter) -> list[Finding]:
     rules = [*DEFAULT_RULES, *(rule for rule in OPT_IN_RULES if rule.CODE.startswith(opt_in))]
-
-    def analyse() -> None:
-        summary = summary_of(context.source, tree)
-        for timeline in timelines(context.project, context.path, summary):
-            if timeline.places:
-                for rule in rules:
-                    for report in rule.check(timeline, context):
-                        reporter.add(rule.CODE, report)
-
     try:
-        tree = tree or parse(context.source)
-        _on_a_deep_stack(analyse)
+        for timeline in timelines(context.project, context.path, summary_of(context.source)):
+            for rule in rules if timeline.places else ():
+                for report in rule.check(timeline, context):
+                    reporter.add(rule.CODE, report)
     except SyntaxError:
-        if tree is None:
-            raise
         return [reporter.not_analysed("libcst cannot read it")]
     except PastLimit as limit:
         return [reporter.not_analysed(str(limit))]

@@ -5,10 +5,9 @@ This module is imported on every flake8 run. The analysis is imported only for a
 
 from __future__ import annotations
 
-import ast
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,10 +40,9 @@ class Linter:
         self,
         source: str,
         path: Path,
-        tree: ast.Module | None = None,
         describe_line: Callable[[int], str] = "line {}".format,
     ) -> list[Finding]:
-        """Raises SettingsError, and SyntaxError if a file that uses Keras does not parse."""
+        """`source` must be valid Python. Raises SettingsError."""
         source, root = _plain(source), self._sources.root(os.path.abspath(path))
         if root not in self._settings:
             self._settings[root] = load_settings(Path(root))
@@ -52,9 +50,7 @@ class Linter:
         if "import" not in source and not settings.builders:
             return []
         try:
-            return self._analyse(source, path, tree, settings, describe_line)
-        except SyntaxError:
-            raise
+            return self._analyse(source, path, settings, describe_line)
         except Exception as error:  # In a plugin, it would end flake8's whole run.
             from .findings import not_analysed
 
@@ -74,7 +70,6 @@ class Linter:
         self,
         source: str,
         path: Path,
-        tree: ast.Module | None,
         settings: Settings,
         describe_line: Callable[[int], str],
     ) -> list[Finding]:
@@ -98,8 +93,8 @@ class Linter:
         project = Project(self._sources, self._gate, settings, outline, prospects)
         version = self._tensorflow or settings.tensorflow or self._declared_version(file)
         context = Context(version, project, file, source)
-        reporter = Reporter(self._sources, file, path, source, describe_line)
-        return check_module(context, tree, self._opt_in, reporter)
+        new_reporter = partial(Reporter, self._sources, file, path, source, describe_line)
+        return check_module(context, self._opt_in, new_reporter)
 
     @cached_property
     def _gate(self) -> Gate:

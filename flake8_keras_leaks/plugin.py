@@ -19,7 +19,7 @@ class Plugin:
     linter = Linter()
 
     def __init__(self, tree: ast.Module, lines: list[str], filename: str) -> None:
-        self.tree = tree
+        """Asking for `tree` has flake8 run the plugin once for each file that parses."""
         self.lines = lines
         self.filename = filename
 
@@ -43,7 +43,7 @@ class Plugin:
         if self.linter.has_met_keras:
             collector.between_files()
         try:
-            findings = self.linter.check("".join(self.lines), Path(self.filename), self.tree)
+            findings = self.linter.check("".join(self.lines), Path(self.filename))
         except SettingsError as error:
             raise ExecutionError(str(error)) from None
         for finding in findings:

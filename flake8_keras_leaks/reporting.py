@@ -53,7 +53,7 @@ class Reporter:
         is_here = repeater.path == self._path
         if report.on_header and is_here:
             span, below = repeater.span, []
-        owner = anchor.function.node.site if anchor.function else anchor.site
+        owner = anchor.function.node.code.site if anchor.function else anchor.site
         where = repeater.span if is_here and place.role is not Role.SCRIPT else owner
         defect = report.family or code, where
         if defect not in self._by_defect:
@@ -97,7 +97,7 @@ class Reporter:
         if place.role is Role.SCRIPT or function is None:
             return Repeater("script", self._path, Span(1, 0, 1, 0))
         file = function.module.path
-        return Repeater("function", self._shown(file), self._span(file, function.node.site))
+        return Repeater("function", self._shown(file), self._span(file, function.node.code.site))
 
     def _remedies(self, report: Report, span: Span, is_indirect: bool) -> list[Remedy]:
         remedies = []
@@ -106,7 +106,7 @@ class Reporter:
                 remedies.append(Remedy(action, span))
         if report.argument and not is_indirect:
             argument, name, function = report.argument
-            parameter = self._step(name, function.module.path, function.node.site)
+            parameter = self._step(name, function.module.path, function.node.code.site)
             remedies.append(Remedy(Action.WRAP_IN_TENSOR, span, argument, parameter))
         return remedies
 

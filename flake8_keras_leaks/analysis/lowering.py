@@ -14,7 +14,7 @@ from libcst.helpers import get_full_name_for_node_or_raise as _dotted
 
 from . import nodes as n
 
-Stubs = Mapping[n.Site, list[n.Function]]  # The functions that each stub in a module stands for.
+Stubs = Mapping[int, list[n.Function]]  # By its line, the functions that each stub stands for.
 
 NOTHING = n.Literal(None)
 UNREADABLE = n.Name("<unknown>")
@@ -36,7 +36,7 @@ class _Lowering:
     def __init__(self, sites: list[n.Site], stubs: Stubs) -> None:
         self.sites = sites[::-1]
         self.stubs = stubs
-        self.code = n.Code()
+        self.code = n.Code((1, 0, 1, 0))
         self.bound: list[str] = []
 
     def module(self, node: cst.Module) -> n.TopLevel:
@@ -226,8 +226,8 @@ class _Lowering:
         return self.define("<lambda>", node.params, lambda: [n.Return(self.expr(node.body))])
 
     def on_FunctionDef(self, node: cst.FunctionDef) -> n.Block:
-        if self.sites[-1] in self.stubs:
-            functions = self.stubs[self.site()]
+        if self.sites[-1][0] in self.stubs:
+            functions = self.stubs[self.site()[0]]
         else:
             functions = [self.define(node.name.value, node.params, lambda: self.suite(node))]
         functions[0].decorators = self.decorators(node)
@@ -235,9 +235,8 @@ class _Lowering:
         return [*functions]
 
     def define(self, name: str, params: cst.Parameters, body: Callable[[], n.Block]) -> n.Function:
-        site = self.site()
         positional = [*params.posonly_params, *params.params]
-        code = n.Code([param.name.value for param in positional])
+        code = n.Code(self.site(), [param.name.value for param in positional])
         code.keyword_only = [param.name.value for param in params.kwonly_params]
         if isinstance(params.star_arg, cst.Param):
             code.star = params.star_arg.name.value
@@ -252,7 +251,7 @@ class _Lowering:
         code.locals = set(self.bound) - code.globals - code.nonlocals
         self.code, self.bound = outer, outer_bound
         outer.words |= code.words
-        return n.Function(site, name, lambda: code, lambda: code.words)
+        return n.Function(name, lambda: code, lambda: code.words)
 
     def decorators(self, node: cst.FunctionDef | cst.ClassDef) -> list[n.Decorator]:
         return [n.Decorator(self.site(), self.expr(part.decorator)) for part in node.decorators]

@@ -156,6 +156,7 @@ class Decorator:
 class Code:
     """A function's parameters and body."""
 
+    site: Site
     positional: list[str] = field(default_factory=list)
     keyword_only: list[str] = field(default_factory=list)
     star: str | None = None
@@ -173,7 +174,6 @@ class Code:
 class Function(Expr, Stmt):
     """A `def` or a lambda. Most are never called, so their code is read on demand."""
 
-    site: Site
     name: str
     read_code: Callable[[], Code]
     read_words: Callable[[], set[str]]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections import OrderedDict
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from ..screening.prospects import Prospects
 from ..settings import Settings
 from ..sources import Sources
 from . import nodes as n
-from .reading import Summary, parse
+from .reading import Summary
 from .sites import PastLimit
 
 # Keyed by text, so that no entry is ever stale. The bound is for a language server, which sees
@@ -22,10 +21,10 @@ MOST_CACHED_CHARACTERS = 40_000_000
 _cached_characters = 0
 
 
-def summary_of(text: str, tree: ast.Module | None = None) -> Summary:
+def summary_of(text: str) -> Summary:
     global _cached_characters
     if text not in _SUMMARIES:
-        _SUMMARIES[text] = Summary(text, tree or parse(text))
+        _SUMMARIES[text] = Summary(text)
         _cached_characters += len(text)
     _SUMMARIES.move_to_end(text)
     summary = _SUMMARIES[text]
@@ -46,13 +45,18 @@ class Project:
         self._neighbours: dict[str, Summary | None] = {}
 
     def binders(self, path: str, name: str) -> n.Block | None:
-        """None if the file cannot be read, does not parse, or is past a limit."""
+        """None if the file cannot be read, or if they do not parse or are past a limit."""
+        if path not in self._neighbours:
+            text = self.sources.text(path)
+            self._neighbours[path] = None if text is None else summary_of(text)
+        summary = self._neighbours[path]
         try:
-            if path not in self._neighbours:
-                self._neighbours[path] = None
-                if (text := self.sources.text(path)) is not None:
-                    self._neighbours[path] = summary_of(text)
-            summary = self._neighbours[path]
             return summary.binders(name) if summary else None
         except (SyntaxError, ValueError, RecursionError, MemoryError, PastLimit):
             return None
+
+    def drop_broken_neighbours(self) -> bool:
+        """Of those that were read. False if all of them are valid Python."""
+        broken = [path for path, each in self._neighbours.items() if each and not each.is_valid]
+        self._neighbours.update(dict.fromkeys(broken))
+        return bool(broken)

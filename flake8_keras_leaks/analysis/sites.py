@@ -6,11 +6,11 @@ The same walk over the `ast` tree enforces the limits that keep libcst's parser 
 from __future__ import annotations
 
 import ast
-from collections.abc import Container
 from functools import cache
 from typing import Any, NamedTuple
 
 from .nodes import Site
+from .values import MOST_ITEMS
 
 DEEPEST_NESTING = 2_000
 MOST_NODES = 100_000
@@ -20,11 +20,12 @@ SITES = {
     *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda),
 }
+DISPLAYS = {ast.List, ast.Tuple, ast.Set}
 LEAVES = {"Name", "Constant", "TypeAlias", "alias"}
 UNREAD_FIELDS = {"type_params", "pattern", "ctx", "op", "ops", "attr", "arg", "type_comment"}
 # Types, and what is only worked out to describe an error.
 SPARE_FIELDS = {"annotation", "returns", "exc", "cause", "msg"}
-NOTHING = "()"  # A name could run into the keyword before it.
+NOTHING = " 0 "  # The spaces keep it from running into a keyword.
 
 
 class PastLimit(Exception):
@@ -36,8 +37,7 @@ class Survey(NamedTuple):
     spare: dict[Site, str]  # What it does not read, each with the least that can stand for it.
 
 
-def survey(tree: ast.AST, unread: Container[Site] = ()) -> Survey:
-    """`unread` has the functions to leave shut."""
+def survey(tree: ast.AST) -> Survey:
     sites: list[Site] = []
     spare: dict[Site, str] = {}
     pending: list[tuple[Any, int, bool]] = [(tree, 0, False)]
@@ -51,8 +51,10 @@ def survey(tree: ast.AST, unread: Container[Site] = ()) -> Survey:
             sites.append(site_of(node))
         if kind in SITES:
             sites.append(site_of(node))
-            if sites[-1] in unread:
-                fields = ("decorator_list",)
+        elif kind is ast.Expr and isinstance(node.value, ast.Constant):  # A docstring.
+            spare[site_of(node)] = "0"
+        elif kind in DISPLAYS and _is_a_long_table(node.elts):
+            spare[site_of(node)], fields = ast.unparse(ast.List(node.elts[: MOST_ITEMS + 1])), ()
         elif kind is ast.arg and node.annotation and node.arg.isascii():  # `ast` respells others.
             spare[site_of(node)], fields = node.arg, ()
         elif kind is ast.BoolOp:
@@ -69,10 +71,12 @@ def survey(tree: ast.AST, unread: Container[Site] = ()) -> Survey:
                 spare[site_of(value)] = NOTHING
             elif isinstance(value, ast.AST):
                 pending.append((value, depth + 1, False))
-    raise PastLimit(
-        f"one function, or the code outside functions, is past the limit of {MOST_NODES:,} "
-        "syntax nodes"
-    )
+    raise PastLimit(f"one function or statement is past the limit of {MOST_NODES:,} syntax nodes")
+
+
+def _is_a_long_table(items: list[ast.expr]) -> bool:
+    """Too long for the walk to keep count of its items, so its first ones can stand for it."""
+    return len(items) > MOST_ITEMS and all(isinstance(item, ast.Constant) for item in items)
 
 
 def site_of(node: ast.expr | ast.stmt | ast.arg) -> Site:

@@ -82,7 +82,7 @@ class Checker:
 
     def findings(self, document: Document) -> list[Finding]:
         path, code = document.path, document.code
-        found = self.linter(path).check(code.source, path, code.early_tree, document.describe_line)
+        found = self.linter(path).check(code.source, path, document.describe_line)
         layers = self._layers(path)
         found = without_noqa((each for each in found if is_selected(each.code, layers)), code)
         if found and (baseline := self._options.baseline):

@@ -9,8 +9,9 @@ from pathlib import Path
 from flake8_keras_leaks.cli.cells import Cell, Location
 from flake8_keras_leaks.cli.magics import as_python
 from flake8_keras_leaks.findings import Span
-from flake8_keras_leaks.fixes.code import Code, parse
+from flake8_keras_leaks.fixes.code import Code
 from flake8_keras_leaks.fixes.edits import Edit, splice, with_plain_line_ends
+from flake8_keras_leaks.syntax import parse
 
 
 class Document:

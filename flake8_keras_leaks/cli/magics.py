@@ -7,7 +7,7 @@ import re
 import tokenize
 from collections.abc import Sequence
 
-from flake8_keras_leaks.fixes.code import parse
+from flake8_keras_leaks.syntax import parse
 
 # The cell magics whose body runs as Python in the notebook's own process.
 PYTHON_BODY = ("capture", "debug", "memit", "prun", "time", "timeit")

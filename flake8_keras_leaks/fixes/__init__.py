@@ -20,7 +20,7 @@ def fixed_source(source: str, path: Path, linter: Linter, *, unsafe: bool) -> st
     """`source` with every fix applied, but for the findings that a `# noqa` silences."""
     while True:
         code = Code(with_plain_line_ends(source), path)
-        findings = without_noqa(linter.check(code.source, path, code.tree), code)
+        findings = without_noqa(linter.check(code.source, path), code)
         edits = next_edits(findings, code, linter, unsafe=unsafe)
         if not edits:
             return source

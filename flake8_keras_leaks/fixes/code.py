@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import ast
 import io
-import symtable
 import tokenize
-import warnings
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -14,32 +12,10 @@ from functools import cached_property
 from pathlib import Path
 
 from flake8_keras_leaks.findings import Span
+from flake8_keras_leaks.syntax import parse, validate
 
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-
-
-def parse(source: str) -> ast.Module:
-    """Like `ast.parse`, but silent, and whatever Python refuses is a SyntaxError."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # About the user's escape sequences, for instance.
-        try:
-            return ast.parse(source)
-        except ValueError as error:
-            raise SyntaxError(str(error)) from error
-        except (RecursionError, MemoryError) as error:
-            raise SyntaxError("it is nested too deeply") from error
-
-
-def _is_valid(source: str) -> bool:
-    """Quicker than `parse`, which makes an object of each node. False may be wrong."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            symtable.symtable(source, "<source>", "exec")
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return False
-    return True
 
 
 class Code:
@@ -60,12 +36,11 @@ class Code:
         self.path = path
         self.cell_starts = cell_starts
         self.stand_ins = stand_ins
-        # Most files need no tree, and only have to be valid.
-        self.early_tree = None if "keras" not in source and _is_valid(source) else parse(source)
+        validate(source)  # Most files need no tree.
 
     @cached_property
     def tree(self) -> ast.Module:
-        return self.early_tree or parse(self.source)
+        return parse(self.source)
 
     def of_file(self, path: Path) -> Code | None:
         """This file or a neighbour; None if it cannot be read."""

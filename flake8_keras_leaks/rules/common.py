@@ -17,7 +17,9 @@ from ..target import FIRST_TO_FREE_TRAINING, FIRST_WITH_KERAS_3
 EVERY_PASS = (Role.LOOP, Role.TRIAL, Role.HANDLER)
 
 MIXED_PRECISION = re.compile(r"set_global_policy|set_dtype_policy|mixed_precision")
-LIVE_STATE = re.compile(r"set_distribution|\w+Strategy\(|[gs]et_session|\bSession\(")
+LIVE_STATE = re.compile(
+    r"set_distribution|Strategy(?<=\wStrategy)\(|get_session|set_session|Session(?<!\wSession)\("
+)
 
 
 @dataclass(frozen=True)

@@ -111,14 +111,19 @@ def _blank(match: re.Match[str]) -> str:
     return " ()" if before[-1:].isalpha() else "()"  # A prefix must not look like a call.
 
 
+def lines_with_depth_changes(code: str) -> list[tuple[str, int]]:
+    """With how many more brackets each line opens than it closes."""
+    brackets = code.encode(errors="replace").translate(BRACKETS, NOT_BRACKETS).replace(b"()", b"")
+    changes = [2 * each.count(b"(") - len(each) if each else 0 for each in brackets.split(b"\n")]
+    return list(zip(code.split("\n"), changes, strict=True))
+
+
 def _logical_lines(code: str) -> str:
     lines, depth = [], 0
-    brackets = code.encode(errors="replace").translate(BRACKETS, NOT_BRACKETS).replace(b"()", b"")
-    for line, unpaired in zip(code.split("\n"), brackets.split(b"\n"), strict=True):
+    for line, change in lines_with_depth_changes(code):
         if line and not line.isspace():
             lines.append(line if depth > 0 else f"\n{line}")
-            if unpaired:
-                depth += 2 * unpaired.count(b"(") - len(unpaired)
+            depth += change
     return "".join(lines)[1:]
 
 

@@ -75,6 +75,8 @@ def test_past_a_limit_is_named_and_the_run_goes_on(tmp_path):
     assert reported(result) == [
         "top_or.py:1:1: KLK001",
         "top_table.py:1:1: KLK001",
+        "user_or.py:2:10: KLK101",  # These two need nothing that is past a limit.
+        "user_table.py:2:10: KLK101",
         "z.py:9:13: KLK101",
     ]
     assert "limit of 2,000 levels" in result.stdout

@@ -1,0 +1,28 @@
+"""Python's own parser, silent, and with every refusal as a SyntaxError."""
+
+from __future__ import annotations
+
+import ast
+import symtable
+import warnings
+
+
+def parse(source: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # About the user's escape sequences, for instance.
+        try:
+            return ast.parse(source)
+        except ValueError as error:
+            raise SyntaxError(str(error)) from error
+        except (RecursionError, MemoryError) as error:
+            raise SyntaxError("it is nested too deeply") from error
+
+
+def validate(source: str) -> None:
+    """Quicker than `parse`, which makes an object of each node."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            symtable.symtable(source, "<source>", "exec")
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            parse(source)  # It accepts a little more, such as a stray `nonlocal`.
