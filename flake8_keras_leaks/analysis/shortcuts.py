@@ -115,7 +115,7 @@ def _holds_what_matters(argument: Value, since: int) -> bool:
 def _may_open_a_latch(run: Run, piece: Piece) -> bool:
     latch = run.latch
     while latch:
-        if any(subject.name and subject.name in piece.code for subject in latch.subjects):
+        if any(subject.name in piece.words for subject in latch.subjects):
             return True
         latch = latch.outer
     return False

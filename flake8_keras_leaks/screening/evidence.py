@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
 from operator import or_
 
 from ..keras_api import GRAPH_MODE
 from ..settings import Settings
 from . import hints
+from .accesses import CALLED, Access, Node
 from .graph import Graph
 from .links import Linker
 from .outline import Outline
@@ -58,6 +60,31 @@ class Evidence:
     def hints_of_part(self, part: Piece) -> int:
         links = self.linker.links(part)
         return self.direct_hints(part) | self.graph.hints_behind(links.nodes)
+
+    def hints_of_decorators(self, piece: Piece) -> int:
+        return self.hints_of_part(piece.decorators) if piece.decorators else 0
+
+    def callees(self, piece: Piece) -> Iterator[Piece]:
+        nodes = self.linker.links(piece).nodes
+        return self.pieces_of(
+            each for each in nodes if isinstance(each, Piece) or each.use & CALLED
+        )
+
+    def pieces_of(self, nodes: Iterable[Node]) -> Iterator[Piece]:
+        """An access stands for the methods that it could mean."""
+        for node in nodes:
+            yield from [node] if isinstance(node, Piece) else self.graph.methods.get(node, ())
+
+    def with_callers(self, pieces: Iterable[Piece]) -> set[Piece]:
+        """Those in the linted file."""
+        queue: list[Node] = list(pieces)
+        found = set(queue)
+        for node in queue:
+            for user in self.graph.users.get(node, ()):
+                if user not in found and (isinstance(user, Access) or user.outline is self.outline):
+                    found.add(user)
+                    queue.append(user)
+        return {each for each in queue if isinstance(each, Piece)}
 
     @cached_property
     def _stored(self) -> set[str]:

@@ -99,6 +99,8 @@ _GENERATOR_EXPRESSION = re.compile(r"(?:=|return|fit|fit_generator)[ \t]*\([^\[\
 _CALLS_GETATTR = re.compile(r"getattr\(.*\)\(")
 # Keras takes no targets beside a generator or a Sequence.
 _FIT_ON_ONE_SOURCE = re.compile(r"fit_generator|fit\b(?!\(\s*\w+\s*,\s*(?!None)\w+\s*[,)])")
+_RUN_OR_EVAL = re.compile(r"\b(run|eval)\b")
+_TORCH_EVAL = re.compile(r"^\s*[\w.]+\.eval\(\)$", re.M)  # It sets a mode, and has no result.
 _NEW_DATASET = re.compile(r"^[^(\n]*\bDataset\.from_.*", re.M)
 _DATASET_STEP = re.compile(rf"\.({'|'.join(sorted(DATASET_STEPS))})\b")
 
@@ -145,12 +147,14 @@ def of_unknown_call(variable: str, attributes: list[str]) -> int:
     return found
 
 
-def in_context(found: int, code: str, is_in_function: bool) -> int:
+def in_context(found: int, code: str, is_in_function: bool, has_torch: bool) -> int:
     """The hints of the names in some code, corrected for what stands around them."""
     if found & FIT and not _FIT_ON_ONE_SOURCE.search(code):
         found ^= FIT
     if found & DATASET and not _DATASET_STEP.search(_NEW_DATASET.sub("", code)):
         found &= ~DATASET_STEP  # No dataset that it is given gets longer.
+    if found & SESSION_RUN and has_torch and not _RUN_OR_EVAL.search(_TORCH_EVAL.sub("", code)):
+        found ^= SESSION_RUN
     if "](" in code or "globals(" in code:
         found |= OPAQUE
     # In a function, a later call of what it gives is opaque in itself.

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 
 from . import hints
-from .accesses import CALLED, Access
+from .accesses import Access
 from .evidence import Evidence
 from .pieces import Piece
-
-ONLY_FOR_TYPES = re.compile(r"if (\w+\.)?TYPE_CHECKING:(\n[ \t].*)*")
 
 
 class Lending:
@@ -56,25 +53,23 @@ class Lending:
 
     def _passes_on_a_leak(self, piece: Piece) -> bool:
         """Whether it makes a value of a function that should not be called in a loop."""
-        is_alarming = self._evidence.is_alarming(self._graph.hints[piece])
-        if not is_alarming or ONLY_FOR_TYPES.fullmatch(piece.code):
+        if not self._evidence.is_alarming(self._graph.hints[piece]):
             return False
         decorators = piece.decorator_names if not piece.methods else None
-        is_wrapped = decorators and any(each.name for each in self._callees(decorators))
+        is_wrapped = decorators and any(each.name for each in self._evidence.callees(decorators))
         return bool(is_wrapped) or self._names_a_leak(piece)
 
     def _names_a_leak(self, piece: Piece) -> bool:
         links = self._evidence.linker.links(piece)
         passed = {reduce(or_, links.passed_hints, links.hints & hints.FUNCTION)}
         passed.update(self._graph.hints.get(node, 0) for node in links.passed)
-        closures = (each for each in piece.closures if each not in piece.helpers.values())
-        passed.update(map(self._evidence.hints_of_part, closures))
+        passed.update(map(self._evidence.hints_of_part, piece.lent_closures))
         return any(map(self._evidence.is_alarming, passed))
 
     def _is_a_leaky_function(self, value: Piece) -> bool:
         if f"def {value.code.strip()}(" in value.whole.code or self._names_a_leak(value):
             return True
-        return any(map(self._hands_out_a_leak, self._callees(value)))
+        return any(map(self._hands_out_a_leak, self._evidence.callees(value)))
 
     def _hands_out_a_leak(self, piece: Piece) -> bool:
         if piece not in self.passers:
@@ -83,14 +78,7 @@ class Lending:
 
     def _own_and_their_callees(self) -> Iterable[Piece]:
         for piece in self._evidence.own:
-            yield from (piece, *self._callees(piece))
-
-    def _callees(self, piece: Piece) -> Iterable[Piece]:
-        for node in self._evidence.linker.links(piece).nodes:
-            if isinstance(node, Piece):
-                yield node
-            elif node.use & CALLED:
-                yield from self._graph.methods.get(node, ())
+            yield from (piece, *self._evidence.callees(piece))
 
     def _opaque_loop_hint(self, piece: Piece) -> int:
         is_possible = self._graph.links[piece].hints & hints.LOOP

@@ -101,7 +101,10 @@ class Linker:
             if self.is_layer(piece):
                 nodes.add(self._meanings.access("build", CALLED, piece))
         is_in_function = bool(piece.whole.name) and not piece.whole.is_class
-        return Links(piece, meanings, nodes, hints.in_context(found, code, is_in_function))
+        found = hints.in_context(
+            found, code, is_in_function, "torch" in piece.outline.imports_by_name
+        )
+        return Links(piece, meanings, nodes, found)
 
     def _meanings_in(self, piece: Piece, code: str) -> list[Meaning | None]:
         # In a nested class, `self` is some other object.

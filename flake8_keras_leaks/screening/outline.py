@@ -15,6 +15,7 @@ STRINGS_AND_COMMENTS = re.compile(
 )
 IMPORT = re.compile(r"import\b[ \t]*(\([^)]*|[^\n;]*)")
 IMPORT_PREFIX = re.compile(r"(?:^|[;:])\s*(?:from\b\s*([\w. \t]+?)\s*)?$")
+RUNS_NOTHING = re.compile(r"(?:import|from) [^;]*|if (?:\w+\.)?TYPE_CHECKING:(?:\n[ \t].*)*")
 BRACKETS = bytes.maketrans(b"[{]}", b"(())")
 NOT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}\n"))
 
@@ -59,7 +60,7 @@ class Outline:
             definition = DEFINITION.match(code)
             if definition and definition[1] == "class":
                 pieces.append(self._class(code, definition))
-            elif definition or not re.fullmatch(r"(?:import|from) [^;]*", code):
+            elif definition or not RUNS_NOTHING.fullmatch(code):
                 pieces.append(Piece(self, code, definition[2] if definition else ""))
         return pieces
 

@@ -59,6 +59,10 @@ class Piece:
         return name in parameters or name in bound_names("\n".join(lines))
 
     @cached_property
+    def words(self) -> set[str]:
+        return set(WORD.findall(self.code))
+
+    @cached_property
     def decorators(self) -> Piece | None:
         match = re.match(r"(?:\s*@.*\n)+", self.code)
         return match and Piece(self.outline, match[0])
@@ -97,6 +101,11 @@ class Piece:
             and self.code.count(f"def {name}(") == 1
             and closure.code.count("def ") + closure.code.count("lambda") == 1
         }
+
+    @property
+    def lent_closures(self) -> list[Piece]:
+        """Those that other code may get hold of."""
+        return [each for each in self.closures if each not in self.helpers.values()]
 
     @cached_property
     def with_blocks(self) -> list[Piece]:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from functools import cached_property, reduce
 from operator import or_
 
 from .. import callbacks
-from ..keras_api import FORWARD_METHODS
 from . import hints
-from .accesses import Access, Node
 from .evidence import Evidence
 from .lending import Lending
 from .pieces import Piece
+from .tracing import Tracing
 
 CALLED_BY_NAME = re.compile("|".join(base.methods for base in callbacks.BASES))
 ROUTE = re.compile(rf"^\s*@.*(?<!mock)\.({'|'.join(callbacks.ROUTE_DECORATORS)})\(", re.M)
@@ -34,14 +32,15 @@ class Prospects:
         self._evidence = evidence
         self._graph = evidence.graph
         self._lending = Lending(evidence)
-        self._repeaters: set[Node] = set()
-        self._worthwhile: set[Node] = set()
+        self._tracing = Tracing(evidence)
+        self._repeaters: set[Piece] = set()
+        self._worthwhile: set[Piece] = set()
         self._followed: set[tuple[str, int]] = set()
         if evidence.alarms or evidence.anywhere & WITHOUT_AN_ALARM:
             evidence.spread()
             self._lending.follow()
-            self._repeaters = self._with_callers(filter(self._is_suspect, evidence.own))
-            lenders = self._with_callers(filter(self._lending.lends_a_leak, evidence.own))
+            self._repeaters = evidence.with_callers(filter(self._is_suspect, evidence.own))
+            lenders = evidence.with_callers(filter(self._lending.lends_a_leak, evidence.own))
             self._worthwhile = self._repeaters | lenders
         if self._worthwhile:
             self._graph.add_hints(self._methods_hint, self._graph.links)
@@ -85,13 +84,7 @@ class Prospects:
 
     @cached_property
     def _large_arrays(self) -> int:
-        has_graphs = self._evidence.in_this_file & self._tracing or any(
-            map(self._is_forward, self._evidence.own)
-        )
-        return hints.LARGE_ARRAY if has_graphs else 0
-
-    def _hints_of_decorators(self, piece: Piece) -> int:
-        return self._evidence.hints_of_part(piece.decorators) if piece.decorators else 0
+        return hints.LARGE_ARRAY if self._tracing.is_in_this_file else 0
 
     def _methods_hint(self, piece: Piece) -> int:
         found = self._graph.hints_behind(piece.methods)
@@ -105,26 +98,15 @@ class Prospects:
             return True
         if piece.methods and not piece.loops:
             return False
-        direct, is_forward = self._evidence.direct_hints(piece), self._is_forward(piece)
-        if is_forward and found & (hints.LAYER | hints.VARIABLE | hints.MODEL):
+        if found & (hints.LAYER | hints.VARIABLE | hints.MODEL) and self._tracing.is_forward(piece):
             return True
-        if (is_forward or direct & self._tracing) and (
-            found & hints.LOOP or self._evidence.anywhere & hints.LARGE_ARRAY
-        ):
+        if self._tracing.is_suspect(piece):
             return True
-        if direct & hints.TAPE and any(
+        if self._evidence.direct_hints(piece) & hints.TAPE and any(
             self._evidence.hints_of_part(block) & hints.LOOP for block in piece.with_blocks
         ):
             return True
         return self._repeats_a_leak(piece) or self._may_use_lone_layers(piece)
-
-    @cached_property
-    def _tracing(self) -> int:
-        return hints.TRACES | (hints.TRACING_STEP if self._evidence.anywhere & hints.DATASET else 0)
-
-    def _is_forward(self, piece: Piece) -> bool:
-        owner = piece.owner if piece.name in FORWARD_METHODS else None
-        return owner is not None and self._evidence.linker.is_layer(owner)
 
     def _may_use_lone_layers(self, piece: Piece) -> bool:
         """On real data, as against stacking them into a model."""
@@ -153,7 +135,7 @@ class Prospects:
         if owner and CALLED_BY_NAME.fullmatch(piece.name) and found[owner] & hints.FRAMEWORK:
             return True
         return bool(
-            self._hints_of_decorators(piece) & hints.FRAMEWORK
+            self._evidence.hints_of_decorators(piece) & hints.FRAMEWORK
             or (piece.decorators and ROUTE.search(piece.decorators.code))
             or "suggest_" in piece.code
             or piece.name in self.dependencies
@@ -166,14 +148,3 @@ class Prospects:
         """The names that the linted file gives to FastAPI's `Depends`."""
         code = self._evidence.outline.code
         return callbacks.DEPENDENCY.findall(code) if "Depends" in code else []
-
-    def _with_callers(self, suspects: Iterable[Piece]) -> set[Node]:
-        queue: list[Node] = list(suspects)
-        found = set(queue)
-        for node in queue:
-            for user in self._graph.users.get(node, ()):
-                is_own = isinstance(user, Access) or user.outline is self._evidence.outline
-                if is_own and user not in found:
-                    found.add(user)
-                    queue.append(user)
-        return found
