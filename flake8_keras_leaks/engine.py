@@ -74,7 +74,7 @@ class Linter:
         describe_line: Callable[[int], str],
     ) -> list[Finding]:
         file = os.path.abspath(path)
-        outline = self._gate.linted_outline(file, source)
+        outline = self._gate.outline_of_text(file, source)
         if not settings.builders and not self._gate.admits(outline):
             return []
 

@@ -31,12 +31,16 @@ class Settings(NamedTuple):
     exclude: tuple[str, ...] = ()
 
 
-def project_root(folder: Path) -> Path:
-    """The nearest folder with a project marker, from an absolute `folder` upwards."""
-    for candidate in (folder, *folder.parents):
-        if any(os.path.exists(os.path.join(candidate, marker)) for marker in ROOT_MARKERS):
-            return candidate
-    return Path.cwd()
+class ProjectRoots(dict[str, str]):
+    """For each absolute folder, the nearest one from there upwards that has a project marker."""
+
+    def __missing__(self, folder: str) -> str:
+        if any(os.path.exists(os.path.join(folder, marker)) for marker in ROOT_MARKERS):
+            self[folder] = folder
+        else:
+            parent = os.path.dirname(folder)
+            self[folder] = os.getcwd() if parent == folder else self[parent]
+        return self[folder]
 
 
 def parse_version(text: str) -> Version:

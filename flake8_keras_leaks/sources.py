@@ -9,7 +9,7 @@ from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 
-from .settings import project_root
+from .settings import ProjectRoots
 
 KERAS_PACKAGES = frozenset({"tensorflow", "keras", "tf_keras", "keras_core", "scikeras"})
 INSTALLED = ("site-packages", "dist-packages")
@@ -27,7 +27,7 @@ class Sources:
         # Each of these is asked the same thing thousands of times.
         self.submodule = cache(self._submodule)
         self._list = cache(self._read_folder)
-        self._root = cache(lambda folder: str(project_root(Path(folder))))
+        self._roots = ProjectRoots()
         self._found = cache(self._search)
         self._search_path = cache(self._make_search_path)
         self._split = cache(os.path.split)
@@ -44,7 +44,7 @@ class Sources:
         return self._texts[module]
 
     def root(self, file: str) -> str:
-        return self._root(self._split(file)[0])
+        return self._roots[self._split(file)[0]]
 
     def find(self, name: str, importer: str) -> str | None:
         """The project's module for a dotted or relative name, as `importer` spells it."""
@@ -80,7 +80,7 @@ class Sources:
         folders = [top]
         if is_standard_name:
             return folders if top == own else []
-        root = self._root(own)
+        root = self._roots[own]
         parent = own
         while parent.startswith(root + os.sep):
             parent = os.path.dirname(parent)

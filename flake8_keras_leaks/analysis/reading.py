@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import libcst
 
@@ -17,6 +17,7 @@ from .layout import Definition, Layout, Statement
 from .lowering import Stubs, lower
 from .sites import survey
 
+IMPORT = re.compile(r"((?:import|from) [\w., ]+)\n*")
 # libcst makes nodes of them. A "comment" with a quote or a brace may be the end of a string.
 BLANK_LINES = re.compile(r"""\n(?<!\\\n)(?:[ \t]*(?:#[^\n'"{}\\]*)?\n)+""")
 
@@ -77,34 +78,44 @@ class _Section:
             kept += [""] * (each.end - statement.start - len(kept))
             row.append(function)
             done, indent = each.end, each.indent
-        return _read("\n".join(kept + lines[done : statement.end]), statement.start, stubs)
+        text = "\n".join(kept + lines[done : statement.end])
+        if match := IMPORT.fullmatch(text):
+            return _read_import(match[1])
+        return _read(text, statement.start, stubs)
 
 
 def _unread(definition: Definition, lines: list[str]) -> n.Function:
     text = "\n".join(lines[definition.start : definition.end])
-    read = partial(_read_function, text, definition.start, definition.indent)
+    read = partial(_read_function, text, definition.start)
     return n.Function(definition.name, read, partial(words_in, text))
 
 
 @kept_between_edits  # For a function that an edit has left where it was.
-def _read_function(text: str, lines_above: int, indent: int) -> n.Code:
-    if indent:  # A class makes a method's indentation legal, and so its columns stay as they are.
-        text, lines_above = f"class C:\n{text}", lines_above - 1
-    statement = _read(text, lines_above, {}).body[0]
-    function = statement.body[0] if isinstance(statement, n.Class) else statement
+def _read_function(text: str, lines_above: int) -> n.Code:
+    (function,) = _read(text, lines_above, {}).body
     assert isinstance(function, n.Function)
     return function.code
 
 
-def _read(text: str, lines_above: int, stubs: Stubs) -> n.TopLevel:
-    sites, module = _parse(f"{text}\n\n")
+@lru_cache(maxsize=4096)
+def _read_import(text: str) -> n.TopLevel:
+    """Many files have the same ones, and no finding sits on one."""
+    return _read(text, 0, {})
+
+
+def _read(text: str, above: int, stubs: Stubs) -> n.TopLevel:
+    """`above` counts the lines before the text. A method parses once its `def` is not indented."""
+    code = text.lstrip(" \t\f")
+    margin = {1: len(text) - len(code)}
+    sites, module = _parse(f"{code}\n\n")
     sites = [
-        (line + lines_above, start, last + lines_above, end) for line, start, last, end in sites
+        (line + above, column + margin.get(line, 0), last + above, end + margin.get(last, 0))
+        for line, column, last, end in sites
     ]
     return lower(module, sites, stubs)
 
 
-@kept_between_edits  # For code that it has moved.
+@kept_between_edits  # For code that an edit has moved.
 def _parse(source: str) -> tuple[list[n.Site], libcst.Module]:
     sites, spare = survey(syntax.parse(source))  # First, because it enforces the limits.
     return sites, _parse_with_libcst(_without(spare, source))

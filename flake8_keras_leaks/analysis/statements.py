@@ -26,7 +26,7 @@ def run_block(run: Run, block: n.Block) -> Exit | None:
     if not block:
         return None
     outer = run.closed
-    left = places_left(run, block) if run.place else 0
+    left = places_left(run, block)
     run.closed |= left
     exit_: Exit | None = None
     for index, statement in enumerate(block):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import tokenize
@@ -22,7 +23,7 @@ from flake8_keras_leaks.findings import NOT_ANALYSED, Finding, Span
 from flake8_keras_leaks.fixes import best_fix
 from flake8_keras_leaks.fixes.edits import Edit
 from flake8_keras_leaks.fixes.noqa import silences, skips_file, without_noqa
-from flake8_keras_leaks.settings import Version, load_settings, project_root
+from flake8_keras_leaks.settings import ProjectRoots, Version, load_settings
 
 COMPOUND = re.compile(r"(async|def|for|while)\b")
 
@@ -47,8 +48,8 @@ class Checker:
     def __init__(self, options: Options, unsaved: Mapping[Path, str] | None = None) -> None:
         self._options = options
         self._unsaved = dict(unsaved or {})
-        self._root = cache(project_root)
-        self._settings = cache(load_settings)
+        self._roots = ProjectRoots()
+        self._settings = cache(lambda root: load_settings(Path(root)))
         self._neighbour = cache(self._read_neighbour)
         self._linters: dict[tuple[str, ...], Linter] = {}
 
@@ -134,7 +135,7 @@ class Checker:
         return found
 
     def _layers(self, path: Path) -> tuple[Selection, Selection]:
-        settings = self._settings(self._root(path.parent))
+        settings = self._settings(self._roots[os.path.dirname(path)])
         project = Selection(settings.select, settings.extend_select, settings.ignore)
         return project, self._options.selection
 

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from flake8_keras_leaks.settings import load_settings, project_root
+from flake8_keras_leaks.settings import ProjectRoots, load_settings
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -75,8 +76,16 @@ class Finder:
                 exclude += _excluding(path, self._exclude)
             found += self._walk(path, _Filter(gitignore, exclude))
         # A file that is reached twice is checked once, under its own name before that of a link.
-        found.sort(key=lambda path: (os.path.islink(path), path), reverse=True)
-        return sorted({os.path.realpath(path): path for path in found}.values())
+        links = set(filter(os.path.islink, found))
+        found.sort(key=lambda path: (path in links, path.parts), reverse=True)
+        real = cache(os.path.realpath)  # It looks at each folder on the way, so ask it seldom.
+        by_target = {
+            real(path)
+            if path in links
+            else os.path.join(real(os.path.dirname(path)), path.name): path
+            for path in found
+        }
+        return sorted(by_target.values(), key=attrgetter("parts"))
 
     def is_excluded(self, path: Path) -> bool:
         return _matches(self._filter_above(path).exclude, path, os.path.isdir(path))
@@ -87,7 +96,7 @@ class Finder:
             folder = path if os.path.isdir(path) else path.parent
             folders = (folder, *folder.parents)
             repositories = [each for each in folders if os.path.exists(each / ".git")]
-            tops = repositories[:1] or [project_root(folder), Path.cwd()]
+            tops = repositories[:1] or [Path(ProjectRoots()[str(folder)]), Path.cwd()]
             result = _Filter(exclude=_excluding(Path.cwd(), self._exclude))
             for above in reversed(path.parents):
                 if any(above.is_relative_to(top) for top in tops):

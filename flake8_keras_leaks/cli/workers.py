@@ -64,6 +64,7 @@ def _check_batch(paths: Sequence[Path]) -> list[Report]:
 def _check_each(checker: Checker, paths: Sequence[Path]) -> Iterator[Report]:
     for path in paths:
         collector.between_files()
+        collector.keep_all_so_far()  # Only the caches are alive.
         yield checker.check_file(path)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from ..sources import KERAS_PACKAGES, Sources, is_file
 from .outline import Outline
@@ -12,19 +13,14 @@ from .outline import Outline
 class Gate:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self._outlines: dict[str, Outline] = {}
+        self.outline_of_text = cache(Outline)  # An editor's text can differ from the file's.
+        self.outline = cache(self._outline_of_file)
         self._leads_to_keras: dict[str, bool] = {}
         self._modules: dict[Outline, list[str | None]] = {}
         self._mentions: dict[tuple[Outline, str], bool] = {}
 
-    def outline(self, module: str) -> Outline:
-        if module not in self._outlines:
-            self._outlines[module] = Outline(module, self.sources.text(module) or "")
-        return self._outlines[module]
-
-    def linted_outline(self, path: str, text: str) -> Outline:
-        """An editor's text can differ from the file's."""
-        return self.outline(path) if self.sources.text(path) == text else Outline(path, text)
+    def _outline_of_file(self, module: str) -> Outline:
+        return self.outline_of_text(module, self.sources.text(module) or "")
 
     def admits(self, outline: Outline) -> bool:
         modules = self._modules_of(outline)

@@ -19,6 +19,7 @@ BINDING = re.compile(
     r"|(?<== )(\w+)(?= =[^=])",
     re.M,
 )
+PLAIN_ASSIGNMENT = re.compile(r"\s*(\w+) *= *(?:[\w.]*[(\[{][^;\n]*|[\w.]+)")
 NEXT_ON_THE_LINE = re.compile(
     r"(;|^[ \t]*(?:if|elif|else|try|except|finally|for|while|with)\b.*?:)(?= *\w+ *=[^=])", re.M
 )
@@ -56,7 +57,7 @@ class Piece:
         if any("import " in line for line in lines):  # The outline has these with the module's.
             return False
         parameters = re.findall(r"[(,*]\s*(\w+)(?=\s*[,)])", signature)
-        return name in parameters or name in bound_names("\n".join(lines))
+        return name in parameters or any(name in bound_names(line) for line in lines)
 
     @cached_property
     def words(self) -> set[str]:
@@ -149,5 +150,7 @@ class Piece:
 
 
 def bound_names(code: str) -> set[str]:
+    if " for " not in code and (plain := PLAIN_ASSIGNMENT.fullmatch(code)):  # Far quicker.
+        return {plain[1]}
     bindings = BINDING.findall(NEXT_ON_THE_LINE.sub("\\1\n", code))
     return set(WORD.findall(" ".join(map(" ".join, bindings))))
