@@ -6,6 +6,8 @@ import ast
 import symtable
 import warnings
 
+_hashes_of_valid_sources: set[int] = set()  # A file is both linted and imported.
+
 
 def parse(source: str) -> ast.Module:
     with warnings.catch_warnings():
@@ -20,9 +22,12 @@ def parse(source: str) -> ast.Module:
 
 def validate(source: str) -> None:
     """Quicker than `parse`, which makes an object of each node."""
+    if hash(source) in _hashes_of_valid_sources:
+        return
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
             symtable.symtable(source, "<source>", "exec")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             parse(source)  # It accepts a little more, such as a stray `nonlocal`.
+    _hashes_of_valid_sources.add(hash(source))
