@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from . import calls, conditions, expressions, names, statements
+from . import calls, conditions, expressions, names, shortcuts, statements
 from . import nodes as n
 from .state import Run
 from .timeline import Effect, Place, Role
@@ -92,6 +92,7 @@ def _loop(
     conditional = run.conditional
     with run.repeating(Role.LOOP) as place:
         place.site, place.iterable, place.target, place.header = site, iterable, target, header
+        place.is_foreign = shortcuts.is_foreign(run, place)
         if iterable:
             lengths = [option.length for option in iterable.options]
             # An empty list is one that is filled where the analysis did not see it.

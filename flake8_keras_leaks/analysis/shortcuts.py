@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..screening import hints
 from ..screening.pieces import Piece
 from .state import Program, Run
-from .values import Arguments, Class, Container, Function, Instance, Kind, Module, Value
+from .timeline import Place
+from .values import Arguments, Class, Container, Function, Instance, Kind, Module, Scope, Value
 
 # Getters, setters and tests are this short, and what they return decides branches.
 ALWAYS_FOLLOWED_LINES = 6
@@ -16,13 +18,11 @@ DATA |= {Kind.DIMENSION, Kind.OBJECT, Kind.CONTAINER}
 
 
 def is_worth_starting_at(program: Program, function: Function) -> bool:
-    if not isinstance(function.scope, Module):
-        return True
     return program.project.prospects.is_worthwhile(_piece(program, function))
 
 
 def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
-    piece = _piece(run.program, function) if isinstance(function.scope, Module) else None
+    piece = _piece(run.program, function)
     if piece is None:
         return False
     prospects = run.program.project.prospects
@@ -30,18 +30,19 @@ def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
     if is_own and prospects.is_worthwhile(piece):
         return False
     found = prospects.hints_of(piece)
-    if run.is_dead and not run.active:
+    place = run.place if run.place and not run.place.is_foreign else None
+    if run.is_dead and not place:
         return True  # What it stores is taken back, and no loop is open for it to release in.
     given = arguments
     if function.binding == "classmethod":  # Its hints cover its class.
         arguments = replace(arguments, positional=arguments.positional[1:])
-    if run.is_scouting and not run.active and _is_of_what_was_lent(run, function, found):
+    if run.is_scouting and not place and _is_of_what_was_lent(run, function, found):
         return True
     if piece.code.count("\n") <= ALWAYS_FOLLOWED_LINES:
         return False
     if run.own_place or run.tape_in or _is_called_back(run):
         return not _matters_in_a_loop(run, piece, found, arguments)
-    if run.place and (found & hints.RELEASE or _may_keep(arguments, run.place.start)):
+    if place and (found & hints.RELEASE or _may_keep(arguments, place.start)):
         return False  # This is another file's loop, which may yet call the linted file's code.
     if function.name == "__init__" or _may_call_back(run, found, given):
         return False
@@ -52,11 +53,26 @@ def can_skip(run: Run, function: Function, arguments: Arguments) -> bool:
 
 def is_only_scouting(program: Program, function: Function | None = None) -> bool:
     """For a walk from this function, or for one whose results any other may use."""
-    piece = _piece(program, function) if function and isinstance(function.scope, Module) else None
-    return not program.project.prospects.may_repeat_a_leak(piece)
+    return not program.project.prospects.may_repeat_a_leak(_piece(program, function))
 
 
-def _may_call_back(run: Run, found: int, arguments: Arguments) -> bool:
+def is_foreign(run: Run, loop: Place) -> bool:
+    """Whether a loop that starts now can have no finding in the linted file."""
+    is_in_own_code = loop.module is run.program.module or loop.tape_in
+    if is_in_own_code or (loop.parent and not loop.parent.is_foreign):
+        return False
+    piece = _piece(run.program, run.frame.function)
+    found = run.program.project.prospects.hints_of(piece) if piece else -1
+    return not _may_call_back(run, found, _local_values(run.frame.scope))
+
+
+def _local_values(scope: Scope | None) -> Iterator[Value]:
+    while scope and not isinstance(scope, Module):
+        yield from scope.slots.values()
+        scope = scope.parent
+
+
+def _may_call_back(run: Run, found: int, arguments: Iterable[Value]) -> bool:
     """Into the linted file's code."""
     for argument in arguments:
         found |= run.program.own_things_in(argument)
@@ -83,7 +99,9 @@ def _may_keep(arguments: Arguments, since: int) -> bool:
     return any(_holds_what_matters(each, since) for each in arguments)
 
 
-def _piece(program: Program, function: Function) -> Piece | None:
+def _piece(program: Program, function: Function | None) -> Piece | None:
+    if not function or not isinstance(function.scope, Module):
+        return None
     project = program.project
     is_own = function.module is program.module
     outline = project.outline if is_own else project.gate.outline(function.module.path)

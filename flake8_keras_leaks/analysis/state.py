@@ -280,8 +280,10 @@ class Run:
 
     def unreached(self, branch: Callable[[], object]) -> None:
         """Code that these arguments skip. What it releases counts all the same."""
-        if not self.active and self.frame.module is not self.program.module:
-            return  # No loop is open for it to release in, and none of its own is reported.
+        if self.frame.module is not self.program.module and (
+            not self.place or self.place.is_foreign
+        ):
+            return  # No loop that matters is open for it to release in.
         outer = self.is_dead, self.latch, len(self.frame.results)
         self.is_dead = True
         with self.once(self.active):

@@ -158,6 +158,7 @@ class Place:
     header: n.Expr | None = None
     is_structure: bool = False
     tape_in: Module | None = None
+    is_foreign: bool = False  # It is another file's, and cannot run the linted file's code.
     # The variables and attributes that outlive a pass and that it assigns, with their first values.
     overwritten: dict[tuple[Value, object], Value | None] = field(default_factory=dict)
     carried: list[tuple[Value | None, Value]] = field(default_factory=list)  # Before and after.

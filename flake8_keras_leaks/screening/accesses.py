@@ -7,15 +7,18 @@ from dataclasses import dataclass
 
 from .pieces import Piece
 
-# Of a method with no decorator. The group matches if it needs an argument besides `self`.
-PARAMETERS = re.compile(r"def\s+\w+\s*\(\s*\w+[\s,]*(\w+\s*(?::[^=]*?)?[,)](?![^\[]*\]))?")
+# Of a method with no decorator. A group matches if it takes no argument, or if it needs one.
+PARAMETERS = re.compile(
+    r"def\s+\w+\s*\(\s*\w+[\s,]*(?:(?P<none>\))|(?P<needed>\w+\s*(?::[^=]*?)?[,)](?![^\[]*\])))?"
+)
 
 # How an attribute is used. These are bits.
 DATA = 1  # Indexed, or has an attribute taken. Of methods, only a property can be.
 PASSED = 2
 CALLED_BARE = 4
 CALLED_WITH_ARGUMENTS = 8
-CALLED = CALLED_BARE | CALLED_WITH_ARGUMENTS
+CALLED_UNBOUND = 16  # On a class, with the object as an argument.
+CALLED = CALLED_BARE | CALLED_WITH_ARGUMENTS | CALLED_UNBOUND
 
 
 @dataclass(slots=True, eq=False)
@@ -34,4 +37,5 @@ def possible_uses(method: Piece) -> int:
     parameters = PARAMETERS.match(method.code)
     if not parameters:
         return DATA | PASSED | CALLED
-    return PASSED | (CALLED_WITH_ARGUMENTS if parameters[1] else CALLED)
+    bare = 0 if parameters["needed"] else CALLED_BARE
+    return PASSED | CALLED_UNBOUND | bare | (0 if parameters["none"] else CALLED_WITH_ARGUMENTS)

@@ -11,7 +11,7 @@ from functools import cache
 
 from ..sources import KERAS_PACKAGES
 from . import hints
-from .accesses import CALLED, CALLED_BARE, DATA, PASSED, Access, Node
+from .accesses import CALLED, CALLED_BARE, CALLED_WITH_ARGUMENTS, DATA, PASSED, Access, Node
 from .gate import Gate
 from .outline import Outline
 from .pieces import Piece
@@ -19,15 +19,16 @@ from .resolving import resolve
 
 # A dotted name, with what shows its use. Listing what ends a name is twice as quick as `\w`.
 NOT_IN_NAMES = r"\t\n -\-/:-@\[-^`{-~"
-SPELLING = re.compile(rf"[^{NOT_IN_NAMES}0-9][^{NOT_IN_NAMES}]*(?:\((?:\s*\))?|\[|[ \t]*=(?!=)|)")
-USES = {"(": CALLED, ")": CALLED_BARE, "[": DATA}
-ENDINGS = "()[ \t"
+SPELLING = re.compile(rf"[^{NOT_IN_NAMES}0-9][^{NOT_IN_NAMES}]*(?:\((?:\s*[)*])?|\[|[ \t]*=(?!=)|)")
+USES = {"(": CALLED, "*": CALLED, ")": CALLED_BARE, "[": DATA}
+ENDINGS = "()*[ \t"
 
 MENTIONS_KERAS = re.compile(r"keras|tensorflow|\btf\b")
 BUILTINS = frozenset([*dir(builtins), *keyword.kwlist])
 BUILTIN_METHODS = frozenset([*dir(dict), *dir(list), *dir(str), "mean", "std", "sum"])
 # Python's, NumPy's and TensorFlow's own. Not called, none is a method that is being passed on.
 DATA_ATTRIBUTES = frozenset({"value", "values", "name", "shape", "size", "mean", "data"})
+HOLD_LIBRARY_OBJECTS = ("action_space", "observation_space")  # Gym's.
 HOLD_NO_USER_CODE = KERAS_PACKAGES | {"numpy", "os", "torch"}
 
 
@@ -67,6 +68,10 @@ class Meanings:
         first, *rest = spelling.rstrip(ENDINGS).split(".")
         if not any(rest) and (not use & CALLED or first in BUILTINS):
             return None
+        if len(rest) > 1 and rest[-2] in HOLD_LIBRARY_OBJECTS:
+            return None
+        if len(rest) > 1 and spelling[-1] == "(" and rest[-2][:1].islower():
+            use = CALLED_WITH_ARGUMENTS  # Such an attribute holds an object, and not a class.
         meaning = Meaning(spelling, first, bool(use & CALLED), nodes=self._steps(rest, use, cls))
         if not meaning.is_call:
             meaning.passed = meaning.nodes[-1:]

@@ -25,6 +25,7 @@ NEXT_ON_THE_LINE = re.compile(
 )
 LOOP_WORD = re.compile(r"(?:for(?<!\wfor)|while(?<!\wwhile)|map(?<![.\w]map))\b")
 LOOP_OR_LINE = re.compile(r"([ \t]*)(?:async\s+)?(?:for|while)\b.*(?:\n\1[ \t].*)*|.*")
+BRACKET = re.compile(r"[][(){}]")
 WITH = re.compile(r"^([ \t]*)with\b.*(?:\n\1[ \t].*)*", re.M)
 STORE = re.compile(r"\.(\w+)\b[ \t]*(?::[^=\n]+)?=(?!=)(.*)")
 FIELD = re.compile(r"\n[ \t]+(\w+)[ \t]*[:=](.*)")
@@ -75,13 +76,15 @@ class Piece:
 
     @cached_property
     def loops(self) -> list[Piece]:
-        """The outermost, and the lines that have a comprehension or a `map`."""
+        """The outermost, the comprehensions, and the lines that have a `map`."""
         found, end = [], 0
         while word := LOOP_WORD.search(self.code, end):
             loop = LOOP_OR_LINE.match(self.code, self.code.rfind("\n", 0, word.start()) + 1)
             assert loop
-            found.append(self._part(loop[0]))
-            end = loop.end()
+            start, end = loop.span()
+            if loop[1] is None and word[0] == "for":
+                start, end = _brackets_around(self.code, word.start(), start, end)
+            found.append(self._part(self.code[start:end]))
         return found
 
     @cached_property
@@ -147,6 +150,17 @@ class Piece:
         part = Piece(self.outline, code, owner=self.owner)
         part.whole = self.whole
         return part
+
+
+def _brackets_around(code: str, position: int, start: int, end: int) -> tuple[int, int]:
+    """The innermost pair between `start` and `end`, or else all of that."""
+    opened = []
+    for bracket in BRACKET.finditer(code, start, end):
+        if bracket[0] in "([{":
+            opened.append(bracket.start())
+        elif opened and (first := opened.pop()) < position < bracket.end():
+            return first, bracket.end()
+    return start, end
 
 
 def bound_names(code: str) -> set[str]:
