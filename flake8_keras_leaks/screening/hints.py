@@ -57,6 +57,8 @@ OWN_CODE = next(_bits)  # Names what holds a function that the linted file hande
 OWN_OBJECT = next(_bits)  # Names what holds an object of one of the linted file's classes.
 CALLS_BACK = next(_bits)  # Another file's loop leads to such a method.
 
+USES = RUN | FIT | APPLY | SESSION_RUN  # Of what other code has made.
+
 _OF_API = {
     **dict.fromkeys((Api.MODEL, Api.LOAD, Api.APPLICATION, Api.CLONE, Api.LIGHT_LOAD), MODEL),
     **dict.fromkeys((Api.VARIABLE, Api.METRIC), VARIABLE),

@@ -51,6 +51,22 @@ class Lending:
             and self._evidence.is_alarming(found)
         )
 
+    def completes_an_alarm(self, loop: Piece) -> bool:
+        """Whether it makes one half of a leak, and calls a variable that may hold the other."""
+        evidence = self._evidence
+        found = evidence.hints_of_part(loop)
+        halves = [each & ~found for each in evidence.alarms if each & found & ~hints.USES]
+        if not halves or not evidence.direct_hints(loop) & hints.OPAQUE:
+            return False
+        called = evidence.linker.links(loop).called
+        sources = evidence.with_callers([loop.whole])
+        sources.update(v for each in evidence.own for name, v in each.stores if name in called)
+        sources.update([each for source in sources for each in evidence.callees(source)])
+        lent = reduce(
+            or_, (each for source in sources for each in self._hints_of_each_value(source))
+        )
+        return any(half & lent for half in halves)
+
     def _passes_on_a_leak(self, piece: Piece) -> bool:
         """Whether it makes a value of a function that should not be called in a loop."""
         if not self._evidence.is_alarming(self._graph.hints[piece]):
@@ -60,11 +76,15 @@ class Lending:
         return bool(is_wrapped) or self._names_a_leak(piece)
 
     def _names_a_leak(self, piece: Piece) -> bool:
+        return any(map(self._evidence.is_alarming, self._hints_of_each_value(piece)))
+
+    def _hints_of_each_value(self, piece: Piece) -> set[int]:
+        """Of the functions that it makes values of."""
         links = self._evidence.linker.links(piece)
         passed = {reduce(or_, links.passed_hints, links.hints & hints.FUNCTION)}
         passed.update(self._graph.hints.get(node, 0) for node in links.passed)
         passed.update(map(self._evidence.hints_of_part, piece.lent_closures))
-        return any(map(self._evidence.is_alarming, passed))
+        return passed
 
     def _is_a_leaky_function(self, value: Piece) -> bool:
         if f"def {value.code.strip()}(" in value.whole.code or self._names_a_leak(value):

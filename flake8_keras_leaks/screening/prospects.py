@@ -106,6 +106,8 @@ class Prospects:
             self._evidence.hints_of_part(block) & hints.LOOP for block in piece.with_blocks
         ):
             return True
+        if found & hints.OPAQUE and any(map(self._lending.completes_an_alarm, piece.loops)):
+            return True
         return self._repeats_a_leak(piece) or self._may_use_lone_layers(piece)
 
     def _may_use_lone_layers(self, piece: Piece) -> bool:
