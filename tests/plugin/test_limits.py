@@ -21,6 +21,7 @@ ORDINARY = {
     "brackets": "v = " + "[" * 90 + "]" * 90 + "\n",
     "parentheses": "v = " + "(" * 90 + "k" + ")" * 90 + "\n",
     "table": "v = [" + "(1, 'a'), " * 5_000 + "]\n",
+    "constants": "v = [" + "1, " * 150_000 + "]\n",
     "rejected_by_libcst": "(v): int = 1\nclass A(m=1, *b): pass\n\\\nv = 2\n",
     "big_numbers": "v = range(0x" + "f" * 5_000 + ")\nv = 2 ** 10 ** 10\n",
     "doubling": "v = [k]\n" + "v = [*v, *v]\n" * 60 + "v.extend(v)\nv += v\n" * 60,
@@ -111,8 +112,10 @@ def test_neighbours_that_cannot_be_read_are_unknown(tmp_path):
     (tmp_path / "folder.py").mkdir()
     (tmp_path / "binary.py").write_bytes(b"\xff\x00import keras")
     (tmp_path / "coding.py").write_bytes(b"# coding: nope\n" + BUILD.encode())
+    (tmp_path / "python2.py").write_text(BUILD + "print 'built'\n")
+    (tmp_path / "unfinished.py").write_text(BUILD + "def other():\n    return (\n")
     (tmp_path / "good.py").write_text(BUILD)
-    modules = ["cycle", "folder", "binary", "coding", "again.again.good"]
+    modules = ["cycle", "folder", "binary", "coding", "python2", "unfinished", "again.again.good"]
     found = {
         module: Linter().check(
             f"import keras\nfrom {module} import build\nwhile k: build()\n", tmp_path / "a.py"

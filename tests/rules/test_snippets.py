@@ -26,6 +26,7 @@ def test_screening_changes_no_finding(snippet, tmp_path, monkeypatch):
     monkeypatch.setattr(Prospects, "is_empty", False)
     monkeypatch.setattr(Prospects, "is_worthwhile", lambda *_: True)
     monkeypatch.setattr(shortcuts, "can_skip", lambda *_: False)
+    monkeypatch.setattr(shortcuts, "is_foreign", lambda *_: False)
     assert findings_of(snippet, tmp_path) == snippet.expected
 
 
