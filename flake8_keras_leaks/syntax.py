@@ -17,7 +17,7 @@ def parse(source: str) -> ast.Module:
         except ValueError as error:
             raise SyntaxError(str(error)) from error
         except (RecursionError, MemoryError) as error:
-            raise SyntaxError("it is nested too deeply") from error
+            raise SyntaxError("it is too large, or nested too deeply") from error
 
 
 def validate(source: str) -> None:

@@ -40,6 +40,11 @@ class Layout:
         # Python 3.12 allows f-strings whose end only its own tokenizer can find.
         self.statements = self._cut() or [Statement(0, len(self._lines))]
 
+    @property
+    def size(self) -> int:
+        """In characters, without indentation, comments and what is inside strings."""
+        return sum(len(code) + 1 for line, _ in self._lines if (code := line.strip()))
+
     def names_bound(self, statement: Statement) -> set[str]:
         """At least those. A star import binds "*"."""
         if statement.name:

@@ -46,11 +46,8 @@ class Project:
 
     def binders(self, path: str, name: str) -> n.Block | None:
         """None if the file cannot be read, or if they do not parse or are past a limit."""
-        if path not in self._neighbours:
-            text = self.sources.text(path)
-            self._neighbours[path] = None if text is None else summary_of(text)
-        summary = self._neighbours[path]
         try:
+            summary = self._neighbour(path)
             return summary.binders(name) if summary else None
         except (SyntaxError, ValueError, RecursionError, MemoryError, PastLimit):
             return None
@@ -60,3 +57,10 @@ class Project:
         broken = [path for path, each in self._neighbours.items() if each and not each.is_valid]
         self._neighbours.update(dict.fromkeys(broken))
         return bool(broken)
+
+    def _neighbour(self, path: str) -> Summary | None:
+        if path not in self._neighbours:
+            self._neighbours[path] = None  # It stays so if the file is too large.
+            if (text := self.sources.text(path)) is not None:
+                self._neighbours[path] = summary_of(text)
+        return self._neighbours[path]

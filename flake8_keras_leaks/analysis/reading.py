@@ -15,7 +15,9 @@ from . import nodes as n
 from .editing import kept_between_edits
 from .layout import Definition, Layout, Statement
 from .lowering import Stubs, lower
-from .sites import survey
+from .sites import PastLimit, survey
+
+MOST_CHARACTERS = 1_000_000  # Twice the largest generated file of TensorFlow.
 
 IMPORT = re.compile(r"((?:import|from) [\w., ]+)\n*")
 # libcst makes nodes of them. A "comment" with a quote or a brace may be the end of a string.
@@ -30,6 +32,8 @@ class Summary:
         self._sections: list[_Section] = []
         self._may_bind: dict[str, list[_Section]] = defaultdict(list)
         layout, lines = Layout(source), source.split("\n")
+        if len(source) > MOST_CHARACTERS and layout.size > MOST_CHARACTERS:
+            raise PastLimit(f"it is past the limit of {MOST_CHARACTERS:,} characters of code")
         for statement in layout.statements:
             self._sections.append(_Section(statement, lines))
             for name in layout.names_bound(statement):

@@ -40,7 +40,11 @@ class Code:
 
     @cached_property
     def tree(self) -> ast.Module:
-        return parse(self.source)
+        """Empty if the code nests just too deeply for `ast`, though not for `validate`."""
+        try:
+            return parse(self.source)
+        except SyntaxError:
+            return ast.Module([], [])
 
     def of_file(self, path: Path) -> Code | None:
         """This file or a neighbour; None if it cannot be read."""

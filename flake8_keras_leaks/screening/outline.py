@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +19,9 @@ IMPORT_PREFIX = re.compile(r"(?:^|[;:])\s*(?:from\b\s*([\w. \t]+?)\s*)?$")
 RUNS_NOTHING = re.compile(r"(?:import|from) [^;]*|if (?:\w+\.)?TYPE_CHECKING:(?:\n[ \t].*)*")
 BRACKETS = bytes.maketrans(b"[{]}", b"(())")
 NOT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}\n"))
+# Beyond so many, statements that bind the same names are one piece. Otherwise each line of a long
+# `x = layer(x)` script would be linked to all the others.
+MOST_REBINDINGS = 50
 
 
 class Imported(NamedTuple):
@@ -55,20 +59,13 @@ class Outline:
     @cached_property
     def pieces(self) -> list[Piece]:
         """Those at the top level."""
-        pieces = []
-        for code in _statements(_logical_lines(self.code), ""):
-            definition = DEFINITION.match(code)
-            if definition and definition[1] == "class":
-                pieces.append(self._class(code, definition))
-            elif definition or not RUNS_NOTHING.fullmatch(code):
-                pieces.append(Piece(self, code, definition[2] if definition else ""))
-        return pieces
+        return list(self._names_bound)
 
     @cached_property
     def binders(self) -> dict[str, list[Piece]]:
         found: dict[str, list[Piece]] = {}
-        for piece in self.pieces:
-            for name in {piece.name} if piece.name else bound_names(piece.code):
+        for piece, names in self._names_bound.items():
+            for name in names:
                 found.setdefault(name, []).append(piece)
         return found
 
@@ -81,6 +78,22 @@ class Outline:
         if owner:
             found = [m for cls in found for m in cls.members.get(name, ()) if m.name] or found
         return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _names_bound(self) -> dict[Piece, Collection[str]]:
+        found: dict[Piece, Collection[str]] = {}
+        statements: dict[frozenset[str], list[str]] = defaultdict(list)
+        for code in _statements(_logical_lines(self.code), ""):
+            if definition := DEFINITION.match(code):
+                is_class, name = definition[1] == "class", definition[2]
+                piece = self._class(code, definition) if is_class else Piece(self, code, name)
+                found[piece] = [name]
+            elif not RUNS_NOTHING.fullmatch(code):
+                statements[frozenset(bound_names(code))].append(code)
+        for names, codes in statements.items():
+            for code in ["\n".join(codes)] if names and len(codes) > MOST_REBINDINGS else codes:
+                found[Piece(self, code)] = names
+        return found
 
     def _class(self, code: str, definition: re.Match[str]) -> Piece:
         rest_of_header, _, body = code[definition.end() :].partition("\n")

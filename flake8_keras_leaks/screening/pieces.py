@@ -47,6 +47,8 @@ class Piece:
 
     def has_local(self, name: str) -> bool:
         """Of a function."""
+        if not self.name:
+            return False
         calls = self.code.count(f"{name}(") + self.code.count(f"{name}.")
         if self.code.count(name) == calls and f"def {name}(" not in self.code:
             return False  # As for most of a module's names.

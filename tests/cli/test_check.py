@@ -1,7 +1,10 @@
 """Exit statuses, standard input, selection and `# noqa`."""
 
+from bisect import bisect_left
+
 import pytest
 
+from flake8_keras_leaks.syntax import validate
 from tests.cli.support import CLEARED, LEAK, RETRACE, TWO_FILES
 
 PREDICTS = """\
@@ -122,6 +125,25 @@ def test_the_target_version_on_the_command_line_wins(project, option):
     project.configure('tensorflow = "2.20"')
     assert project.codes() == []
     assert project.codes(f"{option}=2.15") == ["KLK108"]
+
+
+def test_code_that_is_only_just_too_deep_is_reported(project):
+    """Python's symbol table and its `ast` module give up at slightly different depths."""
+
+    def source(depth):
+        return f"{LEAK}def total():\n    return {'+'.join('k' * depth)}\n"
+
+    def is_refused(depth):
+        try:
+            validate(source(depth))
+        except SyntaxError:
+            return True
+        return False
+
+    limit = bisect_left(range(30_000), True, lo=1, key=is_refused)
+    files = {f"sum_{depth}.py": source(depth) for depth in range(limit - 150, limit, 6)}
+    project.write(files)
+    assert sorted(project.paths()) == sorted(files)
 
 
 def test_several_processes_report_what_one_does(project):

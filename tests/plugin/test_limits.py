@@ -22,6 +22,8 @@ ORDINARY = {
     "parentheses": "v = " + "(" * 90 + "k" + ")" * 90 + "\n",
     "table": "v = [" + "(1, 'a'), " * 5_000 + "]\n",
     "constants": "v = [" + "1, " * 150_000 + "]\n",
+    "rebinding": "v = f(v)\n" * 10_000,
+    "long_text": "v = '" + "a" * 2_000_000 + "'\n",
     "rejected_by_libcst": "(v): int = 1\nclass A(m=1, *b): pass\n\\\nv = 2\n",
     "big_numbers": "v = range(0x" + "f" * 5_000 + ")\nv = 2 ** 10 ** 10\n",
     "doubling": "v = [k]\n" + "v = [*v, *v]\n" * 60 + "v.extend(v)\nv += v\n" * 60,
@@ -32,6 +34,7 @@ ORDINARY = {
 PAST_A_LIMIT = {
     "or": "v = " + " or ".join(["k"] * 20_000) + "\n",
     "table": "v = [" + "k, " * 150_000 + "]\n",
+    "size": "v = f(k, 1)\n" * 90_000,
 }
 
 
@@ -75,11 +78,13 @@ def test_past_a_limit_is_named_and_the_run_goes_on(tmp_path):
     result = lint_all(tmp_path)
     assert reported(result) == [
         "top_or.py:1:1: KLK001",
+        "top_size.py:1:1: KLK001",
         "top_table.py:1:1: KLK001",
         "user_or.py:2:10: KLK101",  # These two need nothing that is past a limit.
         "user_table.py:2:10: KLK101",
         "z.py:9:13: KLK101",
     ]
+    assert "limit of 1,000,000 characters" in result.stdout
     assert "limit of 2,000 levels" in result.stdout
     assert "limit of 100,000 syntax nodes" in result.stdout
 
