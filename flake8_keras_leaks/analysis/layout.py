@@ -6,7 +6,8 @@ import re
 import sys
 from dataclasses import dataclass, field
 
-from ..screening.outline import STRINGS_AND_COMMENTS, lines_with_depth_changes
+from ..screening.outline import lines_with_depth_changes
+from ..screening.strings import replace_strings_and_comments
 
 NAME = r"[^\0-/:-@\[-^`{-~]+"  # Unlike `\w`, it takes the vowel signs of Indic scripts.
 DEFINITION = re.compile(rf"(?:async\s+)?(def|class)\s+({NAME})")
@@ -36,8 +37,7 @@ class Statement:
 
 class Layout:
     def __init__(self, source: str) -> None:
-        self._lines = lines_with_depth_changes(STRINGS_AND_COMMENTS.sub(_blank, source))
-        # Python 3.12 allows f-strings whose end only its own tokenizer can find.
+        self._lines = lines_with_depth_changes(replace_strings_and_comments(source, _blank))
         self.statements = self._cut() or [Statement(0, len(self._lines))]
 
     @property

@@ -9,11 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .pieces import DEFINITION, WORD, Piece, bound_names
+from .strings import replace_strings_and_comments
 
-STRINGS_AND_COMMENTS = re.compile(
-    r"""\#.*|\"\"\"(?:[^"\\]+|\\.|"(?!""))*(?:\"\"\"|\Z)|'''(?:[^'\\]+|\\.|'(?!''))*(?:'''|\Z)"""
-    r"""|"(?:[^"\\\n]+|\\.)*"?|'(?:[^'\\\n]+|\\.)*'?""".replace("\\\\.", "\\\\[\\s\\S]?")
-)
 IMPORT = re.compile(r"import\b[ \t]*(\([^)]*|[^\n;]*)")
 IMPORT_PREFIX = re.compile(r"(?:^|[;:])\s*(?:from\b\s*([\w. \t]+?)\s*)?$")
 RUNS_NOTHING = re.compile(r"(?:import|from) [^;]*|if (?:\w+\.)?TYPE_CHECKING:(?:\n[ \t].*)*")
@@ -33,7 +30,9 @@ class Imported(NamedTuple):
 class Outline:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.code = STRINGS_AND_COMMENTS.sub(_blank, text).replace("\\\n", " ").replace("\f", "")
+        self.code = (
+            replace_strings_and_comments(text, _blank).replace("\\\n", " ").replace("\f", "")
+        )
         self.imports = list(self._read_imports())
 
     def _read_imports(self) -> Iterator[Imported]:
@@ -109,7 +108,7 @@ class Outline:
 
 def words_in(text: str) -> set[str]:
     """The names and keywords in a piece of source."""
-    return set(WORD.findall(STRINGS_AND_COMMENTS.sub(_blank, text)))
+    return set(WORD.findall(replace_strings_and_comments(text, _blank)))
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """The layout is found in the text alone, so it is compared with what Python's parser says."""
 
 import ast
+import sys
 import sysconfig
 import tokenize
 from pathlib import Path
@@ -28,6 +29,14 @@ AWKWARD = {
     "other scripts": "def मॉडल(): pass\nclass Été:\n    def 模型(self): pass\n",
     "no final newline": "v = 1\ndef f():\n    pass",
 }
+if sys.version_info >= (3, 12):
+    AWKWARD |= {
+        "a bracket in an f-string's own quotes": """v = f"é{k.split("(")[0]}"\n""",
+        "a hash in an f-string's own quotes": """def f():\n    g(Rf'{'#'.join(k)}')\n""",
+        "an f-string in an f-string": """v = f"{f"{k["["]}" + "'"}" f'\\''\n""",
+        "lines in a field": """v = f"a {\nk # it's\n} ("\n""",
+        "code in a field": 'v = f"""{g("""\ndef a(): pass\n""")}"""\n',
+    }
 DOUBTFUL = {"a lone backslash": "v = 1\n\\\ndef f(): pass\n", "an open bracket": "v = (\nw = 2\n"}
 
 
