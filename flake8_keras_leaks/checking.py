@@ -20,7 +20,7 @@ from .rules.common import Context
 
 T = TypeVar("T")
 
-# libcst and the analysis both recurse, as deeply as the limits in reading.py and calls.py allow.
+# libcst and the analysis both recurse, as deeply as the limits in sites.py and calls.py allow.
 STACK_BYTES = 256 * 2**20
 RECURSION_LIMIT = 100_000
 _ONE_AT_A_TIME = threading.Lock()  # The caches, and the limits above, are the whole process's.

@@ -16,6 +16,6 @@ for it. Any other cause is a fault in this linter, so please report it with the 
 
 ## What stays quiet
 
-A file that uses nothing from Keras or TensorFlow is never analysed. A file that is only imported,
-and is past a limit or does not parse, counts as unknown code.
+A file that uses nothing from Keras or TensorFlow is never analysed. In a file that is only
+imported, what is past a limit counts as unknown code. So does the whole file if it does not parse.
 """
