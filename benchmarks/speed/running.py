@@ -67,7 +67,7 @@ def _take_a_turn(process: subprocess.Popen[bytes]) -> Cost | None:
         if has_ended:
             process.returncode = os.waitstatus_to_exitcode(status)
             if process.returncode not in (0, 1):
-                raise RuntimeError(f"{process.args!r} failed")
+                raise RuntimeError(f"{process.args!r} ended with status {process.returncode}")
             return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
     os.kill(process.pid, signal.SIGSTOP)
     return None
