@@ -161,7 +161,7 @@ class _Entries:
 def _as_a_hook(cls: Class, method: Function) -> tuple[Role, str] | None:
     """Why a method repeats, if a library's base class makes it."""
     is_layer = keras_calls.kind_of(cls) in (Kind.MODEL, Kind.LAYER)
-    if is_layer and knowledge.method(method.name) & Meaning.FORWARD:
+    if is_layer and knowledge.method_means(method.name, Meaning.FORWARD):
         return Role.FORWARD, method.name
     rows = (knowledge.base(base.label) for base in cls.library_bases)
     row = next((each for each in rows if each and method.name in each.methods), None)

@@ -120,9 +120,9 @@ def method_rows(name: str) -> list[Row]:
 
 
 @cache
-def method(name: str) -> Meaning:
-    """All that calling a method may do, on an object that the project does not define."""
-    return _union(row for row in method_rows(name) if not row.with_keywords)
+def method_means(name: str, meanings: Meaning) -> bool:
+    """Whether a method may do any of these, on an object that the project does not define."""
+    return any(row.meaning & meanings and not row.with_keywords for row in method_rows(name))
 
 
 @cache

@@ -34,6 +34,7 @@ class Meaning(Flag):
     COMPILE = auto()
     RUN = auto()  # Trains, evaluates or predicts.
     TRAIN = auto()
+    PREDICT = auto()
     INFER = auto()  # A method of a package's model, which runs it and gives plain data.
     ONLY_KERAS = auto()  # A method that shows its object to be a Keras model.
     FORWARD = auto()  # A method that Keras calls for each batch.
@@ -96,7 +97,7 @@ class Meaning(Flag):
     PROGRESS_BAR = auto()  # Gives the items of its first argument, through a Python iterator.
     RANGE = auto()
     MAPPING = auto()
-    ADDS = auto()  # Adds its other arguments to its first.
+    ADDS = auto()  # Adds its other arguments to its first, or a method's to its object.
     NUMBER = auto()  # Gives a Python number that is worked out from its arguments.
     NEW_NUMBER = auto()  # Gives another Python number on each call.
     FILE_TEST = auto()
@@ -109,6 +110,7 @@ class Meaning(Flag):
     # No name has these. The prefilter finds them in the syntax.
     LOOP = auto()
     GENERATOR = auto()
+    MOVING_SLICE = auto()  # A slice with a bound that is not written out.
 
     # Runs the function at `position` as a tf.function, which only the method's object remembers.
     # It is a sum, so that the prefilter takes it for a tf.function.

@@ -15,6 +15,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.parsing import syntax
 from flake8_keras_leaks.parsing.sites import SPARE_FIELDS, PastLimit, fields_of
 
@@ -58,7 +59,7 @@ class Block:
     decorators: Block | None = None
     parameters: tuple[str, ...] = ()
     bases: tuple[str, ...] = ()
-    makes_a_generator = False
+    meanings = 0  # Those that its syntax shows, as a mask.
 
     def __init__(self, kind: BlockKind, parent: Block | None, outline: Outline) -> None:
         self.kind = kind
@@ -216,7 +217,9 @@ class _Reader:
                 if kind is ast.withitem:
                     calls.update((".__enter__", ".__exit__"))
                 elif kind is ast.Yield or kind is ast.YieldFrom:
-                    block.makes_a_generator = True
+                    block.meanings |= Meaning.GENERATOR.value
+                elif kind is ast.Slice and not (_is_fixed(node.lower) and _is_fixed(node.upper)):
+                    block.meanings |= Meaning.MOVING_SLICE.value
                 for name in fields_of(kind):
                     value = None if name in SPARE_FIELDS else getattr(node, name)
                     if type(value) is list:
@@ -256,7 +259,7 @@ class _Reader:
         return node.items
 
     def comprehension(self, node: Any, block: Block) -> list[Any]:
-        block.makes_a_generator |= isinstance(node, ast.GeneratorExp)
+        block.meanings |= Meaning.GENERATOR.value if isinstance(node, ast.GeneratorExp) else 0
         first, *others = node.generators
         results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         self.child(BlockKind.LOOP, block, [first.target, *first.ifs, *others, *results])
@@ -340,6 +343,11 @@ def _dotted(node: Any, stack: list[Any]) -> str:
     if type(node) is ast.Call and not rest and type(node.func) is not ast.Call:
         return f"{_dotted(node.func, [])}()"
     return COMPUTED + rest
+
+
+def _is_fixed(bound: ast.expr | None) -> bool:
+    number = bound.operand if isinstance(bound, ast.UnaryOp) else bound
+    return number is None or isinstance(number, ast.Constant)
 
 
 def _share_a_logical_line(first: ast.stmt, second: ast.stmt, lines: list[str]) -> bool:

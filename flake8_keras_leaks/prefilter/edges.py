@@ -120,8 +120,7 @@ class EdgeFinder:
             edges.runs += [Escaped] if self._is_given_to_a_decorator(block) else []
         if block.kind is BlockKind.CLASS:
             self._add_construction(edges, block)
-        if block.makes_a_generator:
-            edges.meanings |= Meaning.GENERATOR.value
+        edges.meanings |= block.meanings
         for row in self.knowledge.own_rows if block.name else ():
             edges.meanings |= row.meaning.value if block.name in row.names else 0
         return edges

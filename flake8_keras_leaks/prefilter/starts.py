@@ -16,6 +16,7 @@ from flake8_keras_leaks.prefilter.edges import EdgeFinder, Escaped, Node
 
 REGISTERS = REPEATS_A_FUNCTION.value
 IS_SUPPLIED = 1 << len(Meaning)  # A mark beside the meanings.
+PASSES = ("repeated", "looped")  # The fields of Suspect that a loop's body can meet.
 TRACES = (Meaning.FUNCTION | Meaning.TRACES).value
 
 
@@ -26,12 +27,13 @@ class Suspect(NamedTuple):
     """
 
     repeated: Sequence[Meaning] | None = None  # From within one loop, trial or handler.
+    looped: Sequence[Meaning] | None = None  # From within one loop.
     traced: Sequence[Meaning] | None = None  # From within one tf.function, or a method like `call`.
     managed: Sequence[Meaning] | None = None  # From within one `with` block.
     anywhere: Sequence[Meaning] = ()  # From the same entry point, or before it.
 
     def is_possible(self, meanings: int) -> bool:
-        within = self.repeated or self.traced or self.managed or ()
+        within = self.repeated or self.looped or self.traced or self.managed or ()
         return _meets(meanings, [*within, *self.anywhere])
 
 
@@ -54,7 +56,7 @@ def starts(finder: EdgeFinder, outline: Outline, suspects: Sequence[Suspect]) ->
         for index, suspect in enumerate(suspects) if given and meanings else ():
             conditions = getattr(suspect, region)
             if conditions is not None and _meets(meanings, conditions):
-                is_given = region != "repeated" or any(given & each.value for each in conditions)
+                is_given = region not in PASSES or any(given & each.value for each in conditions)
                 met[block] = met.get(block, 0) | is_given << index
     if not any(met.values()):
         return None
@@ -102,7 +104,7 @@ def _regions(
     """Each block that repeats, traces or manages code, with its field of Suspect and that code."""
     for block in graph.blocks:
         if block.kind is BlockKind.LOOP:
-            yield block, "repeated", [block]
+            yield from ((block, region, [block]) for region in PASSES)
         elif block.kind is BlockKind.WITH:
             yield block, "managed", [block]
         elif block.decorators:
@@ -128,7 +130,7 @@ def _roles(finder: EdgeFinder, graph: CallGraph, function: Block) -> Iterator[st
     """How a function is run by a framework that knows it by its name, its class or its look."""
     name, owner = function.name, function.parent and function.parent.scope
     if owner and owner.kind is BlockKind.CLASS:
-        if knowledge.method(name) & Meaning.FORWARD and finder.is_layer(owner):
+        if knowledge.method_means(name, Meaning.FORWARD) and finder.is_layer(owner):
             yield "traced"
         rows = filter(None, map(knowledge.base, graph.library_bases(owner)))
         if any(name in row.methods for row in rows):

@@ -49,7 +49,7 @@ class Discarded:
 
     @property
     def is_trained(self) -> bool:
-        return any(knowledge.method(run.detail) & Meaning.TRAIN for run in self.runs)
+        return any(knowledge.method_means(run.detail, Meaning.TRAIN) for run in self.runs)
 
     @property
     def uses_xla(self) -> bool:

@@ -54,6 +54,6 @@ def _is_in_another_method(event: Event) -> bool:
     return any(
         call_site.function
         and call_site.function.owner
-        and knowledge.method(call_site.function.name) & Meaning.FORWARD
+        and knowledge.method_means(call_site.function.name, Meaning.FORWARD)
         for call_site in event.call_site.path()[1:]
     )

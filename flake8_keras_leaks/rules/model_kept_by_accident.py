@@ -31,10 +31,10 @@ import re
 from collections.abc import Iterator
 
 from flake8_keras_leaks.findings import Action, Harm, Remedy
-from flake8_keras_leaks.interpreter.operations.items import ADDING
 from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Timeline
 from flake8_keras_leaks.interpreter.values import Kind, Value, contents
-from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL
+from flake8_keras_leaks.knowledge import method_means
+from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
 from flake8_keras_leaks.rules.common import EVERY_PASS, Context, Report
 
@@ -82,7 +82,7 @@ def _holders(keep: Event, place: Place, context: Context) -> Iterator[Report]:
         text = f"a model is made {{when}}, and its {what} is kept, which holds it; {advice}"
         is_stored = keep.effect is Effect.STORE_RESULT  # Its readers are out of the fix's sight.
         is_a_call = keep.call_site is not place.caller and (
-            is_stored or keep.call_site.name in ADDING
+            is_stored or method_means(keep.call_site.name, Meaning.ADDS)
         )
         is_bare = is_history and any(each.options == (holder,) for each in keep.arguments)
         remedies = (Remedy(Action.KEEP_HISTORY),) if is_bare and not is_stored else ()

@@ -28,7 +28,7 @@ from flake8_keras_leaks.prefilter.starts import Suspect
 from flake8_keras_leaks.rules.common import Context, Report
 
 CODE = "KLK901"
-SUSPECTS = [Suspect(repeated=[Meaning.RUN])]
+SUSPECTS = [Suspect(looped=[Meaning.PREDICT])]
 HARM = Harm.RETRACING
 
 

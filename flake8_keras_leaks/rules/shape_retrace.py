@@ -31,6 +31,7 @@ from collections.abc import Iterator
 from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.interpreter.timeline import Effect, Place, Role, Timeline
 from flake8_keras_leaks.interpreter.values import Container, Kind, Value, always, lineage
+from flake8_keras_leaks.knowledge import method_means
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
 from flake8_keras_leaks.project.costs import Pattern
@@ -41,7 +42,9 @@ from flake8_keras_leaks.rules.retracing import FEWEST_TRACES, passed_to_traced
 CODE = "KLK203"
 SUSPECTS = [
     Suspect(repeated=[Meaning.FUNCTION]),
-    Suspect(repeated=[Meaning.RUN], anywhere=[MAKES_A_MODEL]),
+    Suspect(looped=[Meaning.PREDICT], anywhere=[MAKES_A_MODEL]),
+    # Only a loop is seen to make its data longer. In a handler, it takes a slice.
+    Suspect(repeated=[Meaning.PREDICT, Meaning.MOVING_SLICE], anywhere=[MAKES_A_MODEL]),
 ]
 HARM = Harm.RETRACING
 
@@ -59,7 +62,8 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             yield Report(passed.event, passed.place, text, "trace")
     for event in timeline.of(Effect.RUN) if context.keeps(Pattern.NEW_INPUT_SHAPE) else ():
         data = event.arguments.get(0, "x")
-        if not data or event.value.kind is not Kind.MODEL or not event.detail.startswith("predict"):
+        is_a_prediction = method_means(event.detail, Meaning.PREDICT)
+        if not data or event.value.kind is not Kind.MODEL or not is_a_prediction:
             continue
         for place in event.repeaters(Role.LOOP, Role.HANDLER, passes=FEWEST_TRACES):
             is_cured = cures.is_cured(place, Pattern.NEW_INPUT_SHAPE, context)

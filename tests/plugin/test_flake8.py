@@ -112,7 +112,31 @@ def test_bad_setting_stops_the_run_before_any_worker_starts(folder, paths):
     assert "Making checkers" not in result.stderr
 
 
-@pytest.mark.parametrize(("source", "parses"), [("import os\nos.getcwd()\n", False), (LEAK, True)])
+TRAINS_ONCE = """\
+import keras
+model = keras.Sequential([keras.layers.Dense(1)])
+for epoch in range(9):
+    model.fit(x, y)
+"""
+SERVES_ONE_MODEL = """\
+import flask, keras
+app, model = flask.Flask(__name__), keras.models.load_model("m.keras")
+@app.route("/")
+def classify():
+    return [labels[index] for index in model.predict(image()).argsort()[-3:]]
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "parses"),
+    [
+        ("import os\nos.getcwd()\n", False),
+        (TRAINS_ONCE, False),
+        (SERVES_ONE_MODEL, False),
+        (LEAK, True),
+    ],
+    ids=["no Keras", "trains once", "serves one model", "leaks"],
+)
 def test_imports_only_what_it_needs(folder, source, parses):
     (folder / "a.py").write_text(source)
     lines = flake8(folder, "-j1", python=["-X", "importtime"]).stderr.splitlines()

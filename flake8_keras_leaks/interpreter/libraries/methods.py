@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 
-from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.interpreter.libraries import (
     arrays,
     frameworks,
@@ -26,6 +24,7 @@ from flake8_keras_leaks.interpreter.values import (
     contents,
     varying,
 )
+from flake8_keras_leaks.knowledge import method_means
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 SESSION_NAME = re.compile(r"(^|_)sess(ion)?$", re.IGNORECASE)
@@ -41,11 +40,11 @@ def call(walk: Walk, receiver: Value, name: str, arguments: Arguments) -> Value 
             walk.will_change(receiver)
             receiver.holds += arguments
         return walk.new(Kind.PLAIN)
-    if _means(name, Meaning.FILE_TEST) and not any(arguments):
+    if method_means(name, Meaning.FILE_TEST) and not any(arguments):
         return conditions.file_exists(walk, receiver.varies)
     if name == "__call__" and kind in (Kind.MODEL, Kind.LAYER):
         return keras_calls.call_layer(walk, receiver, arguments)
-    if _means(name, Meaning.KEEPS_BY_ACCIDENT) and (stored := arguments.get(1, "value")):
+    if method_means(name, Meaning.KEEPS_BY_ACCIDENT) and (stored := arguments.get(1, "value")):
         named = {str(constant(arguments.get(0, "key"))): stored}
         walk.record(Effect.STORE_RESULT, None, Arguments([], named), "the trial's user attribute")
         return walk.new(Kind.PLAIN)
@@ -61,16 +60,11 @@ def call(walk: Walk, receiver: Value, name: str, arguments: Arguments) -> Value 
     )
 
 
-@cache
-def _means(name: str, meaning: Meaning) -> bool:
-    return bool(knowledge.method(name) & meaning)
-
-
 def _of_model(walk: Walk, model: Value, name: str, arguments: Arguments) -> Value | None:
     is_model = any(option.kind is Kind.MODEL for option in model.options)
     # What came as a parameter can show by its use that it is a Keras model.
     may_be_model = is_model or (model.kind is Kind.UNKNOWN and not model.label)
-    if _means(name, Meaning.COMPILE) and may_be_model:
+    if method_means(name, Meaning.COMPILE) and may_be_model:
         if is_model or _compiles_like_keras(arguments):
             for option in model.options:
                 walk.will_change(option)
@@ -78,7 +72,7 @@ def _of_model(walk: Walk, model: Value, name: str, arguments: Arguments) -> Valu
                 option.holds += arguments
             walk.record(Effect.COMPILE, model, arguments)
             return walk.new(Kind.PLAIN)
-    elif _means(name, Meaning.RUN) and may_be_model:
+    elif method_means(name, Meaning.RUN) and may_be_model:
         unknown.note_releasing_callbacks(walk, arguments)
         data = arguments.get(0, "x", "generator")
         if data and data.kind is Kind.DATASET:
@@ -89,25 +83,27 @@ def _of_model(walk: Walk, model: Value, name: str, arguments: Arguments) -> Valu
             model.has_run = True
         if is_model and name.startswith("fit"):
             return _history(walk, run)
-        if is_model or _means(name, Meaning.ONLY_KERAS):
-            return walk.new(Kind.PLAIN if _means(name, Meaning.TRAIN) else Kind.ARRAY)
-    elif _means(name, Meaning.SAVE | Meaning.LOAD_WEIGHTS) and is_model:
+        if is_model or method_means(name, Meaning.ONLY_KERAS):
+            return walk.new(Kind.PLAIN if method_means(name, Meaning.TRAIN) else Kind.ARRAY)
+    elif method_means(name, Meaning.SAVE | Meaning.LOAD_WEIGHTS) and is_model:
         walk.record(
-            Effect.SAVE if _means(name, Meaning.SAVE) else Effect.LOAD_WEIGHTS, model, arguments
+            Effect.SAVE if method_means(name, Meaning.SAVE) else Effect.LOAD_WEIGHTS,
+            model,
+            arguments,
         )
         return walk.new(Kind.PLAIN)
-    elif _means(name, Meaning.INFER) and is_model:
+    elif method_means(name, Meaning.INFER) and is_model:
         walk.record(Effect.CALL, model, arguments)
         return walk.new(Kind.PLAIN)
     elif name == "get_layer":
         layer = Value(model.born, Kind.LAYER, [model], model.varies)
         layer.varies |= varying(arguments)
         return layer
-    elif _means(name, Meaning.VARIABLE) and model.kind in (Kind.MODEL, Kind.LAYER):
+    elif method_means(name, Meaning.VARIABLE) and model.kind in (Kind.MODEL, Kind.LAYER):
         walk.will_change(model)
         model.is_stateful = True
         return walk.create(Effect.CREATE, Value(walk.now, Kind.VARIABLE), arguments)
-    elif _means(name, Meaning.PLAIN) and model.kind is not Kind.OBJECT:
+    elif method_means(name, Meaning.PLAIN) and model.kind is not Kind.OBJECT:
         return walk.new(Kind.PLAIN)
     return None
 
@@ -134,12 +130,12 @@ def _compiles_like_keras(arguments: Arguments) -> bool:
 
 def _of_data(walk: Walk, data: Value, name: str, arguments: Arguments) -> Value | None:
     first = arguments.get(0)
-    if _means(name, Meaning.DATASET_STEP) and (
+    if method_means(name, Meaning.DATASET_STEP) and (
         data.kind is Kind.DATASET
-        or (_means(name, Meaning.DATASET) and data.kind is Kind.UNKNOWN)
+        or (method_means(name, Meaning.DATASET) and data.kind is Kind.UNKNOWN)
         or (name == "concatenate" and first and first.kind is Kind.DATASET)
     ):
-        for function in arguments if _means(name, Meaning.MAPS) else ():
+        for function in arguments if method_means(name, Meaning.MAPS) else ():
             if function.kind in (Kind.CODE, Kind.TRACED):
                 keras_calls.trace(walk, function)
         dataset = walk.new(Kind.DATASET, [data, *arguments])
@@ -148,7 +144,9 @@ def _of_data(walk: Walk, data: Value, name: str, arguments: Arguments) -> Value 
         dataset.length = count if name == "take" and isinstance(count, int) and count > 0 else None
         walk.record(Effect.EXTEND, dataset, arguments, detail=name)
         return dataset
-    if _means(name, Meaning.SOURCE) and (data.kind is Kind.IMAGE_GENERATOR or "_from_" in name):
+    if method_means(name, Meaning.SOURCE) and (
+        data.kind is Kind.IMAGE_GENERATOR or "_from_" in name
+    ):
         return walk.create(Effect.CREATE, Value(walk.now, Kind.SOURCE), arguments)
     if name == "as_numpy_iterator":
         return data
@@ -156,20 +154,20 @@ def _of_data(walk: Walk, data: Value, name: str, arguments: Arguments) -> Value 
         return Value(walk.now, Kind.SHAPE, (), data.varies)
     if name in arrays.SIZE_KEEPING | {"reshape"} and data.kind in (Kind.ARRAY, Kind.TENSOR):
         return arrays.describe(walk.new(Kind.ARRAY), name, Arguments([data]).then(arguments))
-    if _means(name, Meaning.ARRAY) and data.kind is Kind.UNKNOWN:
+    if method_means(name, Meaning.ARRAY) and data.kind is Kind.UNKNOWN:
         return arrays.describe(walk.new(Kind.ARRAY), name, Arguments([data]).then(arguments))
     return walk.new(Kind.ARRAY) if data.kind is Kind.ARRAY and name != "append" else None
 
 
 def _of_training(walk: Walk, receiver: Value, name: str, arguments: Arguments) -> Value | None:
     kind = receiver.kind
-    if _means(name, Meaning.APPLY) and kind is Kind.OPTIMIZER:
+    if method_means(name, Meaning.APPLY) and kind is Kind.OPTIMIZER:
         walk.record(Effect.APPLY, receiver, arguments, detail=name)
         return walk.new(Kind.PLAIN)
-    if _means(name, Meaning.SESSION_RUN) and _runs_a_session(receiver, name, arguments):
+    if method_means(name, Meaning.SESSION_RUN) and _runs_a_session(receiver, name, arguments):
         walk.record(Effect.SESSION_RUN, receiver, arguments)
         return walk.new(Kind.ARRAY)
-    is_assignment = _means(name, Meaning.OP) and arguments.positional
+    is_assignment = method_means(name, Meaning.OP) and arguments.positional
     if is_assignment and not isinstance(receiver, Instance):
         result = walk.new(Kind.TENSOR, [receiver])
         walk.record(Effect.OP, result, Arguments([receiver]).then(arguments), detail="assign")

@@ -20,8 +20,9 @@ from flake8_keras_leaks.interpreter.values import (
     varying,
     whole_number,
 )
+from flake8_keras_leaks.knowledge import method_means
+from flake8_keras_leaks.knowledge.schema import Meaning
 
-ADDING = {"append", "appendleft", "add", "insert", "put", "put_nowait", "push"}
 MERGING = {"extend", "update"}
 NUMBERS = (Kind.ARRAY, Kind.TENSOR)
 REMOVING = {"pop", "popleft", "popitem", "remove", "clear", "discard"}
@@ -196,7 +197,7 @@ def shrink(walk: Walk, owner: Value, is_emptied: bool = False) -> None:
 def call_method(walk: Walk, owner: Value, name: str, arguments: Arguments) -> Value | None:
     """The methods of Python's collections. None if this is not one."""
     first, second = arguments.get(0), arguments.get(1)
-    if name in ADDING or name in MERGING:
+    if method_means(name, Meaning.ADDS) or name in MERGING:
         added = list(arguments)
         if name in MERGING and isinstance(first, Container):
             added = [*dict.fromkeys(first.items), walk.new(holds=[first])]
