@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from flake8_keras_leaks.interpreter.footprints import Footprint, sort_of
 from flake8_keras_leaks.interpreter.program import IMPORT_TIME, Program, Slot
@@ -38,6 +38,7 @@ from flake8_keras_leaks.interpreter.values import (
 )
 from flake8_keras_leaks.parsing import nodes as n
 
+T = TypeVar("T")
 Writes = dict[Slot, Value]
 
 
@@ -275,12 +276,12 @@ class Walk(ABC):
 
     # Branching
 
-    def attempt(self, branch: Callable[[], object]) -> Writes:
-        """Runs a branch, takes back what it wrote, and returns that."""
+    def attempt(self, branch: Callable[..., T], *arguments: object) -> tuple[T, Writes]:
+        """Runs a branch, and takes back what it wrote. Gives its result and those writes."""
         outer = self._undo, self._branch_start
         undo: dict[Slot, Value | None] = {}
         self._undo, self._branch_start = undo, self.tick()
-        branch()
+        result = branch(*arguments)
         self._undo, self._branch_start = outer
         writes = {}
         for (owner, key), before in undo.items():
@@ -288,10 +289,10 @@ class Walk(ABC):
                 writes[owner, key] = after
             if before:
                 owner.slots[key] = before
-        return writes
+        return result, writes
 
     def merge(self, branches: Sequence[Writes]) -> None:
-        for slot in dict.fromkeys(chain.from_iterable(branches)):
+        for slot in dict.fromkeys(chain.from_iterable(branches)) if any(branches) else ():
             before = slot[0].slots.get(slot[1])
             values = [value for writes in branches if (value := writes.get(slot, before))]
             self.write(*slot, self.join(values))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from flake8_keras_leaks import knowledge
@@ -125,23 +126,26 @@ class Const(Value):
 class Choice(Value):
     """One of several values, or one value seen through something that varies."""
 
+    alternatives: list[Value]
     in_turn = 0  # Mask: each option is that of one pass.
 
     def __init__(self, born: int, values: Sequence[Value], varies: int = 0) -> None:
-        found: dict[Value, None] = {}
+        found: list[Value] = []
         for value in values:
             varies |= value.varies
-            for option in value.options:
-                found[option] = None
+            found += value.alternatives if type(value) is Choice else (value,)
             if value.is_structure or value.is_symbolic or value.has_imports:
                 self.is_structure |= value.is_structure
                 self.is_symbolic |= value.is_symbolic
                 self.has_imports |= value.has_imports
-        options = list(found)
+        options = list(dict.fromkeys(found))
         present = [option for option in options if not option.is_none] or options
         first = present[0]
-        is_one_kind = len({option.kind for option in present}) == 1
-        Value.__init__(self, born, first.kind if is_one_kind else Kind.UNKNOWN, values, varies)
+        Value.__init__(self, born, first.kind, values, varies)
+        for option in present:
+            if option.kind is not first.kind:
+                self.kind = Kind.UNKNOWN
+                break
         if first.is_large:
             self.is_large = all(option.is_large for option in present)
         if first.axis is not None and self.kind is Kind.DIMENSION:
@@ -377,7 +381,7 @@ def is_data(value: Value, depth: int = 2) -> bool:
     """Whether it is neither code nor an object, and has none among its items."""
     if isinstance(value, (Choice, Container)):
         parts = value.items if isinstance(value, Container) else value.options
-        return depth > 0 and all(is_data(part, depth - 1) for part in parts)
+        return depth > 0 and all(map(is_data, parts, repeat(depth - 1)))
     is_named = value.label and _telling_part(value.label)
     return value.kind in DERIVED and not (value.counts or value.builder or is_named)
 

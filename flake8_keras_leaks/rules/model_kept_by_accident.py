@@ -46,7 +46,7 @@ READS_A_MODEL = re.compile(r"(\]|\b(h|cb|\w*hist\w*|\w*callback\w*))\.model\b", 
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
-    for keep in timeline.of(Effect.KEEP):
+    for keep in timeline.of(Effect.KEEP) if timeline.events[Effect.RUN] else ():
         is_sure = not keep.detail and keep.value.kind is not Kind.GENERATOR
         for place in keep.repeaters(*EVERY_PASS) if is_sure else ():
             if place.outlives(keep.value) and not place.empties(keep.value):

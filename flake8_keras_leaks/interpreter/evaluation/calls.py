@@ -66,7 +66,6 @@ def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
 
 def _call_each(walk: Walk, callee: Choice, arguments: Arguments) -> Value:
     results: list[Value] = []
-
     models: list[list[Event]] = []  # Those that each option makes.
 
     def call_one(option: Value) -> None:
@@ -80,7 +79,7 @@ def _call_each(walk: Walk, callee: Choice, arguments: Arguments) -> Value:
     if len(options) == 1:
         call_one(options[0])
     else:
-        walk.merge([walk.attempt(partial(call_one, option)) for option in options])
+        walk.merge([walk.attempt(call_one, option)[1] for option in options])
     for made in models if len(models) < FEWEST_PASSES else ():  # As in a list of tests or steps.
         for event in made:
             event.closed |= callee.in_turn

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import partial
 from typing import Any
@@ -24,11 +24,14 @@ class Exit(Enum):
     PASS = auto()  # By `break` or `continue`.
 
 
+Branch = Callable[[], Exit | None]
+
+
 def run_block(walk: Walk, block: n.Block) -> Exit | None:
     if not block:
         return None
     outer = walk.closed
-    left = places_left(walk, block)
+    left = places_left(walk, block) if walk.place else 0
     walk.closed |= left
     exit_: Exit | None = None
     for index, statement in enumerate(block):
@@ -65,9 +68,9 @@ def _last_to_run(block: n.Block) -> n.Stmt | None:
 
 def assign(walk: Walk, target: n.Expr, value: Value) -> None:
     match target:
-        case n.Name(name):
-            value.name = value.name or name
-            names.bind(walk, name, value)
+        case n.Name():
+            value.name = value.name or target.id
+            names.bind(walk, target.id, value)
         case n.Attribute(_, owner, name):
             value.name = value.name or name
             attributes.set_attribute(walk, expressions.evaluate(walk, owner), name, value)
@@ -129,7 +132,7 @@ def _if(walk: Walk, node: n.If) -> Exit | None:
     if test.if_false.until_made or test.if_true.until_made:
         test = test.ending(places_left(walk, node.then))
         test = test.negated().ending(places_left(walk, node.otherwise)).negated()
-    branches = []
+    branches: list[tuple[conditions.Test, Branch]] = []
     for side, block in ((test, node.then), (test.negated(), node.otherwise)):
         if side.truth is not False:
             branch = partial(conditions.under, walk, side, partial(run_block, walk, block))
@@ -154,16 +157,11 @@ def _ends_early(block: n.Block) -> bool:
     return isinstance(_last_to_run(block), n.Return | n.Jump)
 
 
-def _alternatives(walk: Walk, branches: list[Callable[[], Exit | None]]) -> list[Exit | None]:
+def _alternatives(walk: Walk, branches: list[Branch]) -> Sequence[Exit | None]:
     """Runs each branch from the same state, and merges what they leave behind."""
     if len(branches) == 1:
         return [branches[0]()]
-    exits: list[Exit | None] = []
-
-    def take(branch: Callable[[], Exit | None]) -> None:
-        exits.append(branch())
-
-    results = [walk.attempt(partial(take, branch)) for branch in branches]
+    exits, results = zip(*[walk.attempt(branch) for branch in branches], strict=True)
     going_on = [writes for writes, exit_ in zip(results, exits, strict=True) if not exit_]
     scope: Scope = walk.frame.scope
     for writes, exit_ in zip(results, exits, strict=True):

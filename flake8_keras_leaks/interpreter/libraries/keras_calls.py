@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import partial
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.interpreter.libraries import arrays
@@ -249,7 +248,7 @@ def _draw_in_call(walk: Walk, layer: Instance, arguments: Arguments) -> None:
     """An eager call runs the random ops in `call`. All else in it is judged on its own."""
     events = walk.timeline.events
     counts = {effect: len(each) for effect, each in events.items()}
-    walk.attempt(partial(attributes.call_method, walk, layer, "call", arguments))
+    walk.attempt(attributes.call_method, walk, layer, "call", arguments)
     for effect in events.keys() - {Effect.RANDOM}:
         for event in events[effect][counts.get(effect, 0) :]:
             event.closed = EVERYWHERE

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from flake8_keras_leaks.interpreter.state import Walk
@@ -156,6 +155,8 @@ def _outlived_by_a_model(walk: Walk, value: Value) -> int:
 
 def _selves(value: Value) -> tuple[Value, ...]:
     """The value, what it may be, and any collection that it measures or may be missing from."""
+    if not (value.origin or value.collection or isinstance(value, Choice)):
+        return (value,)
     measured = value.origin.options if value.origin and value.kind is Kind.SCALAR else ()
     searched = collections_around(value) if value.collection and value.options[-1].is_none else ()
     return tuple(dict.fromkeys((value, *value.options, *measured, *searched)))
@@ -200,16 +201,13 @@ def assume(walk: Walk, test: Test, always: bool = False) -> Guard | None:
 
 def either(walk: Walk, test: Test, then: Callable[[], T], otherwise: Callable[[], T]) -> list[T]:
     """The results of the branches of an expression that can be taken."""
-    results: list[T] = []
-
-    def take(side: Test, branch: Callable[[], T]) -> None:
-        results.append(under(walk, side, branch))
-
-    writes = []
+    results, writes = [], []
     for side, branch in ((test, then), (test.negated(), otherwise)):
         if side.truth is False:
             walk.unreached(branch)
         else:
-            writes.append(walk.attempt(partial(take, side, branch)))
+            result, written = walk.attempt(under, walk, side, branch)
+            results.append(result)
+            writes.append(written)
     walk.merge(writes)
     return results

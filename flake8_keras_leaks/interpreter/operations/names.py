@@ -108,6 +108,8 @@ def global_of(walk: Walk, module: Module, name: str) -> Value | None:
     value = _own_global(walk, module, name)
     if value and not value.has_imports:
         return value
+    if not value and "*" in module.tried and not module.star_imports:  # As for each builtin.
+        return None
     resolving = walk.program.resolving
     if (module, name) in resolving:  # An import cycle.
         return None
