@@ -18,20 +18,30 @@ TOLD_APART = (Kind.MODEL, Kind.OPTIMIZER, Kind.TRACED, Kind.SOURCE, Kind.DATASET
 
 
 class Footprint:
-    __slots__ = ("events", "is_complete", "keeps", "oldest_change", "reads")
-
-    def __init__(self) -> None:
+    def __init__(self, start: int) -> None:
+        self.start = start
         self.events: dict[Hashable, Event] = {}  # One of each sort.
-        self.reads: dict[Slot, Value] = {}  # Of the variables of modules and classes.
-        self.oldest_change = sys.maxsize  # The birth time of the oldest thing that it changed.
+        self.history: list[Event] = []  # All of them, for as long as it is complete.
+        # These three have only what is older than the call.
+        self.reads: dict[Slot, Value | None] = {}  # Each slot that it used, as it found it.
+        self.writes: dict[Slot, None] = {}
+        self.changed: set[Value] = set()  # In any other way than by a write to a slot.
         self.keeps: list[Value] = []  # The first few objects that it gave to something unknown.
-        self.is_complete = True  # False if its events cannot stand for all that it did.
+        self.is_complete = True  # False if its history cannot stand for all that it did.
+        self.reentered = sys.maxsize  # When the outermost call began that was met again within it.
 
     def add(self, sort: Hashable, event: Event) -> None:
-        other = self.events.get(sort)
-        if other is None and len(self.events) >= MOST_EVENTS and event.value.kind in TOLD_APART:
-            self.is_complete = False
-        elif other is None or _shelter(event) < _shelter(other):
+        self._extend_history([event])
+        self._add_sort(sort, event)
+
+    def _extend_history(self, events: list[Event]) -> None:
+        self.is_complete &= len(self.history) + len(events) <= MOST_EVENTS
+        self.history += events if self.is_complete else ()
+
+    def _add_sort(self, sort: Hashable, event: Event) -> None:
+        if other := self.events.get(sort):
+            self.events[sort] = min(other, event, key=_shelter)
+        elif len(self.events) < MOST_EVENTS or event.value.kind not in TOLD_APART:
             self.events[sort] = event
 
     def keep(self, values: Iterable[Value]) -> None:
@@ -50,16 +60,20 @@ class Footprint:
         ):
             story = frozenset((event.effect, event.detail) for event in history.values())
             if story in seen:
-                self.is_complete = False
                 for sort in history:
                     del self.events[sort]
             seen.add(story)
 
     def include(self, inner: Footprint) -> None:
         for sort, event in inner.events.items():
-            self.add(sort, event)
-        self.reads |= inner.reads
-        self.oldest_change = min(self.oldest_change, inner.oldest_change)
+            self._add_sort(sort, event)
+        self._extend_history(inner.history)
+        for slot, value in inner.reads.items():
+            if slot[0].born < self.start:
+                self.reads.setdefault(slot, value)
+        self.writes.update((slot, None) for slot in inner.writes if slot[0].born < self.start)
+        self.changed.update(each for each in inner.changed if each.born < self.start)
+        self.reentered = min(self.reentered, inner.reentered)
         self.keep(inner.keeps)
         self.is_complete &= inner.is_complete
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -75,7 +76,7 @@ class Program:
         self.discovered = Discoveries()
         self.visited: set[n.Function] = set()
         self.handed_over: set[Value] = set()  # The code that the linted file gave to other files.
-        self.summaries: dict[Hashable, Any] = {}
+        self.summaries: dict[Hashable, list[Any]] = defaultdict(list)  # See summaries.py.
         self.limits_passed: list[str] = []  # Why some code could not be followed.
         self.journal: Journal | None = None
 

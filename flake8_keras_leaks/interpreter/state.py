@@ -29,6 +29,7 @@ from flake8_keras_leaks.interpreter.values import (
     Container,
     Function,
     Generator,
+    Instance,
     Kind,
     Module,
     Scope,
@@ -76,8 +77,10 @@ class Walk(ABC):
         self.is_handling_error = False
         self.is_seeded = program.is_seeded
         self.calls = 0
-        self.recent_calls: dict[Hashable, tuple[int, Any]] = {}  # See summaries.py.
-        self.footprint = Footprint()  # Of the innermost call.
+        self.recent_calls: dict[Hashable, list[Any]] = defaultdict(list)  # See summaries.py.
+        self.similar_walks: dict[Hashable, list[bool]] = {}  # For these two, see widening.py.
+        self.recursive: set[Value] = set()
+        self.footprint = Footprint(IMPORT_TIME)  # Of the innermost call.
         self.in_progress: dict[Hashable, list[int]] = defaultdict(list)  # When each call began.
         self._undo: dict[Slot, Value | None] | None = None
         self._branch_start = 0
@@ -207,10 +210,13 @@ class Walk(ABC):
         """`varies` has the places in which each pass has an owner of its own."""
         before = owner.slots.get(key)
         if before is value:
+            self.read(owner, key)  # With other arguments, it may be a change.
             return
         self.write(owner, key, value)
         if not isinstance(owner, Scope):
-            self.will_change(owner)
+            if not isinstance(owner, Instance):  # A replay stores to an object's attributes itself.
+                self._note_change(owner)
+            self._save(owner)
             owner.holds.append(value)
         place, outlived = self.place, 0
         while place and owner.born < place.start:
@@ -219,6 +225,7 @@ class Walk(ABC):
             place = place.parent
         if outlived := outlived & ~varies:
             if self._is_made_lazily(owner, before, outlived):
+                self._note_change(owner)
                 _age(value, owner.born)
             replaced = {before, *before.options} - set(value.options) if before else set()
             self._mark_changed(replaced, outlived)
@@ -234,22 +241,30 @@ class Walk(ABC):
 
     def will_change(self, value: Value) -> None:
         """Call this before changing anything but a slot of a value that the program made."""
-        self.footprint.oldest_change = min(self.footprint.oldest_change, value.born)
+        self._note_change(value)
+        self._save(value)
+
+    def _note_change(self, value: Value) -> None:
+        if value.born < self.footprint.start:
+            self.footprint.changed.add(value)
+
+    def _save(self, value: Value) -> None:
         if self.program.journal and not self.is_import:
             self.program.journal.save(value)
 
-    def read(self, owner: Value, key: Hashable, value: Value) -> Value:
-        """Notes that the current call depends on a variable of a module or a class."""
-        if value.kind is not Kind.CODE and not value.label and not value.has_imports:
-            self.footprint.reads[owner, key] = value
-        return value
+    def read(self, owner: Value, key: Hashable) -> None:
+        """Notes that the current call depends on a global, or on an attribute."""
+        if owner.born < self.footprint.start and (owner, key) not in self.footprint.reads:
+            self.footprint.reads[owner, key] = owner.assigned(key)
 
     def write(self, owner: Value, key: Hashable, value: Value) -> None:
         """A store that is the analysis's own doing, and not the program's."""
         if self._undo is not None and owner.born < self._branch_start:
             self._undo.setdefault((owner, key), owner.slots.get(key))
         if owner is not self.frame.scope:
-            self.footprint.oldest_change = min(self.footprint.oldest_change, owner.born)
+            if owner.born < self.footprint.start:
+                self.read(owner, key)  # A branch may leave it as it was.
+                self.footprint.writes[owner, key] = None
             journal = self.program.journal
             if journal and owner.born < journal.start and not self.is_import:
                 journal.slots.setdefault((owner, key), owner.slots.get(key))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from flake8_keras_leaks.interpreter.timeline import Event
 
 MOST_OPTIONS = 8  # Beyond so many, a Choice keeps one option of each kind.
+LARGEST_TELLING_COUNT = 15  # No rule tells apart two larger counts of about one size.
 
 
 class Kind(Enum):
@@ -114,6 +115,11 @@ class Value:
     def parts(self) -> Iterable[Value]:
         return self.holds
 
+    def assigned(self, key: Hashable) -> Value | None:
+        """What a slot holds. An unknown attribute that was only looked up does not count."""
+        value = self.slots.get(key)
+        return None if value and value.receiver is self else value
+
 
 class Const(Value):
     def __init__(self, born: int, value: object) -> None:
@@ -151,7 +157,7 @@ class Choice(Value):
         if first.axis is not None and self.kind is Kind.DIMENSION:
             self.axis = first.axis
         if len(options) > MOST_OPTIONS:
-            kinds = {o.kind if o.kind in FEATURELESS else signature(o, 0, 0): o for o in options}
+            kinds = {o.kind if o.kind in FEATURELESS else signature(o, 0): o for o in options}
             options = list(dict.fromkeys([*options[:MOST_OPTIONS], *kinds.values()]))
         self.alternatives = options
 
@@ -325,39 +331,30 @@ def whole_number(value: Value | None) -> int | None:
     return number if isinstance(number, int) else None
 
 
-def signature(value: Value, places: int, depth: int = 1) -> Hashable:
-    """What kind of thing a value is: all about it that could send a function another way."""
+def signature(value: Value, places: int) -> Hashable:
+    """What kind of thing a value is, leaving aside the values in it and which object it is."""
     identity: object = value.label and _telling_part(value.label)
-    parts: Iterable[Value] | None = None
     if type(value) is Value:
         pass
     elif type(value) is Const:
         number = value.value
-        # Counts of one size come out the same in the rules.
-        return (number.bit_length(),) if isinstance(number, int) and number > 3 else repr(number)
-    elif isinstance(value, Function):
-        identity, parts = value.node, value.parts()
-    elif isinstance(value, Instance):
-        identity, parts = value.of, value.slots.values()
+        if isinstance(number, int) and number > LARGEST_TELLING_COUNT:
+            return (number.bit_length(),)
+        return repr(number)
     elif isinstance(value, (Class, Module, Imported)):
         return value
-    elif isinstance(value, Choice):  # It is no level of its own.
-        parts, depth = _telling_options(value.alternatives), depth + 1
-    elif isinstance(value, (Container, Partial, Wrapped)):
-        parts = value.items if isinstance(value, Container) else value.holds
-    inner = frozenset([signature(e, places, depth - 1) for e in parts]) if depth and parts else None
+    elif isinstance(value, Function):
+        identity = value.node
+    else:
+        identity = value.of if isinstance(value, Instance) else type(value)
+    masks = value.varies, value.counts, value.grows, value.widens
+    size, truth = value.length or value.at_most, value.test and value.test.truth
     return (
-        value.kind,
-        identity,
-        inner,
-        value.varies & places > 0,
-        value.counts & places > 0,
-        value.grows & places > 0,
-        value.is_large,
-        value.is_symbolic,
-        value.is_structure,
-        value.axis,
-        (size := value.length or value.at_most) and min(size, 100),
+        *(value.kind, identity, value.axis, size and min(size, 100), truth),
+        *(value.is_large, value.is_symbolic, value.is_structure, value.is_one_sample),
+        *(value.is_wired, value.has_run, value.is_wrapper, value.is_unreadable),
+        # For each mask, whether it has some of these places, and whether it has them all.
+        places and any(masks) and tuple([(m & places > 0) + (m & places == places) for m in masks]),
     )
 
 
@@ -368,13 +365,6 @@ def _telling_part(label: str) -> str:
     if "(" in label and package and package.harmless:
         return label if any(row.owners.has_calls for row in package.calls) else ""
     return label
-
-
-def _telling_options(options: list[Value]) -> list[Value]:
-    """Beside an option that is unknown, plain data decides no test and no count."""
-    if not any(type(option) is Value and option.kind is Kind.UNKNOWN for option in options):
-        return options
-    return [option for option in options if not is_data(option)]
 
 
 def is_data(value: Value, depth: int = 2) -> bool:

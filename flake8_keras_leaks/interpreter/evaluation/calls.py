@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from flake8_keras_leaks.interpreter.evaluation import expressions, statements, summaries
+from flake8_keras_leaks.interpreter.evaluation import expressions, statements, summaries, widening
 from flake8_keras_leaks.interpreter.footprints import Footprint
 from flake8_keras_leaks.interpreter.libraries import dispatch, frameworks, keras_calls, unknown
 from flake8_keras_leaks.interpreter.operations import attributes, injection, items
@@ -145,9 +145,9 @@ def _run_function(walk: Walk, function: Function, arguments: Arguments) -> Value
     starts, loop = walk.in_progress[function], walk.own_place
     levels = int(bool(starts and loop and loop.start > starts[0]))
     if len(starts) > levels or len(walk.in_progress[node]) >= DEEPEST_RECURSION:
-        walk.footprint.is_complete = False
-        unknown.hand_over(walk, arguments)
-        return unknown.result_of(walk, arguments)
+        began = (starts or walk.in_progress[node])[0]
+        walk.footprint.reentered = min(walk.footprint.reentered, began)
+        return _not_followed(walk, arguments)
     run = partial(_run_body, walk, function, arguments)
     # The object is new, so only the summary of its class's call can stand for this one.
     is_a_constructor = function.name == "__init__"
@@ -162,14 +162,23 @@ def _summarised(
     this_call = summaries.Call(walk, callee, arguments)
     if result := this_call.replayed():
         return result
-    outer, start = walk.footprint, walk.tick()
-    footprint = walk.footprint = Footprint()
+    if widening.is_given_up(this_call):
+        return _not_followed(walk, arguments)
+    outer = walk.footprint
+    footprint = walk.footprint = Footprint(walk.tick())
     result = run()
     footprint.thin_out()
     outer.include(footprint)
     walk.footprint = outer
-    this_call.remember(result, footprint, start)
+    this_call.remember(result, footprint)
+    widening.note_walk(this_call, footprint)
     return result
+
+
+def _not_followed(walk: Walk, arguments: Arguments) -> Value:
+    walk.footprint.is_complete = False
+    unknown.hand_over(walk, arguments)
+    return unknown.result_of(walk, arguments)
 
 
 def _run_body(walk: Walk, function: Function, arguments: Arguments) -> Value:
@@ -178,7 +187,7 @@ def _run_body(walk: Walk, function: Function, arguments: Arguments) -> Value:
         walk.footprint.is_complete = False
         walk.program.limits_passed.append(limit)
         return unknown.call_unseen(walk, arguments)
-    outer = walk.frame, walk.guard, walk.closed, walk.conditional
+    outer, began = (walk.frame, walk.guard, walk.closed, walk.conditional), walk.now
     frame = walk.frame = Frame(
         Scope(walk.tick(), function.scope, node.code), function.module, function
     )
@@ -188,8 +197,8 @@ def _run_body(walk: Walk, function: Function, arguments: Arguments) -> Value:
     if node.code.is_generator:
         frame.yielded = Container(walk.now, [], False)
         frame.yielded.kind, frame.yielded.is_yielded = Kind.GENERATOR, True
-    walk.in_progress[function].append(walk.now)
-    walk.in_progress[node].append(walk.now)
+    walk.in_progress[function].append(began)
+    walk.in_progress[node].append(began)
     _bind_parameters(walk, node.code, arguments)
     if not statements.run_block(walk, node.code.body):
         frame.results.append(Const(walk.now, None))

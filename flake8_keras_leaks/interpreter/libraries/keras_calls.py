@@ -226,9 +226,11 @@ def call_layer(walk: Walk, layer: Value, arguments: Arguments) -> Value:
     data = arguments.get(0, "inputs", "x")
     is_symbolic = any(map(_is_symbolic, arguments))
     is_real = data is not None and not is_symbolic and _is_real(data)
-    if isinstance(layer, Instance) and "built" not in layer.slots:
-        walk.write(layer, "built", Const(walk.now, True))
-        _build(walk, layer)
+    if isinstance(layer, Instance):
+        walk.read(layer, "built")
+        if "built" not in layer.slots:
+            walk.write(layer, "built", Const(walk.now, True))
+            _build(walk, layer)
     result = walk.new(Kind.TENSOR, () if is_real or layer.has_run else [layer, *arguments])
     result.is_symbolic = is_symbolic
     if is_real:

@@ -114,6 +114,7 @@ def _history(walk: Walk, run: Event) -> Value:
     given = contents(filter(None, [run.arguments.get(None, "callbacks")]))
     for holder in (history, *(each for each in given if each.kind is Kind.CALLBACK)):
         if holder.born >= run.value.born or (walk.place and holder.born >= walk.place.start):
+            walk.will_change(holder)
             holder.training = run
     return history
 

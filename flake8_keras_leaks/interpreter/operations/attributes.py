@@ -26,6 +26,9 @@ LONGEST_LABEL = 120
 
 
 def get_attribute(walk: Walk, owner: Value, name: str, site: n.Site | None = None) -> Value:
+    for option in owner.options:
+        if isinstance(option, Instance):
+            walk.read(option, name)
     if not isinstance(owner, Choice):
         return _attribute(walk, owner, owner, name, site)
     options = [option for option in owner.options if not option.is_none]
@@ -42,13 +45,9 @@ def get_attribute(walk: Walk, owner: Value, name: str, site: n.Site | None = Non
 
 def _may_define(owner: Value, name: str) -> bool:
     if isinstance(owner, Instance):
-        return _is_set(owner, name) or from_class(owner.of.lineage, name) is not None
+        return bool(owner.assigned(name) or from_class(owner.of.lineage, name))
     is_library = bool(owner.label) and "(" not in owner.label
-    return is_library or isinstance(owner, (Module, Class)) or _is_set(owner, name)
-
-
-def _is_set(owner: Value, name: str) -> bool:
-    return name in owner.slots and owner.slots[name].receiver is not owner
+    return is_library or isinstance(owner, (Module, Class)) or bool(owner.assigned(name))
 
 
 def _attribute(walk: Walk, owner: Value, seen_as: Value, name: str, site: n.Site | None) -> Value:
@@ -62,7 +61,7 @@ def _attribute(walk: Walk, owner: Value, seen_as: Value, name: str, site: n.Site
         member = from_class(rest, name)
         if member is None:
             return _new_attribute(owner.instance, name)
-        return _bind(walk, member, owner.instance, lineage[0], site)
+        return _bind(walk, name, member, owner.instance, lineage[0], site)
     if name in owner.slots and not isinstance(owner, Class):
         value = owner.slots[name]
         if seen_as is not owner and value.receiver is owner:
@@ -74,9 +73,9 @@ def _attribute(walk: Walk, owner: Value, seen_as: Value, name: str, site: n.Site
         if name == "__class__":
             return owner.of
         if member := from_class(owner.of.lineage, name):
-            return _bind(walk, member, seen_as, owner.of, site)
+            return _bind(walk, name, member, seen_as, owner.of, site)
     elif isinstance(owner, Class) and (member := from_class(owner.lineage, name)):
-        return _bind(walk, member, None, owner, site)
+        return _bind(walk, name, member, None, owner, site)
     elif owner.label and "(" not in owner.label and len(owner.label) < LONGEST_LABEL:
         value = owner.slots[name] = names.library(walk.program, f"{owner.label}.{name}")
         value.receiver, value.attribute = owner, name
@@ -101,11 +100,13 @@ def from_class(lineage: list[Class], name: str) -> Value | None:
 
 
 def _bind(
-    walk: Walk, member: Value, instance: Value | None, of: Class, site: n.Site | None
+    walk: Walk, name: str, member: Value, instance: Value | None, of: Class, site: n.Site | None
 ) -> Value:
     member = names.resolved(walk, member)
     if not isinstance(member, (Function, Wrapped)):
-        return walk.read(of, member.name, member)
+        for each in of.lineage:
+            walk.read(each, name)
+        return member
     if member.binding == "classmethod":
         instance = of
     if member.binding == "staticmethod" or instance is None:

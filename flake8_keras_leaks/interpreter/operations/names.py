@@ -28,7 +28,7 @@ def look_up(walk: Walk, name: str) -> Value:
         scope = None if scope.code and name in scope.code.globals else scope.parent
     module = walk.frame.module
     if value := global_of(walk, module, name):
-        return walk.read(module, name, value)
+        return value
     if name in BUILTINS:
         return library(walk.program, f"builtins.{name}")
     return _undefined(module, name)
@@ -96,7 +96,7 @@ def resolved(walk: Walk, value: Value) -> Value:
 
 def member_of(walk: Walk, module: Module, name: str) -> Value:
     if value := global_of(walk, module, name):
-        return walk.read(module, name, value)
+        return value
     if path := walk.program.files.sources.submodule(module.path, name):
         return _module(walk.program, path)
     if not is_file(module.path) or module.is_unreadable:
@@ -107,6 +107,8 @@ def member_of(walk: Walk, module: Module, name: str) -> Value:
 def global_of(walk: Walk, module: Module, name: str) -> Value | None:
     value = _own_global(walk, module, name)
     if value and not value.has_imports:
+        if not value.label or "(" in value.label:  # A library's module or function stays as it is.
+            walk.read(module, name)
         return value
     if not value and "*" in module.tried and not module.star_imports:  # As for each builtin.
         return None
@@ -114,6 +116,8 @@ def global_of(walk: Walk, module: Module, name: str) -> Value | None:
     if (module, name) in resolving:  # An import cycle.
         return None
     resolving.add((module, name))
+    if isinstance(value, Choice):
+        walk.read(module, name)
     value = resolved(walk, value) if value else _from_star(walk, module, name, {module})
     resolving.remove((module, name))
     return value
