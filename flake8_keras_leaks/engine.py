@@ -11,8 +11,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from flake8_keras_leaks.project.settings import Backend, Settings, Version, load_settings
-from flake8_keras_leaks.project.sources import Sources
+from flake8_keras_leaks.project.settings import (
+    Backend,
+    ProjectRoots,
+    Settings,
+    Version,
+    load_settings,
+)
 
 if TYPE_CHECKING:
     from flake8_keras_leaks.checking import Analyser
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
     from flake8_keras_leaks.parsing.surroundings import Surroundings
     from flake8_keras_leaks.parsing.targets import TargetFinder
     from flake8_keras_leaks.project.gate import Gate
+    from flake8_keras_leaks.project.sources import Sources
     from flake8_keras_leaks.project.target import Target
     from flake8_keras_leaks.rules.common import Context
 
@@ -48,8 +54,8 @@ class Linter:
         self._backend = backend
         self._source_roots = source_roots
         self._opt_in = tuple(entry for entry in opt_in if entry.startswith("KLK9"))
-        texts = {path: _plain(text) for path, text in (unsaved or {}).items()}
-        self._sources = Sources(texts, self.source_roots)
+        self._unsaved = {path: _plain(text) for path, text in (unsaved or {}).items()}
+        self._roots = ProjectRoots()
         self._settings: dict[str, Settings] = {}
         self._targets: dict[str, Target | None] = {}
 
@@ -100,7 +106,7 @@ class Linter:
         return self._source_roots or self._settings_of(os.path.join(folder, "")).source_roots
 
     def _settings_of(self, file: str) -> Settings:
-        root = self._sources.root(file)
+        root = self._roots[os.path.dirname(file)]
         if root not in self._settings:
             self._settings[root] = load_settings(Path(root))
         return self._settings[root]
@@ -149,6 +155,12 @@ class Linter:
                 self._prefilter,
             )
         return self._analysers[names]
+
+    @cached_property
+    def _sources(self) -> Sources:
+        from flake8_keras_leaks.project.sources import Sources
+
+        return Sources(self._unsaved, self.source_roots)
 
     @cached_property
     def _gate(self) -> Gate:

@@ -77,6 +77,8 @@ class Program:
         self.visited: set[n.Function] = set()
         self.handed_over: set[Value] = set()  # The code that the linted file gave to other files.
         self.summaries: dict[Hashable, list[Any]] = defaultdict(list)  # See summaries.py.
+        # Summaries take definitions to stay as they are, so each new entry here outdates them all.
+        self.redefined: set[Slot] = set()
         self.limits_passed: list[str] = []  # Why some code could not be followed.
         self.journal: Journal | None = None
 

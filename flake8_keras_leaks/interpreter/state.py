@@ -35,6 +35,7 @@ from flake8_keras_leaks.interpreter.values import (
     Scope,
     Value,
     collections_around,
+    is_definition,
     varying,
 )
 from flake8_keras_leaks.parsing import nodes as n
@@ -259,6 +260,8 @@ class Walk(ABC):
 
     def write(self, owner: Value, key: Hashable, value: Value) -> None:
         """A store that is the analysis's own doing, and not the program's."""
+        if type(owner) is Module and key in owner.slots and is_definition(owner.slots[key]):
+            self.program.redefined.add((owner, key))
         if self._undo is not None and owner.born < self._branch_start:
             self._undo.setdefault((owner, key), owner.slots.get(key))
         if owner is not self.frame.scope:

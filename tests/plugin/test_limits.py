@@ -6,6 +6,7 @@ import pytest
 
 from flake8_keras_leaks import checking
 from flake8_keras_leaks.engine import Linter
+from flake8_keras_leaks.interpreter.evaluation import calls
 from flake8_keras_leaks.prefilter.edges import EdgeFinder
 
 from .support import LEAK, flake8, reported
@@ -110,6 +111,33 @@ def test_long_chains_and_tangles_of_calls(tmp_path, calls_each):
     for level in range(depth):
         source += f"def f{level + 1}():\n    return {', '.join([f'f{level}()'] * calls_each)}\n"
     findings = Linter().check(f"{source}while k: f{depth}()\n", tmp_path / "a.py")
+    assert [finding.code for finding in findings] == ["KLK101"]
+
+
+@pytest.mark.parametrize(
+    ("body", "argument"),
+    [("log.append(build())", "k"), ("log.append(k)", "k - 1"), ("pass", "[k, 1]")],
+)
+def test_recursion_whose_state_keeps_changing_stays_within_the_limits(tmp_path, body, argument):
+    source = f"{BUILD}log = []\n"
+    for number in range(20):
+        source += f"def f{number}(k):\n    {body}\n    build()\n"
+        for step in range(1, 4):
+            source += f"    if deeper():\n        f{(number + step) % 20}({argument})\n"
+    findings = Linter().check(f"{source}for i in range(99): f0(i)\n", tmp_path / "a.py")
+    assert [finding.code for finding in findings] == ["KLK101"]
+
+
+def test_data_code_whose_state_keeps_changing_stays_within_the_limits(tmp_path, monkeypatch):
+    monkeypatch.setattr(calls, "MOST_CALLS", 2_000)
+    library = "class Table:\n    def __init__(self):\n        self.rows = list()\n"
+    library += "def f0(table):\n    table.rows.append(1)\n"
+    for level in range(9):
+        library += f"def f{level + 1}(table):\n    table.rows.append(1)\n"
+        library += f"    f{level}(Table())\n" * 3
+    (tmp_path / "tables.py").write_text(library)
+    source = f"from tables import *\n{BUILD}while k: f9(Table()), build()\n"
+    findings = Linter().check(source, tmp_path / "a.py")
     assert [finding.code for finding in findings] == ["KLK101"]
 
 

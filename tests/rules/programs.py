@@ -120,6 +120,14 @@ def _the_one():
     return shared
 def the_one():
     return _the_one()
+def _make():
+    return build()
+def make():
+    print("making")
+    return _make()
+def make_the_same():
+    global _make
+    _make = the_one
 def forget():
     global shared
     shared = None
@@ -147,7 +155,7 @@ CHOICES = {
         *("{name}", "{name}", "build()", "build({number})", "the_one()", "apply(build)"),
         *("{box}.read()", "{box}.read()", "{box}.lazy()", "{box}.lazy()", "{box}.unless_set()"),
         *("{box}.cached({number})", "boxed({name}).read()", "apply({box}.lazy)"),
-        *("build_deep('swish')", "build_deep('relu')"),
+        *("build_deep('swish')", "build_deep('relu')", "make()", "make()"),
         *("get()", "get()", "memoised()()", "apply(get)", "apply(lambda: {name})"),
         *("item([{name}, build()], 0)", "item([build(), {name}], 0)", "item({box}.items, 0)"),
     ],
@@ -157,6 +165,7 @@ CHOICES = {
         *("{box}.write({model})", "{box}.write(None)", "{box}.renew()", "{box}.add({model})"),
         *("{box}.is_set = True", "kept.append({box})", "kept.append({model})", "forget()"),
         *("maybe_fresh({box}.is_set)", "apply({name}.summary)", "apply({box}.renew)"),
+        *("make_the_same()", "def apply(function): return None"),
         *("trainer({model})()", "new_trainer()()", "bound({model})()", "step({number})"),
         *("get = memoised()", "get = {box}.lazy", "maybe_write({box}, {model})"),
         *(

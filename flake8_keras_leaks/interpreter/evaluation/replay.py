@@ -22,7 +22,6 @@ from flake8_keras_leaks.interpreter.values import (
     Generator,
     Instance,
     Kind,
-    Module,
     Partial,
     Scope,
     Value,
@@ -47,20 +46,12 @@ class Summary:
         self.start, self.end = footprint.start, walk.now
         self.place, self.call_site, self.guard = walk.place, walk.call_site, walk.guard
         self.active, self.closed, self.conditional = walk.active, walk.closed, walk.conditional
-        self.reads = {
-            slot: (value, Inputs(walk, [value]) if value and not _is_fixed(value) else None)
-            for slot, value in footprint.reads.items()
-        }
+        self.reads = {slot: old and Inputs(walk, [old]) for slot, old in footprint.reads.items()}
         self.writes = {(owner, key): owner.assigned(key) for owner, key in footprint.writes}
         # The caller goes on to change the objects that the call made.
         self.as_returned = _snapshots([result, *filter(None, self.writes.values())], self.start)
         self.is_complete = len(self.as_returned) < MOST_OBJECTS
         self.held: dict[Value, list[Value]] = {}
-
-
-def _is_fixed(value: Value) -> bool:
-    is_a_definition = isinstance(value, Function) and isinstance(value.scope, Module)
-    return is_a_definition or isinstance(value, (Class, Module))
 
 
 def _snapshots(roots: list[Value], start: int) -> dict[Value, Value]:

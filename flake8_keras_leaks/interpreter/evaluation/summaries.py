@@ -46,7 +46,8 @@ class Call:
             *(walk.is_traced, walk.tape_in, walk.is_seeded, walk.is_handling_error, walk.is_dead),
             *(bool(walk.active), bool(walk.active & ~walk.closed)),
         )
-        kind = self.inputs.signature, *arguments.named, not arguments.unpacked, self.state
+        form = *arguments.named, not arguments.unpacked
+        kind = self.inputs.signature, form, self.state, len(walk.program.redefined)
         self._anywhere: list[Summary] = walk.program.summaries[kind]
         # There is one entry for each walk here. The list's id saves hashing the kind again.
         self._here: list[Summary | None] = walk.recent_calls[id(self._anywhere), self.where]
@@ -68,7 +69,7 @@ class Call:
         pairs: Pairs = {}
         if not _add_pairs(pairs, summary.arguments, self.inputs.parts):
             return None
-        for (owner, key), (before, old) in summary.reads.items():
+        for (owner, key), old in summary.reads.items():
             value = pairs.get(owner, owner).assigned(key)
             if value and old:
                 if value not in self._described:
@@ -76,7 +77,7 @@ class Call:
                 new = self._described[value]
                 if new.signature != old.signature or not _add_pairs(pairs, old.parts, new.parts):
                     return None
-            elif value is not before:
+            elif value or old:
                 return None
         return pairs
 

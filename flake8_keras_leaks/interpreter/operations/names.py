@@ -8,7 +8,14 @@ import os
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.interpreter.program import IMPORT_TIME, Program
 from flake8_keras_leaks.interpreter.state import Walk
-from flake8_keras_leaks.interpreter.values import Choice, Imported, Module, Scope, Value
+from flake8_keras_leaks.interpreter.values import (
+    Choice,
+    Imported,
+    Module,
+    Scope,
+    Value,
+    is_definition,
+)
 from flake8_keras_leaks.parsing import nodes as n
 from flake8_keras_leaks.parsing.reading import parsed
 from flake8_keras_leaks.parsing.sites import PastLimit
@@ -31,7 +38,7 @@ def look_up(walk: Walk, name: str) -> Value:
         return value
     if name in BUILTINS:
         return library(walk.program, f"builtins.{name}")
-    return _undefined(module, name)
+    return _undefined(walk, module, name)
 
 
 def bind(walk: Walk, name: str, value: Value) -> None:
@@ -101,14 +108,14 @@ def member_of(walk: Walk, module: Module, name: str) -> Value:
         return _module(walk.program, path)
     if not is_file(module.path) or module.is_unreadable:
         return _unreadable()
-    return _undefined(module, name)
+    return _undefined(walk, module, name)
 
 
 def global_of(walk: Walk, module: Module, name: str) -> Value | None:
     value = _own_global(walk, module, name)
+    if value and (not is_definition(value) or (module, name) in walk.program.redefined):
+        walk.read(module, name)
     if value and not value.has_imports:
-        if not value.label or "(" in value.label:  # A library's module or function stays as it is.
-            walk.read(module, name)
         return value
     if not value and "*" in module.tried and not module.star_imports:  # As for each builtin.
         return None
@@ -116,8 +123,6 @@ def global_of(walk: Walk, module: Module, name: str) -> Value | None:
     if (module, name) in resolving:  # An import cycle.
         return None
     resolving.add((module, name))
-    if isinstance(value, Choice):
-        walk.read(module, name)
     value = resolved(walk, value) if value else _from_star(walk, module, name, {module})
     resolving.remove((module, name))
     return value
@@ -173,9 +178,10 @@ def _module(program: Program, path: str) -> Value:
     return program.modules[path]
 
 
-def _undefined(module: Module, name: str) -> Value:
+def _undefined(walk: Walk, module: Module, name: str) -> Value:
     """Remembered, since a function may yet define it behind a guard."""
     value = module.slots.setdefault(name, Value(IMPORT_TIME))
+    walk.read(module, name)
     value.name = name
     value.is_unreadable = any(source.is_unreadable for source in module.star_imports)
     return value
