@@ -347,14 +347,14 @@ def signature(value: Value, places: int) -> Hashable:
         identity = value.node
     else:
         identity = value.of if isinstance(value, Instance) else type(value)
-    masks = value.varies, value.counts, value.grows, value.widens
+    # For each mask, whether it has some of these places, and whether it has them all.
+    masks = [mask & places for mask in (value.varies, value.counts, value.grows, value.widens)]
+    extents = any(masks) and tuple([(mask > 0) + (mask == places) for mask in masks])
     size, truth = value.length or value.at_most, value.test and value.test.truth
     return (
-        *(value.kind, identity, value.axis, size and min(size, 100), truth),
-        *(value.is_large, value.is_symbolic, value.is_structure, value.is_one_sample),
-        *(value.is_wired, value.has_run, value.is_wrapper, value.is_unreadable),
-        # For each mask, whether it has some of these places, and whether it has them all.
-        places and any(masks) and tuple([(m & places > 0) + (m & places == places) for m in masks]),
+        (value.kind, identity, value.axis, size and min(size, 100), truth, extents),
+        (value.is_large, value.is_symbolic, value.is_structure, value.is_one_sample),
+        (value.is_wired, value.has_run, value.is_wrapper, value.is_unreadable),
     )
 
 

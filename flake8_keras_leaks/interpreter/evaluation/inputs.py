@@ -43,7 +43,8 @@ class Inputs:
     def _describe(self, value: Value) -> Hashable:
         self.parts.append(value)
         own = signature(value, self._walk.active)
-        if type(value) is Const or isinstance(value, (Class, Module)):
+        has_links = value.slots or value.receiver or value.zipped or value.builder
+        if type(value) in (Const, Class, Module) or (type(value) is Value and not has_links):
             return own
         if len(self.parts) > MOST_PARTS:
             return own, value
