@@ -33,22 +33,22 @@ class Inputs:
     The attributes of the project's objects are left out, since a call reads only a few of them.
     """
 
-    __slots__ = ("_walk", "parts", "signature")
+    __slots__ = ("_handed_over", "_places", "parts", "signature")
 
     def __init__(self, walk: Walk, values: Iterable[Value]) -> None:
-        self._walk = walk
+        self._places, self._handed_over = walk.active, walk.program.handed_over
         self.parts: list[Value] = []
         self.signature = tuple(map(self._describe, values))
 
     def _describe(self, value: Value) -> Hashable:
         self.parts.append(value)
-        own = signature(value, self._walk.active)
+        own = signature(value, self._places)
         has_links = value.slots or value.receiver or value.zipped or value.builder
         if type(value) in (Const, Class, Module) or (type(value) is Value and not has_links):
             return own
         if len(self.parts) > MOST_PARTS:
             return own, value
-        is_handed_over = value in self._walk.program.handed_over
+        is_handed_over = value in self._handed_over
         if isinstance(value, Instance):
             return own, is_handed_over
         slots = value.slots and _assigned(value)
@@ -85,7 +85,7 @@ class Inputs:
         found: dict[Hashable, Value] = {}
         for value in values:
             is_alike = objects_too or value.kind in DERIVED
-            found.setdefault(signature(value, self._walk.active) if is_alike else value, value)
+            found.setdefault(signature(value, self._places) if is_alike else value, value)
         return list(found.values())
 
 

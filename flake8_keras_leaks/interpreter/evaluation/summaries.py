@@ -56,7 +56,7 @@ class Call:
     def replayed(self) -> Value | None:
         """The result, or None if no summary fits."""
         is_familiar = len(self._here) >= WALKS_AT_A_SITE
-        summaries = self._anywhere[-MOST_SUMMARIES:] + self._here[-MOST_SUMMARIES:]
+        summaries = self._anywhere + self._here[-MOST_SUMMARIES:]
         for summary in filter(None, reversed(summaries)):
             pairs = self._paired(summary)
             is_alike = pairs and (is_familiar or _has_the_same_numbers(pairs))
@@ -112,7 +112,7 @@ class Call:
             summary.is_complete &= is_complete
             # Each import has a clock of its own, so its times tell nothing in another walk.
             if (summary.is_complete or is_skipped) and not walk.is_import:
-                self._anywhere.append(summary)
+                self._anywhere[:] = *self._anywhere[1 - MOST_SUMMARIES :], summary
             elif is_familiar:
                 self._here[-1] = summary
 
