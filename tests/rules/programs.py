@@ -132,6 +132,31 @@ def forget():
     global shared
     shared = None
 
+def _prefix(data, length):
+    print("cutting")
+    return data[None, :length]
+def prefix(data, length):
+    return _prefix(data, length)
+def _longer(dataset):
+    return dataset.shuffle(3)
+def longer(dataset):
+    return _longer(dataset)
+def _traced(function):
+    return tf.function(function)
+def traced(function):
+    return _traced(function)
+def _load(path):
+    return keras.models.load_model(path)
+def load(path):
+    return _load(path)
+def _build_large():
+    x = keras.Input((3,))
+    for block in range(9):
+        x = keras.layers.Dropout(0.1)(keras.layers.Dense(3)(x))
+    return keras.Model(x, x)
+def build_large():
+    return _build_large()
+
 @tf.function
 def step(rate):
     return tf.constant(1.0) * rate
@@ -144,7 +169,7 @@ def scaled(number):
 START = """\
 from helpers import *
 a, b, c = Box(), Box(build()), Box(build())
-get = memoised()
+get, notes, dataset = memoised(), np.load("notes.npy"), tf.data.Dataset.range(3)
 m, n, kept, i = build(), build(), [], 0
 """
 CHOICES = {
@@ -156,11 +181,14 @@ CHOICES = {
         *("{box}.read()", "{box}.read()", "{box}.lazy()", "{box}.lazy()", "{box}.unless_set()"),
         *("{box}.cached({number})", "boxed({name}).read()", "apply({box}.lazy)"),
         *("build_deep('swish')", "build_deep('relu')", "make()", "make()"),
+        *("load({number})", "load('m.keras')", "build_large()", "build_large()"),
         *("get()", "get()", "memoised()()", "apply(get)", "apply(lambda: {name})"),
         *("item([{name}, build()], 0)", "item([build(), {name}], 0)", "item({box}.items, 0)"),
     ],
     "statement": [
         *("{model}", "{model}", "{name} = {model}", "train({model})", "{model}.fit(x)"),
+        *("{model}.predict(prefix(notes, {number}))", "traced(step)({number})"),
+        *("dataset = longer(dataset)", "{model}.fit(dataset)", "kept.append(train({model}))"),
         *("{box} = Box()", "{box} = Box({model})", "{box} = boxed({model})"),
         *("{box}.write({model})", "{box}.write(None)", "{box}.renew()", "{box}.add({model})"),
         *("{box}.is_set = True", "kept.append({box})", "kept.append({model})", "forget()"),
@@ -198,7 +226,7 @@ def random_program(random):
         forms = random.sample(CHOICES["statement"], 3)
         lines += [random.choice(forms).format_map(filler) for _ in range(random.randint(0, 3))]
         lines.append(filler["loop"])
-        lines += [f"    {random.choice(forms)}".format_map(filler) for _ in range(5)]
+        lines += [f"    {random.choice(forms)}".format_map(filler) for _ in range(8)]
     main = START + "\n".join(lines) + "\n"
     if random.random() < 0.3:
         return {"main.py": main.replace("from helpers import *\n", HELPERS)}
