@@ -15,12 +15,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flake8_keras_leaks.project.settings import parse_toml
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 TENSORFLOW = re.compile(r"(intel-)?tensorflow(-(cpu|gpu|macos|intel|aarch64|cpu-aws|rocm))?")
 OTHERS = ("keras", "tf-keras", "jax", "torch")
@@ -64,6 +64,10 @@ def in_notebook(path: Path, text: str) -> Declaration:
 def _declaration(path: Path, lines: Iterable[str]) -> Declaration:
     requirements = []
     for line in filter(MAY_MATTER.match, lines):
+        # They are slow to import, and half of all projects declare no version.
+        from packaging.requirements import InvalidRequirement, Requirement
+        from packaging.utils import canonicalize_name
+
         with suppress(InvalidRequirement):
             requirement = Requirement(line)
             name = canonicalize_name(requirement.name)

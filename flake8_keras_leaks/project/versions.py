@@ -9,13 +9,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-
-from packaging.requirements import Requirement
+from typing import TYPE_CHECKING
 
 from flake8_keras_leaks.project import dependencies
 from flake8_keras_leaks.project.dependencies import Declaration
 from flake8_keras_leaks.project.settings import Version, is_top
 from flake8_keras_leaks.project.target import FIRST_WITH_KERAS_3, NEWEST_MEASURED, Origin, Target
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 RELEASES = frozenset([*((1, minor) for minor in range(16)), *((2, minor) for minor in range(40))])
 FIRST_WITH_ITS_OWN_KERAS: Version = (2, 6)  # From here to 2.15, the two have the same number.

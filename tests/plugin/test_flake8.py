@@ -142,7 +142,7 @@ def test_imports_only_what_it_needs(folder, source, parses):
     lines = flake8(folder, "-j1", python=["-X", "importtime"]).stderr.splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert ("libcst" in imported) == parses
-    assert imported.isdisjoint({"tensorflow", "keras", "click", "rich"})
+    assert imported.isdisjoint({"tensorflow", "keras", "click", "rich", "packaging"})
 
 
 @pytest.mark.parametrize(
