@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 
+from flake8_keras_leaks.interpreter.operations.items import Slice
 from flake8_keras_leaks.interpreter.state import Walk
 from flake8_keras_leaks.interpreter.values import (
     DERIVED,
@@ -74,6 +75,8 @@ class Inputs:
             return None, list(value.parts())
         if isinstance(value, (Partial, Generator)):
             return tuple(value.arguments.named), value.holds
+        if isinstance(value, Slice):
+            return tuple(map(bool, value.bounds)), list(filter(None, value.bounds))
         if isinstance(value, Wrapped):
             return None, value.holds
         if value.receiver and not value.label and value.receiver.kind not in DERIVED:
