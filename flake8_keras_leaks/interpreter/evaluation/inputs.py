@@ -44,8 +44,10 @@ class Inputs:
     def _describe(self, value: Value) -> Hashable:
         self.parts.append(value)
         own = signature(value, self._places)
-        has_links = value.slots or value.receiver or value.zipped or value.builder
-        if type(value) in (Const, Class, Module) or (type(value) is Value and not has_links):
+        if type(value) in (Const, Class, Module):
+            return own
+        links = _links(value)
+        if type(value) is Value and not (links or value.slots or value.receiver):
             return own
         if len(self.parts) > MOST_PARTS:
             return own, value
@@ -54,7 +56,7 @@ class Inputs:
             return own, is_handed_over
         slots = value.slots and _assigned(value)
         detail, members = self._members(value)
-        inner = map(self._describe, [*members, *slots.values()])
+        inner = map(self._describe, [*members, *links, *slots.values()])
         return own, is_handed_over, detail, *slots, *inner
 
     def _members(self, value: Value) -> tuple[Hashable, Sequence[Value]]:
@@ -81,7 +83,7 @@ class Inputs:
             return None, value.holds
         if value.receiver and not value.label and value.receiver.kind not in DERIVED:
             return value.attribute, [value.receiver]  # Such as `model.predict`.
-        return None, [*value.zipped, *filter(None, [value.builder])]
+        return None, ()
 
     def _one_of_each(self, values: Sequence[Value], objects_too: bool = False) -> Sequence[Value]:
         """Where order and number mean nothing, data of one kind counts once."""
@@ -90,6 +92,14 @@ class Inputs:
             is_alike = objects_too or value.kind in DERIVED
             found.setdefault(signature(value, self._places) if is_alike else value, value)
         return list(found.values())
+
+
+def _links(value: Value) -> list[Value]:
+    """The values that a walk can get to from it, or that a test of it is about."""
+    measured = value.origin if value.kind is Kind.SCALAR else None
+    searched = value.collection if isinstance(value, Choice) else None
+    trained = value.training.value if value.training else None
+    return [*value.zipped, *filter(None, (value.builder, measured, searched, trained))]
 
 
 def _assigned(value: Value) -> dict[Hashable, Value]:
