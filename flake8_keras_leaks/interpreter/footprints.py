@@ -22,10 +22,11 @@ class Footprint:
         self.start = start
         self.events: dict[Hashable, Event] = {}  # One of each sort.
         self.history: list[Event] = []  # All of them, for as long as it is complete.
-        # These three have only what is older than the call.
+        # These four have only what is older than the call.
         self.reads: dict[Slot, Value | None] = {}  # Each slot that it used, as it found it.
         self.writes: dict[Slot, None] = {}
         self.changed: set[Value] = set()  # In any other way than by a write to a slot.
+        self.names_read: set[Value] = set()  # Unknown values that it judged by their names.
         self.keeps: list[Value] = []  # The first few objects that it gave to something unknown.
         self.is_complete = True  # False if its history cannot stand for all that it did.
         self.reentered = sys.maxsize  # When the outermost call began that was met again within it.
@@ -73,6 +74,7 @@ class Footprint:
                 self.reads.setdefault(slot, value)
         self.writes.update((slot, None) for slot in inner.writes if slot[0].born < self.start)
         self.changed.update(each for each in inner.changed if each.born < self.start)
+        self.names_read.update(each for each in inner.names_read if each.born < self.start)
         self.reentered = min(self.reentered, inner.reentered)
         self.keep(inner.keeps)
         self.is_complete &= inner.is_complete

@@ -258,6 +258,11 @@ class Walk(ABC):
         if owner.born < self.footprint.start and (owner, key) not in self.footprint.reads:
             self.footprint.reads[owner, key] = owner.assigned(key)
 
+    def read_name(self, value: Value) -> None:
+        """Notes that the current call depends on a value's name, or on whose method it is."""
+        if value.born < self.footprint.start:
+            self.footprint.names_read.add(value)
+
     def write(self, owner: Value, key: Hashable, value: Value) -> None:
         """A store that is the analysis's own doing, and not the program's."""
         if type(owner) is Module and key in owner.slots and is_definition(owner.slots[key]):

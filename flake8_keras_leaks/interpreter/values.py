@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
 from itertools import repeat
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from flake8_keras_leaks import knowledge
@@ -351,11 +352,15 @@ def signature(value: Value, places: int) -> Hashable:
     masks = [mask & places for mask in (value.varies, value.counts, value.grows, value.widens)]
     extents = any(masks) and tuple([(mask > 0) + (mask == places) for mask in masks])
     size, truth = value.length or value.at_most, value.test and value.test.truth
-    return (
-        (value.kind, identity, value.axis, size and min(size, 100), truth, extents),
-        (value.is_large, value.is_symbolic, value.is_structure, value.is_one_sample),
-        (value.is_wired, value.has_run, value.is_wrapper, value.is_unreadable),
-    )
+    sort: type = type(value)
+    flags = _flags(sort)(value)
+    return value.kind, identity, value.axis, size and min(size, 100), truth, extents, flags
+
+
+@cache
+def _flags(of: type) -> Callable[[Value], Hashable]:
+    """Reads each field that is False by default, so that no new one is left out of a signature."""
+    return attrgetter(*(name for name in dir(of) if getattr(of, name) is False))
 
 
 @cache

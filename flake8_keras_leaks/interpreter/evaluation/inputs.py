@@ -75,12 +75,16 @@ class Inputs:
                 self.parts.append(scope)
                 scope = scope.parent
             return None, list(value.parts())
-        if isinstance(value, (Partial, Generator)):
+        if isinstance(value, Partial):
             return tuple(value.arguments.named), value.holds
+        if isinstance(value, Generator):
+            return tuple(value.arguments.named), [value.function, *value.holds]
         if isinstance(value, Slice):
             return tuple(map(bool, value.bounds)), list(filter(None, value.bounds))
         if isinstance(value, Wrapped):
             return None, value.holds
+        if type(value) is not Value:
+            return value, ()  # Any other sort, such as a `super()`, matches only itself.
         if value.receiver and not value.label and value.receiver.kind not in DERIVED:
             return value.attribute, [value.receiver]  # Such as `model.predict`.
         return None, ()

@@ -105,6 +105,8 @@ class Replay:
         walk, summary, footprint = self.walk, self.summary, self.summary.footprint
         for owner, key in summary.reads:
             walk.read(self.given.get(owner, owner), key)
+        for each in self.given.keys() & footprint.names_read:
+            walk.read_name(self.given[each])
         result = self.value(summary.result)
         for event in footprint.history if summary.is_complete else footprint.events.values():
             self.event(event)

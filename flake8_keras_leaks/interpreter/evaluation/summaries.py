@@ -83,6 +83,8 @@ class Call:
 
     def _can_stand_for(self, summary: Summary, pairs: Pairs) -> bool:
         walk, footprint = self.walk, summary.footprint
+        if not all(_is_named_alike(old, pairs) for old in pairs.keys() & footprint.names_read):
+            return False
         # A change that a replay cannot make is not missed if these very objects have had it.
         for old, new in pairs.items() if footprint.changed and not walk.is_dead else ():
             is_as_good = summary.start <= new.born <= summary.end or _is_transient(old)
@@ -127,6 +129,11 @@ def _has_the_same_numbers(pairs: Pairs) -> bool:
     return all(
         constant(old) == constant(new) and old.length == new.length for old, new in pairs.items()
     )
+
+
+def _is_named_alike(old: Value, pairs: Pairs) -> bool:
+    new, receiver = pairs[old], old.receiver and pairs.get(old.receiver, old.receiver)
+    return (old.name, old.attribute, receiver) == (new.name, new.attribute, new.receiver)
 
 
 def _is_transient(value: Value) -> bool:

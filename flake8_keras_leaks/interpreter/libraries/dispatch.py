@@ -20,6 +20,8 @@ def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
         return keras_calls.call_layer(walk, callee, arguments)
     if callee.kind is Kind.TRACED:
         return walk.new(Kind.ARRAY)
+    if not callee.label:
+        walk.read_name(callee)
     callee = frameworks.recognised(walk, callee, arguments)
     row = walk.program.knowledge.call(callee.label)
     if row and not frameworks.applies(row, arguments):

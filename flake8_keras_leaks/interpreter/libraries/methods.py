@@ -165,9 +165,11 @@ def _of_training(walk: Walk, receiver: Value, name: str, arguments: Arguments) -
     if method_means(name, Meaning.APPLY) and kind is Kind.OPTIMIZER:
         walk.record(Effect.APPLY, receiver, arguments, detail=name)
         return walk.new(Kind.PLAIN)
-    if method_means(name, Meaning.SESSION_RUN) and _runs_a_session(receiver, name, arguments):
-        walk.record(Effect.SESSION_RUN, receiver, arguments)
-        return walk.new(Kind.ARRAY)
+    if method_means(name, Meaning.SESSION_RUN):
+        walk.read_name(receiver)
+        if _runs_a_session(receiver, name, arguments):
+            walk.record(Effect.SESSION_RUN, receiver, arguments)
+            return walk.new(Kind.ARRAY)
     is_assignment = method_means(name, Meaning.OP) and arguments.positional
     if is_assignment and not isinstance(receiver, Instance):
         result = walk.new(Kind.TENSOR, [receiver])
