@@ -7,7 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 from flake8_keras_leaks.interpreter.evaluation import calls, definitions, loops, statements
-from flake8_keras_leaks.interpreter.operations import attributes, conditions, items, names
+from flake8_keras_leaks.interpreter.operations import (
+    attributes,
+    conditions,
+    items,
+    iteration,
+    names,
+)
 from flake8_keras_leaks.interpreter.state import Walk
 from flake8_keras_leaks.interpreter.timeline import Effect
 from flake8_keras_leaks.interpreter.values import (
@@ -203,8 +209,16 @@ def _walrus(walk: Walk, node: n.Walrus) -> Value:
     return value
 
 
+def _starred(walk: Walk, node: n.Starred) -> Value:
+    value = evaluate(walk, node.value)
+    iteration.consume(walk, value)
+    return value
+
+
 def _yield(walk: Walk, node: n.Yield) -> Value:
     value = evaluate(walk, node.value)
+    if node.delegates:
+        iteration.consume(walk, value)
     if walk.frame.yielded:
         walk.keep(walk.frame.yielded, [walk.new(holds=[value]) if node.delegates else value])
     return walk.new()
@@ -212,7 +226,7 @@ def _yield(walk: Walk, node: n.Yield) -> Value:
 
 EVALUATORS: dict[type[n.Expr], Callable[[Walk, Any], Value]] = {
     n.Literal: lambda walk, node: Const(walk.now, node.value),
-    n.Starred: lambda walk, node: evaluate(walk, node.value),
+    n.Starred: _starred,
     n.Attribute: _attribute,
     n.Subscript: _subscript,
     n.Slice: _slice,

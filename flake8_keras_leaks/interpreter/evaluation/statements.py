@@ -9,7 +9,13 @@ from typing import Any
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.interpreter.evaluation import definitions, expressions, loops
-from flake8_keras_leaks.interpreter.operations import attributes, conditions, items, names
+from flake8_keras_leaks.interpreter.operations import (
+    attributes,
+    conditions,
+    items,
+    iteration,
+    names,
+)
 from flake8_keras_leaks.interpreter.state import Walk
 from flake8_keras_leaks.interpreter.timeline import Effect
 from flake8_keras_leaks.interpreter.values import Arguments, Generator, Instance, Kind, Scope, Value
@@ -78,6 +84,7 @@ def assign(walk: Walk, target: n.Expr, value: Value) -> None:
             keys = [expressions.evaluate(walk, index) for index in indices]
             items.set_item(walk, expressions.evaluate(walk, owner), keys, value)
         case n.Display(targets):
+            iteration.consume(walk, value)
             is_starred = any(isinstance(each, n.Starred) for each in targets)
             for position, each in enumerate(targets):
                 assign(walk, each, items.unpack(walk, value, None if is_starred else position))

@@ -10,6 +10,7 @@ from flake8_keras_leaks.interpreter.libraries import (
     standard,
     unknown,
 )
+from flake8_keras_leaks.interpreter.operations import iteration
 from flake8_keras_leaks.interpreter.state import Walk
 from flake8_keras_leaks.interpreter.values import Arguments, Kind, Value
 from flake8_keras_leaks.knowledge.schema import Meaning, Row
@@ -20,6 +21,8 @@ def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
         return keras_calls.call_layer(walk, callee, arguments)
     if callee.kind is Kind.TRACED:
         return walk.new(Kind.ARRAY)
+    for each in (callee.receiver or callee, *arguments) if walk.place else ():
+        iteration.consume(walk, each)
     if not callee.label:
         walk.read_name(callee)
     callee = frameworks.recognised(walk, callee, arguments)

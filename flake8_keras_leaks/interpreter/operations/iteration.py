@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from flake8_keras_leaks.interpreter.operations.dispatching import close_rare_branches
 from flake8_keras_leaks.interpreter.state import Walk
@@ -93,6 +94,14 @@ def element_of(walk: Walk, iterable: Value, place: Place) -> Value:
         element = Value(iterable.born, kind, [iterable], bit | iterable.varies)
         element.is_absent = isinstance(iterable, Container) and iterable.is_exact
     return element
+
+
+def consume(walk: Walk, value: Value) -> None:
+    """For a value that may be iterated out of sight. What a generator releases then counts."""
+    if walk.place and value.kind is Kind.GENERATOR:
+        for option in value.options:
+            if isinstance(option, Generator):
+                walk.unreached(partial(walk.run_generator, option))
 
 
 def _note_growth(place: Place) -> None:
