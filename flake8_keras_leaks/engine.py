@@ -160,7 +160,7 @@ class Linter:
     def _sources(self) -> Sources:
         from flake8_keras_leaks.project.sources import Sources
 
-        return Sources(self._unsaved, self.source_roots)
+        return Sources(self._unsaved, self._roots, self.source_roots)
 
     @cached_property
     def _gate(self) -> Gate:

@@ -24,6 +24,7 @@ from flake8_keras_leaks.interpreter.timeline import Effect, Timeline
 from flake8_keras_leaks.knowledge import Knowledge
 from flake8_keras_leaks.parsing.modules import Modules, outline_of
 from flake8_keras_leaks.parsing.sites import PastLimit
+from flake8_keras_leaks.project.settings import ProjectRoots
 from flake8_keras_leaks.project.sources import Sources
 from flake8_keras_leaks.rules.discarded import discarded_models
 
@@ -55,7 +56,7 @@ class Verdict(NamedTuple):
 class Drafter:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._modules = Modules(Sources({}))
+        self._modules = Modules(Sources({}, ProjectRoots()))
 
     def draft(self, module: str) -> str:
         rows: dict[tuple[Verdict, tuple[str, ...]], list[str]] = defaultdict(list)

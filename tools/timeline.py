@@ -19,7 +19,7 @@ from flake8_keras_leaks.interpreter.program import Program
 from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Timeline
 from flake8_keras_leaks.knowledge import Knowledge
 from flake8_keras_leaks.parsing.modules import Modules, outline_of
-from flake8_keras_leaks.project.settings import load_settings
+from flake8_keras_leaks.project.settings import ProjectRoots, load_settings
 from flake8_keras_leaks.project.sources import Sources
 
 
@@ -30,7 +30,7 @@ def main(file: Path) -> None:
     settings = load_settings(file.parent)
     program = Program(
         outline_of(str(file), decode_source(file.read_bytes())),
-        Modules(Sources({}, lambda folder: settings.source_roots)),
+        Modules(Sources({}, ProjectRoots(), lambda folder: settings.source_roots)),
         Knowledge(settings.builders, settings.releasers, settings.repeated),
     )
     # Each is described before the next walk, which takes back what this one changed.

@@ -25,9 +25,11 @@ class Sources:
     def __init__(
         self,
         unsaved: Mapping[Path, str],
+        roots: ProjectRoots,
         source_roots: Callable[[str], Sequence[str]] = lambda folder: (),
     ) -> None:
         """`source_roots` gives the folders that the settings add, for the files of a folder."""
+        self._roots = roots
         self._source_roots = source_roots
         self._linted: dict[str, str] = {}
         self._added: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
@@ -38,7 +40,6 @@ class Sources:
         # Each of these is asked the same thing thousands of times.
         self.submodule = cache(self._submodule)
         self._list = cache(self._read_folder)
-        self._roots = ProjectRoots()
         self._found = cache(self._search)
         self._search_path = cache(self._make_search_path)
         self._further_folders = cache(self._find_further_folders)
