@@ -372,12 +372,16 @@ def _telling_part(label: str) -> str:
     return label
 
 
+def is_library_name(value: Value) -> bool:
+    """Whether it is a library's module or a name in one, and not the result of a call."""
+    return bool(value.label) and "(" not in value.label
+
+
 def is_definition(value: Value) -> bool:
     """Whether it is what a `def`, a `class` or an import binds at the top level of a file."""
     if isinstance(value, Function):
         return isinstance(value.scope, Module)
-    is_a_library = bool(value.label) and "(" not in value.label
-    return is_a_library or isinstance(value, (Class, Module, Imported))
+    return is_library_name(value) or isinstance(value, (Class, Module, Imported))
 
 
 def is_data(value: Value, depth: int = 2) -> bool:

@@ -19,6 +19,7 @@ from flake8_keras_leaks.interpreter.values import (
     Partial,
     Value,
     Wrapped,
+    is_library_name,
 )
 from flake8_keras_leaks.knowledge.schema import Meaning
 
@@ -51,7 +52,7 @@ def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
     if not is_well_known:
         name = callee.attribute or callee.label.rpartition(".")[2] or callee.name
         is_statement = walk.call_site and walk.call_site.site is walk.statement
-        is_bare = is_statement and callee.label and "(" not in callee.label and not any(arguments)
+        is_bare = is_statement and is_library_name(callee) and not any(arguments)
         if SOUNDS_LIKE_RELEASE.search(name) or (is_bare and SOUNDS_LIKE_A_FRESH_START.search(name)):
             walk.record(Effect.RELEASE)
         can_run = not callee.is_absent and callee.kind is not Kind.CONTAINER

@@ -18,6 +18,7 @@ from flake8_keras_leaks.interpreter.values import (
     Super,
     Value,
     Wrapped,
+    is_library_name,
 )
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.parsing import nodes as n
@@ -46,8 +47,9 @@ def get_attribute(walk: Walk, owner: Value, name: str, site: n.Site | None = Non
 def _may_define(owner: Value, name: str) -> bool:
     if isinstance(owner, Instance):
         return bool(owner.assigned(name) or from_class(owner.of.lineage, name))
-    is_library = bool(owner.label) and "(" not in owner.label
-    return is_library or isinstance(owner, (Module, Class)) or bool(owner.assigned(name))
+    return (
+        is_library_name(owner) or isinstance(owner, (Module, Class)) or bool(owner.assigned(name))
+    )
 
 
 def _attribute(walk: Walk, owner: Value, seen_as: Value, name: str, site: n.Site | None) -> Value:
@@ -76,7 +78,7 @@ def _attribute(walk: Walk, owner: Value, seen_as: Value, name: str, site: n.Site
             return _bind(walk, name, member, seen_as, owner.of, site)
     elif isinstance(owner, Class) and (member := from_class(owner.lineage, name)):
         return _bind(walk, name, member, None, owner, site)
-    elif owner.label and "(" not in owner.label and len(owner.label) < LONGEST_LABEL:
+    elif is_library_name(owner) and len(owner.label) < LONGEST_LABEL:
         value = owner.slots[name] = names.library(walk.program, f"{owner.label}.{name}")
         value.receiver, value.attribute = owner, name
         return value
