@@ -4,6 +4,8 @@ test_release.py starts them, in the interpreter that `--tensorflow-python` names
 """
 
 import gc
+import threading
+import time
 import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -11,8 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import tensorflow as tf
 from tensorflow import keras
+from tensorflow.python.eager import context
+from tensorflow.python.framework import convert_to_constants
 
-from flake8_keras_leaks.runtime import release
+from flake8_keras_leaks.runtime import keras_release, release
 
 X, Y = np.ones((8, 4), "float32"), np.ones((8, 1), "float32")
 
@@ -94,6 +98,17 @@ def check_a_custom_gradient_can_be_saved_and_loaded():
     loaded = tf.saved_model.load("saved")
     release_thrice()
     assert slope(loaded.run) == 3
+
+
+def check_a_function_that_is_frozen_later_keeps_its_gradient():
+    flipped = tf.custom_gradient(lambda value: (value * 1.0, lambda upstream: -upstream))
+    traced = tf.function(lambda value: flipped(value)).get_concrete_function(tf.constant(1.0))
+    release_thrice()
+    frozen = convert_to_constants.convert_variables_to_constants_v2(traced)
+    del traced
+    gc.collect()
+    release_thrice()
+    assert slope(frozen) == -1
 
 
 def check_a_dropped_graph_is_freed():
@@ -208,29 +223,77 @@ def check_trials_in_threads():
         assert np.isfinite(list(pool.map(trial, range(8)))).all()
 
 
-def check_seeded_sequences_go_on_unless_the_op_has_a_fixed_seed():
-    def draws(between):
-        keras.utils.set_random_seed(1)
-        generator, traced = tf.random.Generator.from_seed(1), tf.function(tf.random.normal)
-        shuffled = tf.data.Dataset.range(1000).shuffle(1000)
-        rows = []
-        for _ in range(2):
-            between()
-            going_on = [tf.random.normal([]), generator.normal([]), next(iter(shuffled))]
-            going_on.append(keras.layers.Dense(1)(X)[0, 0])
-            rows.append([*going_on, tf.random.normal([], seed=2), traced([])])
-        return np.array([[float(each) for each in row] for row in rows])
+def check_an_object_that_iterates_over_its_own_generator_is_freed():
+    class Fold:
+        def __init__(self):
+            self.dataset = tf.data.Dataset.from_generator(self.rows, tf.float32)
+            self.batches = iter(self.dataset)
 
-    plain, released = draws(lambda: None), draws(release)
-    assert (plain[0] != plain[1]).all()
-    assert (released[:, :4] == plain[:, :4]).all()
-    assert (released[1, 4:] == plain[0, 4:]).all()
+        def rows(self):
+            yield from X
+
+    folds = weakref.WeakSet()
+    for _ in range(4):
+        release()
+        fold = Fold()
+        next(fold.batches)
+        folds.add(fold)
+    release()
+    assert list(folds) == [fold]
+    assert len(list(fold.batches)) == len(X) - 1
+
+
+def check_python_functions_in_branches_and_inner_functions():
+    def plus(n, more):
+        return tf.numpy_function(lambda value: np.int32(value + more), [n], tf.int32)
+
+    @tf.function(autograph=False)
+    def function(n):
+        n = tf.cond(n > 0, lambda: plus(n, 1), lambda: n)
+        return tf.function(lambda inner: plus(inner, 10))(n)
+
+    function(tf.constant(1))
+    gc.collect()
+    release_thrice()
+    assert int(function(tf.constant(2))) == 13
+
+
+def check_ops_in_other_threads_never_fail():
+    def work(_):
+        count = 0
+        while not stop.is_set():
+            count += 1
+            variable = tf.Variable(tf.ones(count % 50 + 1), name=f"v{count}")
+            assert int(tf.reduce_sum(variable + 1)) == 2 * (count % 50 + 1)
+
+    stop = threading.Event()
+    with ThreadPoolExecutor(3) as pool:
+        results = pool.map(work, range(3))
+        try:
+            for _ in range(300):
+                keras_release._drop_stateless_kernels()  # The rest of release() takes far longer.
+                time.sleep(0.002)
+        finally:
+            stop.set()
+        assert list(results) == [None] * 3
+
+
+def check_it_does_not_start_tensorflow():
+    context._reset_context()
+    release_thrice()
+    tf.config.threading.set_inter_op_parallelism_threads(
+        3
+    )  # It raises once TensorFlow has started.
 
 
 def check_a_changed_private_part_gives_one_warning_and_the_rest_is_freed():
     from tensorflow.python.framework import ops
 
-    seeded = float(tf.random.normal([], seed=2))
+    def has_kernels_for_variables():
+        return any("VarHandleOp" in name for name in context.context().list_function_names())
+
+    tf.Variable(1.0)
+    assert has_kernels_for_variables()
     del ops._gradient_registry
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -239,7 +302,7 @@ def check_a_changed_private_part_gives_one_warning_and_the_rest_is_freed():
     [warning] = caught
     assert "registered gradients" in str(warning.message)
     assert warning.filename == __file__
-    assert float(tf.random.normal([], seed=2)) == seeded  # So the kernel cache was emptied.
+    assert not has_kernels_for_variables()
 
 
 def check_it_does_not_raise_when_warnings_are_errors():

@@ -1,15 +1,20 @@
 """`isolated` with real processes. test_on_tensorflow.py shows that it cures XLA's leak."""
 
+import multiprocessing
 import os
+import random
 import signal
 import subprocess
 import sys
 import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from textwrap import dedent
 
 import nbclient
 import nbformat
+import numpy as np
 import optuna
 import psutil
 import pytest
@@ -121,6 +126,82 @@ def test_a_script_needs_no_main_guard_and_prints_in_order(tmp_path):
     assert (run.stdout.split(), run.stderr) == (["before", "inside", "after"], "")
 
 
+def run_project(folder, **files):
+    for name, text in files.items():
+        (folder / f"{name}.py").write_text(dedent(text))
+    return subprocess.run([sys.executable, "main.py"], cwd=folder, capture_output=True, text=True)
+
+
+def test_the_projects_modules_are_as_the_caller_has_set_them(tmp_path):
+    config = """
+        import threading
+        RATE, MISSING, connection = 1, object(), None
+        shared = {"lock": threading.Lock(), "depth": 1}
+        class Options:
+            width = 1
+        def is_missing(value=MISSING):
+            return value is MISSING
+    """
+    main = """
+        import config, helpers, unused
+        from flake8_keras_leaks.runtime import isolated
+
+        @isolated
+        def train():
+            import helpers
+            late = helpers.RATE, helpers.added
+            return config.RATE, config.shared["depth"], config.Options.width, config.is_missing(), late
+
+        config.RATE, config.shared["depth"], config.Options.width = 2, 3, 4
+        helpers.RATE, helpers.added = 5, 6
+        print(train())
+        config.connection = config.threading.Lock()
+        train()
+    """
+    helpers, unused = "from config import RATE", "print('imported')"
+    run = run_project(tmp_path, config=config, helpers=helpers, unused=unused, main=main)
+    assert run.stdout.splitlines() == ["imported", "(2, 3, 4, True, (5, 6))"]
+    assert "TypeError: config.connection cannot be copied" in run.stderr
+
+
+def test_random_sequences_go_on_as_in_one_process(tmp_path):
+    helpers = "import numpy as np\nnp.random.seed(1)\nrng = np.random.default_rng(2)"
+    main = """
+        import random, numpy as np, helpers
+        from random import randrange
+        from flake8_keras_leaks.runtime import isolated
+
+        random.seed(0)
+        own = np.random.RandomState(3)
+
+        @{}
+        def draw():
+            import helpers
+            return random.random(), randrange(99), np.random.rand(), helpers.rng.random(), own.rand()
+
+        print(draw(), draw(), random.random(), np.random.rand(), helpers.rng.random(), own.rand())
+    """
+    plain, apart = (
+        run_project(tmp_path, helpers=helpers, main=main.format(decorator)).stdout
+        for decorator in ("(lambda function: function)", "isolated")
+    )
+    assert plain and apart == plain
+
+
+def test_calls_that_overlap_do_not_draw_the_same_numbers():
+    draw = isolated(lambda _: random.random())
+    rng = np.random.default_rng()
+    with ThreadPoolExecutor(2) as pool:
+        assert len(set(pool.map(draw, range(2)))) == 2
+        with pytest.raises(RuntimeError, match="a generator of its own"):
+            list(pool.map(isolated(lambda _: rng.random()), range(2)))
+
+
+def test_in_a_worker_of_a_pool():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(process_id) not in (os.getpid(), pool.apply(os.getpid))
+
+
 def test_in_a_notebook(tmp_path):
     cells = [
         "from flake8_keras_leaks.runtime import isolated\nrate = 3",
@@ -155,5 +236,63 @@ except tf.errors.InvalidArgumentError as error:
     assert "in multiply" in str(error.__cause__)
 else:
     raise AssertionError("it did not raise")
+"""
+    lab.submit(Job(source, repeated=None)).result()
+
+
+@pytest.mark.cure
+def test_keras_has_the_callers_seeds_and_policy_and_a_history_comes_back(lab):
+    source = """
+import numpy as np
+import tensorflow as tf
+from tensorflow import keras
+from flake8_keras_leaks.runtime import isolated
+
+x = np.ones((4, 3), "float32")
+
+class Twice(keras.layers.Layer):
+    def call(self, inputs):
+        return 2 * inputs
+
+def train():
+    model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1), Twice()])
+    model.compile("sgd", "mse")
+    return model.fit(x + tf.random.normal([3]), x[:, :1], verbose=0)
+
+def results(function):
+    keras.utils.set_random_seed(0)
+    first, second = function(), train()
+    assert isinstance(first, keras.callbacks.History)
+    return first.history, second.history, first.epoch, first.model(x).numpy().tolist()
+
+keras.mixed_precision.set_global_policy("float64")
+assert results(isolated(train)) == results(train)
+"""
+    lab.submit(Job(source, repeated=None)).result()
+
+
+def test_a_sequence_that_cannot_go_on_is_named(lab):
+    source = """
+import tensorflow as tf
+from flake8_keras_leaks.runtime import isolated
+
+@tf.function
+def noise():
+    return tf.random.normal([])
+
+@isolated
+def draw():
+    errors = []
+    for each in (noise, lambda: tf.random.shuffle([1, 2], seed=42)):
+        try:
+            each(), each()
+        except RuntimeError as error:
+            errors.append(str(error))
+    return errors
+
+tf.random.set_seed(0)
+assert draw() == []
+traced, eager = draw()
+assert "tf.function noise()" in traced and "random_shuffle(seed=42)" in eager
 """
     lab.submit(Job(source, repeated=None)).result()

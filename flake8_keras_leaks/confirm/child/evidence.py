@@ -10,7 +10,7 @@ import inspect
 import reprlib
 import sys
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from types import FrameType
 from typing import Any, Tuple
@@ -59,7 +59,7 @@ class Evidence:
         self.counts: dict[tuple[str, Stack], int] = {}
         self.examples: dict[tuple[str, Stack], str] = {}  # The latest of each clue.
         self._in_project = in_project
-        self._kernels: set[int] = set()
+        self._kernels: dict[str, set[int]] = {kind: set() for kind in KERNELS}
         self._shapes: set[int] = set()
         self._layers: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._arguments: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
@@ -76,6 +76,7 @@ class Evidence:
             f"{TF}.ops.script_ops:FuncRegistry.insert": self._python_function,
             f"{TF}.ops.resource_variable_ops:_variable_handle_from_shape_and_dtype": self._variable,
             f"{TF}.eager.context:Context.clear_kernel_cache": self._kernel_cache_emptied,
+            f"{TF}.eager.context:Context.remove_function": self._function_removed,
             f"{TF}.eager.polymorphic_function.polymorphic_function:Function._initialize": self._jit,
             f"{TF}.eager.polymorphic_function.concrete_function:ConcreteFunction._call_flat": (
                 self._function_call
@@ -178,12 +179,21 @@ class Evidence:
             self._shape("weights", [tuple(shape)])
 
     def _kernel(self, kind: str, attributes: object, example: str = "") -> None:
-        if _is_new(attributes, self._kernels):
+        if _is_new(attributes, self._kernels[kind]):
             self._count(kind, example)
 
     def _kernel_cache_emptied(self, *_: Any) -> None:
-        self._kernels.clear()
-        self.counts.update({clue: 0 for clue in self.counts.copy() if clue[0] in KERNELS})
+        self._forget_kernels(KERNELS)
+
+    def _function_removed(self, _: None, __: Any, name: Any) -> None:
+        """release() drops the kernels of eager ops in this way, but for those of random ops."""
+        if isinstance(name, str) and name.startswith("__wrapped__"):
+            self._forget_kernels([kind for kind in KERNELS if kind != SEEDS])
+
+    def _forget_kernels(self, kinds: Sequence[str]) -> None:
+        if any(self._kernels[kind] for kind in kinds):
+            self._kernels.update({kind: set() for kind in kinds})
+            self.counts.update({clue: 0 for clue in self.counts.copy() if clue[0] in kinds})
 
     def _function_call(self, _: Any, function: Any, /, *args: Any, **kwargs: Any) -> None:
         self.model_calls += 1

@@ -1,0 +1,114 @@
+"""The side of an isolated call that runs in the new process."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from . import library_state, module_state, pickling, randomness
+
+_caller: Any = None  # The connection on which the caller answers requests for its state.
+
+
+class Request(NamedTuple):
+    """What the worker has imported since its last request."""
+
+    modules: set[str]
+    variables: dict[module_state.Path, module_state.Summary]
+    settings: set[tuple[str, str]]
+
+
+class Drawn(NamedTuple):
+    """The random state that the function has left."""
+
+    settings: dict[tuple[str, str], Any]
+    generators: list[Any]
+
+
+def start(lifeline: Any, caller: Any) -> None:
+    """Nothing is ever sent on the lifeline. It ends when the caller does, even by SIGKILL."""
+    global _caller
+    _caller = caller
+
+    def exit_with_caller() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    threading.Thread(target=exit_with_caller, daemon=True).start()
+
+
+def run(task: bytes, modules: set[str]) -> bytes:
+    """Return the pickled result of a pickled call. `modules` are the project's."""
+    state = _CallersState(modules)
+    sys.meta_path.insert(0, state)
+    try:
+        with state.catching_up():
+            function = pickling.loads(task, state.generators)
+        randomness.refuse_restarted_sequences()
+        try:
+            result = function()
+        finally:
+            # After an error too, or a search that goes on would draw the same numbers again.
+            drawn = [randomness.get_state(each) for each in state.generators]
+            settings = library_state.read(library_state.RANDOM)
+            _caller.send_bytes(pickling.dumps(Drawn(settings, drawn)))
+            sys.meta_path.remove(state)
+        return pickling.dumps(result)
+    except Exception as error:
+        try:
+            pickling.loads(pickling.dumps(error))
+        except Exception:  # It cannot travel, but its text and its traceback can.
+            raise RuntimeError(f"{type(error).__name__}: {error}") from error
+        raise
+    finally:
+        _caller.close()
+
+
+class _CallersState:
+    """An import hook that gives each module the caller's state, once it has been imported."""
+
+    def __init__(self, modules: set[str]) -> None:
+        self.generators: list[Any] = []  # The copies of the caller's, in the caller's order.
+        self._modules = modules
+        self._done: set[Any] = set()  # Modules, and the keys of settings.
+        self._depth = 0
+        self._process = os.getpid()
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self._modules and name not in library_state.PACKAGES:
+            return None
+        others = [each for each in sys.meta_path if not isinstance(each, _CallersState)]
+        spec = next(filter(None, (each.find_spec(name, path) for each in others)), None)
+        # A process that the function has forked must not use the connection.
+        if spec and spec.has_location and os.getpid() == self._process:
+            spec.loader.exec_module = self.catching_up()(spec.loader.exec_module)
+        return spec
+
+    @contextmanager
+    def catching_up(self) -> Iterator[None]:
+        """Only the outermost import catches up, since a value may need a half-imported module."""
+        # The caller has run these modules already, so their seeding must not count twice.
+        settings = {} if self._depth else library_state.read(self._done)
+        self._depth += 1
+        try:
+            yield
+            while self._depth == 1 and (new := self._request()):
+                module_state.apply(new[0])
+                settings.update(new[1])
+            library_state.write(settings)
+        finally:
+            self._depth -= 1
+
+    def _request(self) -> Any:
+        modules = (self._modules & sys.modules.keys()) - self._done
+        keys = library_state.loaded() - self._done
+        if not modules and not keys:
+            return None
+        self._done |= modules | keys
+        _caller.send_bytes(pickling.dumps(Request(modules, module_state.summarise(modules), keys)))
+        return pickling.loads(_caller.recv_bytes(), self.generators)
