@@ -111,11 +111,18 @@ class Linter:
             self._settings[root] = load_settings(Path(root))
         return self._settings[root]
 
-    def project_imports(self, path: Path) -> list[Path]:
-        """The project's files that a file imports, directly or not."""
-        outline = self._modules.outline(os.path.abspath(path))
-        imported = self._modules.with_imports(outline)[1:] if outline else []
-        return [Path(each.path) for each in imported]
+    def project_imports(self, path: Path, source: str) -> list[Path]:
+        """The project's files that a file with this text imports, directly or not."""
+        from flake8_keras_leaks.parsing.modules import outline_of
+        from flake8_keras_leaks.parsing.sites import PastLimit
+
+        file = os.path.abspath(path)
+        self._sources.start_linting(file, source)
+        try:
+            outline = outline_of(file, source)
+        except (SyntaxError, PastLimit):
+            return []
+        return [Path(each.path) for each in self._modules.with_imports(outline)[1:]]
 
     def _analyse(
         self,

@@ -61,6 +61,7 @@ class Action(Enum):
     CLEAR_SESSION = "clear-session"  # Call clear_session() first in the repeater.
     RELEASE = "release"  # Call release(), or another such function, first in the repeater.
     HOIST = "hoist"  # Move the statement that holds the span to just before the loop.
+    CACHE = "cache"  # Make the call at the span through a function that remembers its result.
     KEEP_HISTORY = "keep-history"  # Keep `.history` of what the statement at the span keeps.
     WRAP_IN_TENSOR = "wrap-in-tensor"  # Make a tensor of one argument of the call at the span.
 
@@ -73,11 +74,15 @@ class Remedy:
     """
 
     action: Action
-    span: Span = START  # That of the finding. A rule leaves it to the reporter.
+    span: Span = START  # Unless the rule gives one, the reporter puts in that of the finding.
     argument: int | str | None = None  # A position or a keyword, for WRAP_IN_TENSOR.
     keras: str = ""  # For CLEAR_SESSION, the name that made the model, such as "tf_keras.Model".
     releaser: str = ""  # For RELEASE, the function's dotted name. A bare one is in the file itself.
-    takes_only_tensors: bool = False  # For HOIST: no call gives the function a Python value.
+    copy: Path | None = None  # For RELEASE, the project's copy that it is in, which may be new.
+    may_be_a_script: bool = False  # For RELEASE, so that a relative import alone will not do.
+    decorator: str = ""  # For CACHE, its dotted name.
+    other_file: Path | None = None  # For CACHE, if the span is not in the finding's own file.
+    is_safe: bool = False  # For HOIST: the function reads nothing but its arguments.
     parameter: Step | None = None  # The one that takes it: its name, and where its function is.
 
 

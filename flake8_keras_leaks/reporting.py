@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.findings import Action, Finding, Remedy, Repeater, Span, Step
+from flake8_keras_leaks.findings import START, Action, Finding, Remedy, Repeater, Span, Step
 from flake8_keras_leaks.interpreter.timeline import CallSite, Place, Role
 from flake8_keras_leaks.interpreter.values import Function
 from flake8_keras_leaks.parsing import nodes as n
@@ -106,7 +106,7 @@ class Reporter:
     def _remedies(self, report: Report, span: Span, is_indirect: bool) -> list[Remedy]:
         # These two edit the very statement that has the effect, and not a call that leads to it.
         remedies = [
-            replace(remedy, span=span)
+            replace(remedy, span=span) if remedy.span == START else remedy
             for remedy in report.remedies
             if not (is_indirect and remedy.action in (Action.HOIST, Action.KEEP_HISTORY))
         ]

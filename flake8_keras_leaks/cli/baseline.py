@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 from flake8_keras_leaks.cli.errors import Failure
 from flake8_keras_leaks.cli.writing import refuse_other_kinds, write_safely
 from flake8_keras_leaks.findings import Span
-from flake8_keras_leaks.fixes.code import FUNCTIONS, Code
+from flake8_keras_leaks.inspection.code import FUNCTIONS, Code
 
 VERSION = 1
 FIELDS = {"code": str, "scope": str, "source": str, "path": str, "count": int}

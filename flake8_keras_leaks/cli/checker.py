@@ -23,6 +23,7 @@ from flake8_keras_leaks.engine import Linter
 from flake8_keras_leaks.findings import NOT_ANALYSED, Finding, Span
 from flake8_keras_leaks.fixes.edits import Edit, Fix
 from flake8_keras_leaks.fixes.noqa import silences, skips_file
+from flake8_keras_leaks.project import release_copy
 from flake8_keras_leaks.project.settings import Backend, ProjectRoots, Version, load_settings
 from flake8_keras_leaks.project.target import Target
 
@@ -46,6 +47,7 @@ class FileResult:
     entries: list[Entry] = field(default_factory=list)  # The same, for a baseline.
     stale: int = 0  # The number of findings that the baseline accepts here, and that are gone.
     error: str | None = None  # Why the file could not be read.
+    outdated: list[Path] = field(default_factory=list)  # The old copies of release() that it uses.
     uses_keras: bool = False
     target: Target | None = None  # What it was checked for, if that could matter.
 
@@ -59,9 +61,13 @@ class Checker:
         self._roots = ProjectRoots()
         self._settings = cache(lambda root: load_settings(Path(root)))
         self._rules = cache(self._rules_for)
-        self._neighbour = cache(self._read_neighbour)
+        self.neighbour = cache(self._read_neighbour)
         self._all_findings = lru_cache(maxsize=1)(self._lint)
         self._linters: dict[tuple[str, ...], Linter] = {}
+
+    def with_texts(self, unsaved: Mapping[Path, str]) -> Checker:
+        """Return a checker like this one, for which these files have these texts."""
+        return Checker(self._options, {**self._unsaved, **unsaved})
 
     def linter(self, path: Path) -> Linter:
         entries = self._rules(path).opt_in
@@ -91,6 +97,7 @@ class Checker:
         unparsed, findings = self._not_parsed(document), self._selected_findings(document)
         linter = self.linter(path)
         result.uses_keras, result.target = linter.uses_keras(path), linter.target_used(path)
+        result.outdated = self._outdated_copies(document)
         entries = [Entry(NOT_ANALYSED)] * len(unparsed) + _entries(findings, document)
         new: Sequence[int] = range(len(entries))
         if baseline := self._options.baseline:
@@ -105,6 +112,16 @@ class Checker:
             result.diagnostics.append(self._with(fix, finding, document))
         result.diagnostics.sort(key=lambda d: (d.location.cell.number or 0, d.location.span))
         return result
+
+    def _outdated_copies(self, document: Document) -> list[Path]:
+        """A hook is given only the files that have changed, which the copy seldom has."""
+        path, source = document.path, document.code.source
+        if release_copy.is_runtime(source):
+            return [path] * release_copy.is_outdated(source)
+        if release_copy.NAME not in source:
+            return []
+        imported = self.linter(path).project_imports(path, source)
+        return [e for e in imported if release_copy.is_outdated(self.neighbour(e).text)]
 
     def findings(self, document: Document) -> list[Finding]:
         """The findings that are selected, and neither silenced nor in the baseline."""
@@ -128,7 +145,7 @@ class Checker:
         def locate(path: Path, span: Span) -> Location:
             if path == finding.path:
                 return document.locate(_header(span, document.code.lines))
-            cell = self._neighbour(path)
+            cell = self.neighbour(path)
             return Location(path, cell, _header(span, cell.lines))
 
         repeater = None
@@ -145,6 +162,7 @@ class Checker:
         """Each finding's best fix, with its edits in the joined source."""
         if not any(each.remedies for each in findings):
             return [None] * len(findings)
+        document.code.unsaved = self._unsaved
         return offered_fixes(findings, document, self._all_findings(document), self._lint)
 
     def fix(self, finding: Finding, document: Document) -> Fix | None:
@@ -154,6 +172,9 @@ class Checker:
         return self._with(self.fix(finding, document), finding, document)
 
     def _with(self, fix: Fix | None, finding: Finding, document: Document) -> Diagnostic:
+        if fix and fix.other_file:
+            other = self.neighbour(fix.other_file)
+            return replace(self.diagnostic(finding, document), fix=fix, other_cell=other)
         if fix:
             edits = (Edit(document.locate(edit.span).span, edit.text) for edit in fix.edits)
             fix = replace(fix, edits=tuple(edits))

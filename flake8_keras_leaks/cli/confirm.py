@@ -16,7 +16,7 @@ from flake8_keras_leaks.cli.checker import Checker, Options
 from flake8_keras_leaks.cli.display import counted, printable, printable_json, shown_path
 from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.cli.errors import Failure
-from flake8_keras_leaks.cli.fixing import fixed_bytes
+from flake8_keras_leaks.cli.fixing import Fixer
 from flake8_keras_leaks.cli.measuring import read_document, say, with_cells
 from flake8_keras_leaks.cli.selection import Selection
 from flake8_keras_leaks.confirm import experiment
@@ -167,9 +167,7 @@ def _lint(entries: list[Path], checker: Checker) -> tuple[dict[Path, Document], 
 
 
 def _imports(document: Document, checker: Checker) -> list[Path]:
-    if document.path.suffix == ".ipynb":  # The engine has to see its Python, and not its JSON.
-        checker = Checker(Options(), unsaved={document.path: document.code.source})
-    return checker.linter(document.path).project_imports(document.path)
+    return checker.linter(document.path).project_imports(document.path, document.code.source)
 
 
 def _fixes(
@@ -181,14 +179,13 @@ def _fixes(
 
 def _fixed_documents(findings: Sequence[Finding], checker: Checker) -> dict[Path, Document]:
     """As `check --fix --unsafe-fixes` would leave them, for the TensorFlow that will run."""
-    documents = {}
+    fixer = Fixer(checker, unsafe=True)
     for path in dict.fromkeys(finding.path for finding in findings):
         try:
-            data = fixed_bytes(path.read_bytes(), path, checker, unsafe=True)
+            fixer.fix(path)
         except (OSError, ValueError) as error:
             raise CannotRun(f"{shown_path(path)}: cannot be fixed: {error}") from error
-        documents[path] = read_document(path, data)
-    return documents
+    return {path: read_document(path, data) for path, data in fixer.new.items() if fixer.old[path]}
 
 
 def _unmeasured_row(finding: Finding, document: Document) -> Row:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from flake8_keras_leaks.cli.cells import Location
+from flake8_keras_leaks.cli.cells import Cell, Location
 from flake8_keras_leaks.fixes.edits import Fix
 
 REPEATERS = {
@@ -29,6 +29,7 @@ class Diagnostic:
     repeater: Related | None = None
     chain: tuple[Related, ...] = ()
     fix: Fix | None = None  # Its edits count lines within the location's cell.
+    other_cell: Cell | None = None  # Or within this, the text of the fix's other file.
 
     @property
     def related(self) -> tuple[Related, ...]:

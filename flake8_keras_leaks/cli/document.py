@@ -10,8 +10,8 @@ from pathlib import Path
 from flake8_keras_leaks.cli.cells import Cell, Location, moved_up
 from flake8_keras_leaks.findings import Finding, Span
 from flake8_keras_leaks.fixes import noqa
-from flake8_keras_leaks.fixes.code import Code
 from flake8_keras_leaks.fixes.edits import Edit, splice, with_plain_line_ends
+from flake8_keras_leaks.inspection.code import Code
 from flake8_keras_leaks.ipython.cells import as_python, header
 from flake8_keras_leaks.ipython.exports import expanded
 from flake8_keras_leaks.ipython.translation import Translation, numbered
@@ -42,13 +42,15 @@ class Document:
         if not expand or not (python := expanded(code.source)):
             return code
         self._export, self._translations = code, [python]
-        stand_ins = {number for number, line in enumerate(python.lines, 1) if line.columns}
+        stand_ins = {
+            number: line.text for number, line in enumerate(python.lines, 1) if line.columns
+        }
         return Code(python.source, self.path, stand_ins=stand_ins)
 
     def _notebook(self) -> Code:
         texts: list[str] = []
         starts: list[int] = []
-        stand_ins: set[int] = set()
+        stand_ins: dict[int, str] = {}
         for cell in self.cells:
             written = numbered(cell.lines)
             try:
@@ -60,7 +62,7 @@ class Document:
             texts.append(header(python))
             starts.append(len(texts) + 1)
             pairs = enumerate(zip(python, written, strict=True), starts[-1])
-            stand_ins.update(number for number, (ours, theirs) in pairs if ours != theirs)
+            stand_ins |= {number: theirs.text for number, (ours, theirs) in pairs if ours != theirs}
             texts += [line.text for line in python]
         return Code("\n".join([*texts, ""]), self.path, starts, stand_ins)
 

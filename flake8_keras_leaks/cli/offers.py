@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from flake8_keras_leaks.cli.cells import Cell
+from flake8_keras_leaks.cli.discovery import Finder
 from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.findings import Finding
 from flake8_keras_leaks.fixes import fixes_for
@@ -30,7 +32,7 @@ def offered_fixes(
         return harmful(fixes[:half]) + harmful(fixes[half:]) if half else fixes
 
     candidates = [
-        (fix for fix in fixes_for(finding, document.code) if document.can_take(fix.edits))
+        (fix for fix in fixes_for(finding, document.code) if _can_be_made(fix, document))
         for finding in findings
     ]
     offered: list[Fix | None] = [None] * len(findings)
@@ -39,9 +41,19 @@ def offered_fixes(
         for index in left:
             offered[index] = next(candidates[index], None)
         fixes = list(dict.fromkeys(fix for index in left if (fix := offered[index])))
-        rejected = {fix for batch in _batches(fixes) for fix in harmful(batch)}
+        own = [fix for fix in fixes if not fix.other_file]
+        rejected = {fix for batch in _batches(own) for fix in harmful(batch)}
         left = [index for index in left if offered[index] in rejected]
     return offered
+
+
+def _can_be_made(fix: Fix, document: Document) -> bool:
+    if not fix.other_file:
+        return document.can_take(fix.edits)
+    other = document.code.of_file(fix.other_file)
+    if other is None or Finder().is_excluded(fix.other_file):
+        return False
+    return not Document(other.path, [Cell(other.source)], expand=False).edited(fix.edits).broken
 
 
 def _batches(fixes: list[Fix]) -> Iterator[list[Fix]]:

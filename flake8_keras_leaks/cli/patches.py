@@ -35,6 +35,11 @@ def diff(old: bytes, new: bytes, path: Path) -> Iterator[bytes]:
             yield line if line.endswith(b"\n") else line + NO_NEWLINE
 
 
+def new_file(data: bytes, path: Path) -> Iterator[bytes]:
+    lines, header = io.BytesIO(data).readlines(), _header(shown_path(path))
+    return difflib.diff_bytes(difflib.unified_diff, [], lines, b"/dev/null", header)
+
+
 def _header(name: str) -> bytes:
     """The name as git and GNU patch read it: in C's quotes, unless it is plain."""
     data = os.fsencode(name)

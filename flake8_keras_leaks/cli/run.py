@@ -14,18 +14,14 @@ from flake8_keras_leaks.cli.checker import Checker, FileResult, Options
 from flake8_keras_leaks.cli.diagnostics import Diagnostic
 from flake8_keras_leaks.cli.discovery import Finder
 from flake8_keras_leaks.cli.display import counted, printable, shown_path
-from flake8_keras_leaks.cli.fixing import fixed_bytes
-from flake8_keras_leaks.cli.patches import diff
+from flake8_keras_leaks.cli.fixing import Fixer
+from flake8_keras_leaks.cli.patches import diff, new_file
 from flake8_keras_leaks.cli.targets import described
 from flake8_keras_leaks.cli.workers import check_files
-from flake8_keras_leaks.cli.writing import write_safely
+from flake8_keras_leaks.cli.writing import write_new, write_safely
 
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-RUNTIME = b"flake8_keras_leaks.runtime"
-RELEASE_NOTE = (
-    "The fixed code calls release(), so it needs flake8-keras-leaks installed wherever it runs.",
-    "On a GPU, Keras 3 uses XLA, which release() cannot free: see `keras-leaks rule KLK108`.",
-)
+XLA_NOTE = "On a GPU, Keras 3 uses XLA, which release() cannot free: see `keras-leaks rule KLK108`."
 
 
 class CheckRun:
@@ -44,6 +40,7 @@ class CheckRun:
         self._out = sys.stdout
         self._fixed = 0
         self._adds_release = False
+        self._notes: list[str] = []  # About the copies of release().
         self._warnings: list[str] = []
         self._stale_elsewhere = 0  # Findings in the baseline whose files are gone or now skipped.
 
@@ -68,23 +65,29 @@ class CheckRun:
         before = len(self._diagnostics())
         if self._stdin is None:
             # A fix can change what is found in other files, so all of them are checked again.
-            while self._write_fixes():
+            while self._write_all(self._fixer()):
                 self._check_files([result.path for result in self._results])
         else:
-            for path, _, new in self._changes():
-                self._stdin = new
-                self._results = [Checker(self._options).check_bytes(new, path)]
+            self._write_all(self._fixer())
+            checker = Checker(self._options)
+            self._results = [checker.check_bytes(self._stdin, each.path) for each in self._results]
             sys.stdout.buffer.write(self._stdin)
             self._out = sys.stderr  # Standard output is the file.
         self._fixed = max(before - len(self._diagnostics()), 0)
 
     def show(self, output_format: str) -> int:
         formats.write(output_format, self._diagnostics(), self._out)
-        return self._finish(self._summary() if output_format in formats.FOR_PEOPLE else [])
+        return self._finish(self._summary() if output_format in formats.FOR_PEOPLE else self._notes)
 
     def show_diff(self) -> int:
-        for path, old, new in self._changes():
-            for line in diff(old, new, path):
+        fixer = self._fixer()
+        for path, new in sorted(fixer.new.items()):
+            old = fixer.old[path]
+            if old is None:
+                self._notes.append(
+                    f"The patch adds {shown_path(path)}, which has release(); commit it."
+                )
+            for line in new_file(new, path) if old is None else diff(old, new, path):
                 if sys.stdout.isatty():
                     text = printable(line.decode(errors="replace").rstrip("\r\n"))
                     click.secho(text, fg=DIFF_COLOURS.get(text[:1]))
@@ -110,34 +113,58 @@ class CheckRun:
     def _diagnostics(self) -> list[Diagnostic]:
         return [each for result in self._results for each in result.diagnostics]
 
-    def _changes(self) -> Iterator[tuple[Path, bytes, bytes]]:
-        for result in self._results:
-            path = result.path
+    def _outdated(self) -> list[Path]:
+        return sorted({each for result in self._results for each in result.outdated})
+
+    def _fixer(self) -> Fixer:
+        """Return a fixer that has worked out every change."""
+        fixer = Fixer(Checker(self._options), self._unsafe_fixes)
+        steps = [(each, fixer.update_copy) for each in self._outdated() if self._stdin is None]
+        # A package gets its copy first, so that the scripts above it can import that one.
+        for result in sorted(self._results, key=lambda each: -len(each.path.parts)):
             fixes = [each.fix for each in result.diagnostics if each.fix]
-            if path in self._errors or not any(fix.safe or self._unsafe_fixes for fix in fixes):
-                continue
+            if any(fix.safe or self._unsafe_fixes for fix in fixes):
+                steps.append((result.path, fixer.fix))
+            if self._stdin is not None:
+                fixer.old[result.path] = self._stdin
+        for path, step in steps:
             try:
-                old = path.read_bytes() if self._stdin is None else self._stdin
-                new = fixed_bytes(old, path, Checker(self._options), self._unsafe_fixes)
+                if path not in self._errors:
+                    step(path)
             except (OSError, SyntaxError, ValueError) as error:
                 self._errors[path] = f"cannot be fixed: {error}"
-            else:
-                self._adds_release |= new.count(RUNTIME) > old.count(RUNTIME)
-                if new != old:
-                    yield path, old, new
+        for path, new in fixer.new.items():
+            self._adds_release |= new.count(b"release(") > (fixer.old[path] or new).count(
+                b"release("
+            )
+        return fixer
 
-    def _write_fixes(self) -> bool:
+    def _write_all(self, fixer: Fixer) -> bool:
+        """A new copy of release() is written before the files that import it."""
         written = False
-        for path, old, new in self._changes():
-            try:
-                if path.read_bytes() == old:
-                    write_safely(path, new)
-                    written = True
-                else:
-                    self._errors[path] = "was not fixed, because it changed in the meantime"
-            except OSError as error:
-                self._errors[path] = f"cannot be written: {error.strerror}"
+        for path in sorted(fixer.new, key=lambda each: fixer.old[each] is not None):
+            if missing := self._errors.keys() & fixer.needs.get(path, ()):
+                self._errors[path] = f"was not fixed, because it needs {shown_path(missing.pop())}"
+            elif self._stdin is not None and path == self._results[0].path:
+                self._stdin = fixer.new[path]
+            elif path not in self._errors:
+                written |= self._write(path, fixer.old[path], fixer.new[path])
         return written
+
+    def _write(self, path: Path, old: bytes | None, new: bytes) -> bool:
+        try:
+            if old is None:
+                write_new(path, new)
+                self._notes.append(f"Wrote {shown_path(path)}, which has release(); commit it.")
+            elif path.read_bytes() in (old, new):  # It may have been fixed under another name.
+                write_safely(path, new)
+                if path in self._outdated():
+                    self._notes.append(f"Brought {shown_path(path)} up to date; commit it.")
+            else:
+                self._errors[path] = "was not fixed, because it changed in the meantime"
+        except OSError as error:
+            self._errors[path] = f"cannot be written: {error.strerror}"
+        return path not in self._errors
 
     def _summary(self) -> list[str]:
         diagnostics = self._diagnostics()
@@ -152,7 +179,8 @@ class CheckRun:
             lines.append(f"{safe:,} can be fixed with --fix.")
         if unsafe := safety.count(False):
             lines.append(f"{unsafe:,} can be fixed with --fix --unsafe-fixes; review the result.")
-        return [*lines, *(RELEASE_NOTE if self._adds_release else ()), *self._targets()]
+        lines += [f"{shown_path(e)} is out of date; --fix updates it." for e in self._outdated()]
+        return [*lines, *self._notes, *[XLA_NOTE] * self._adds_release, *self._targets()]
 
     def _targets(self) -> list[str]:
         targets = [each.target for each in self._results if each.target]

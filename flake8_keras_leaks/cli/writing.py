@@ -48,6 +48,18 @@ def write_safely(path: Path, data: bytes) -> None:
             raise
 
 
+def write_new(path: Path, data: bytes) -> None:
+    """Raises FileExistsError rather than replace anything. After an OSError there is no file."""
+    with _signals_postponed():
+        file = path.open("xb")
+        try:
+            with file:
+                file.write(data)
+        except OSError:
+            path.unlink()
+            raise
+
+
 def _replace(target: Path, data: bytes) -> bool:
     """Renames a copy over the file, which is atomic. Returns False if that is not permitted."""
     try:

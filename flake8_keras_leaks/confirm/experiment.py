@@ -10,7 +10,7 @@ from flake8_keras_leaks.confirm.plan import Plan
 from flake8_keras_leaks.confirm.sites import CodeByPath, after_fixes, is_changed, locate
 from flake8_keras_leaks.confirm.verdict import Verdict
 from flake8_keras_leaks.findings import NOT_ANALYSED, Finding
-from flake8_keras_leaks.fixes.code import Code
+from flake8_keras_leaks.inspection.code import Code
 
 
 def plan_as_it_is(findings: Sequence[Finding], sources: CodeByPath, passes: int) -> Plan:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from flake8_keras_leaks.confirm.child.instrument import in_order
 from flake8_keras_leaks.findings import Finding, Harm
-from flake8_keras_leaks.fixes.code import Code
+from flake8_keras_leaks.inspection.code import Code
 from flake8_keras_leaks.rules import all_rules
 
 CodeByPath = Mapping[Path, Code]

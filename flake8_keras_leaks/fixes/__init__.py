@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from flake8_keras_leaks.findings import Action, Finding, Remedy, Span
+from flake8_keras_leaks.fixes.cached_loader import cached_loader
 from flake8_keras_leaks.fixes.clear_session import clear_session
-from flake8_keras_leaks.fixes.code import Code
-from flake8_keras_leaks.fixes.edits import Edit, Fix
+from flake8_keras_leaks.fixes.edits import Fix
 from flake8_keras_leaks.fixes.hoist import hoist
 from flake8_keras_leaks.fixes.keep_history import keep_history
 from flake8_keras_leaks.fixes.release import release
 from flake8_keras_leaks.fixes.wrap_in_tensor import wrap_in_tensor
+from flake8_keras_leaks.inspection.code import Code
 
 
 def fixes_for(finding: Finding, code: Code) -> Iterator[Fix]:
@@ -23,13 +25,14 @@ def fixes_for(finding: Finding, code: Code) -> Iterator[Fix]:
                 yield fix
 
 
-def next_edits(fixes: Iterable[tuple[Finding, Fix]]) -> list[Edit]:
+def next_round(fixes: Iterable[tuple[Finding, Fix]]) -> list[Fix]:
     """One round of fixes that do not touch each other. Lint again before the next round.
 
     The rounds end because no fix can be made twice: a body that has a call does not get it again,
-    a tensor is not a number, and a statement can leave only so many loops.
+    a tensor is not a number, a cached call does not repeat, and a statement can leave only so many
+    loops.
     """
-    edits: list[Edit] = []
+    chosen: list[Fix] = []
     changed: list[Span] = []
     added_import = False
     for finding, fix in fixes:
@@ -39,15 +42,22 @@ def next_edits(fixes: Iterable[tuple[Finding, Fix]]) -> list[Edit]:
         repeater = finding.repeater
         area = repeater.span if repeater and repeater.path == finding.path else finding.span
         if not any(area.line <= each.end_line and each.line <= area.end_line for each in changed):
-            edits += fix.edits
+            chosen.append(fix)
             changed.append(area)
             added_import |= fix.adds_import
-    return edits
+    return chosen
 
 
 def _fix(remedy: Remedy, finding: Finding, code: Code) -> Fix | None:
     if remedy.action is Action.WRAP_IN_TENSOR:
         return wrap_in_tensor(code, remedy)
+    if remedy.action is Action.CACHE:
+        own = code.of_file(remedy.other_file or code.path)
+        fix = cached_loader(own, remedy) if own else None
+        if fix and remedy.other_file:
+            title = f"{fix.title} of {remedy.other_file.name}"
+            return replace(fix, title=title, other_file=remedy.other_file)
+        return fix
     if remedy.action is Action.KEEP_HISTORY:
         return keep_history(code, remedy.span)
     if finding.repeater is None or finding.repeater.path != finding.path:
@@ -56,5 +66,5 @@ def _fix(remedy: Remedy, finding: Finding, code: Code) -> Fix | None:
     if remedy.action is Action.HOIST:
         return hoist(code, remedy, repeater)
     if remedy.action is Action.RELEASE:
-        return release(finding, code, repeater, remedy.releaser)
+        return release(finding, code, repeater, remedy)
     return clear_session(finding, code, repeater, remedy.keras)

@@ -6,10 +6,11 @@ import ast
 from collections.abc import Iterable
 
 from flake8_keras_leaks.findings import Finding
-from flake8_keras_leaks.fixes.code import FUNCTIONS, LOOPS, Code
 from flake8_keras_leaks.fixes.edits import Fix, insertion
 from flake8_keras_leaks.fixes.first_call import first_places, has_call, insert_before, title_for
-from flake8_keras_leaks.fixes.names import dotted_name, import_edit, imports_of, spell
+from flake8_keras_leaks.fixes.imports import import_edit, spell
+from flake8_keras_leaks.inspection.code import FUNCTIONS, LOOPS, Code
+from flake8_keras_leaks.inspection.names import dotted_name, imports_of
 
 TF_KERAS = ("tensorflow.keras", "tensorflow.compat.v2.keras", "tensorflow.compat.v1.keras")
 # For each way to import Keras, the names that lead to the same session: clearing another Keras

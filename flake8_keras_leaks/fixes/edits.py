@@ -6,6 +6,7 @@ import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
+from pathlib import Path
 
 from flake8_keras_leaks.findings import Span
 
@@ -22,6 +23,8 @@ class Fix:
     edits: tuple[Edit, ...]
     safe: bool = False  # True only if the program's behaviour cannot change.
     adds_import: bool = False
+    other_file: Path | None = None  # Where the edits go, if not to the finding's own file.
+    creates: Path | None = None  # A copy of release() that the edits import, and that is not there.
 
 
 def insertion(line: int, column: int, text: str) -> Edit:

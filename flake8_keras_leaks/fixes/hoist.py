@@ -7,11 +7,9 @@ import tokenize
 from collections.abc import Iterator
 
 from flake8_keras_leaks.findings import Remedy, Span
-from flake8_keras_leaks.fixes.code import FUNCTIONS, LOOPS, Code
 from flake8_keras_leaks.fixes.edits import Edit, Fix, insertion
-from flake8_keras_leaks.fixes.invariance import is_invariant
-from flake8_keras_leaks.fixes.names import binders, bindings, free_names, walk_scope
-from flake8_keras_leaks.fixes.purity import is_pure_tf_function
+from flake8_keras_leaks.inspection.code import FUNCTIONS, LOOPS, Code
+from flake8_keras_leaks.inspection.names import binders, bindings, free_names, walk_scope
 
 JUMPS = (ast.Continue, ast.Break, ast.Return, ast.Raise, ast.Assert)
 
@@ -32,7 +30,9 @@ def hoist(code: Code, remedy: Remedy, loop: ast.AST | None) -> Fix | None:
     if not (
         _runs_on_every_pass(code, statement, loop)
         and _is_only_source_of(code, name, statement, loop)
-        and is_invariant(code, name, statement, loop)
+        and (free_names(statement) - {name}).isdisjoint(bindings(loop))
+        # A shell command can change any file, and a magic any variable.
+        and code.stand_ins.keys().isdisjoint(range(loop.lineno, code.span(loop).end_line + 1))
     ):
         return None
     edits = _move(code, statement, loop)
@@ -40,8 +40,7 @@ def hoist(code: Code, remedy: Remedy, loop: ast.AST | None) -> Fix | None:
         return None
     # After a loop of no passes the name is now bound, which matters if it had another value.
     is_bound_once = len(binders(code, name, statement)) == 1
-    safe = is_bound_once and remedy.takes_only_tensors and is_pure_tf_function(code, statement)
-    return Fix(f"Create {name} once, before the loop", edits, safe)
+    return Fix(f"Create {name} once, before the loop", edits, is_bound_once and remedy.is_safe)
 
 
 def _earlier_in(code: Code, statement: ast.stmt, loop: ast.stmt) -> Iterator[ast.stmt]:
@@ -81,7 +80,7 @@ def _move(code: Code, statement: ast.stmt, loop: ast.stmt) -> tuple[Edit, Edit] 
     shares_its_line = any(code.indentation(each) is None for each in block)
     if inner is None or outer is None or shares_its_line or len(block) == 1:
         return None
-    first, after = _start_with_comments(code, statement), code.line_after(statement)
+    first, after = code.start_with_comments(statement), code.line_after(statement)
     inside_strings = {
         line
         for token in code.tokens
@@ -96,13 +95,5 @@ def _move(code: Code, statement: ast.stmt, loop: ast.stmt) -> tuple[Edit, Edit] 
         moved.append(f"{text}\n")
     if isinstance(statement, FUNCTIONS):
         moved.append("\n")
-    arrival = insertion(_start_with_comments(code, loop), 0, "".join(moved))
+    arrival = insertion(code.start_with_comments(loop), 0, "".join(moved))
     return arrival, Edit(Span(first, 0, after, 0), "")
-
-
-def _start_with_comments(code: Code, statement: ast.stmt) -> int:
-    """The comments right above a statement are about it, and stay with it."""
-    line = code.first_line(statement)
-    while line > code.gap_above(line) and code.lines[line - 2].lstrip().startswith("#"):
-        line -= 1
-    return line

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import ast
+import re
+from collections import Counter
 
 from flake8_keras_leaks.findings import Span
-from flake8_keras_leaks.fixes.code import FUNCTIONS, Code
 from flake8_keras_leaks.fixes.edits import Edit, Fix, insertion
-from flake8_keras_leaks.fixes.names import binders, import_edit
+from flake8_keras_leaks.fixes.imports import import_edit
+from flake8_keras_leaks.inspection.code import FUNCTIONS, Code
+from flake8_keras_leaks.inspection.names import assignments, binders, is_read, scope_of
+from flake8_keras_leaks.inspection.project import last_name
 
 TITLE = "Keep only the History's figures"
+BY_NAME = ("eval", "exec", "globals", "locals")
 
 
 class _OtherUse(Exception):
@@ -37,6 +42,10 @@ def keep_history(code: Code, span: Span) -> Fix | None:
         ]
     except _OtherUse:
         return None
+    readers = {each.value.id for each in reads if isinstance(each.value, ast.Name)}
+    is_in_a_class = isinstance(scope_of(code, owner.id, owner), ast.ClassDef)
+    if is_in_a_class or _has_hidden_readers(code, {owner.id, *readers}):
+        return None
     place = code.span(kept)
     if all(code.cell_index(read.lineno) == code.cell_index(place.line) for read in reads):
         removals = (Edit(_attribute_part(code, read), "") for read in reads)
@@ -51,7 +60,7 @@ def keep_history(code: Code, span: Span) -> Fix | None:
 
 def _starts_empty(code: Code, owner: ast.Name) -> bool:
     """Whether the variable only ever gets a new, empty list or dict."""
-    found = binders(code, owner.id, owner)
+    found = assignments(code, owner.id, owner)
     return bool(found) and all(
         isinstance(statement := code.parents[each], ast.Assign | ast.AnnAssign)
         and len(getattr(statement, "targets", ())) <= 1
@@ -60,14 +69,29 @@ def _starts_empty(code: Code, owner: ast.Name) -> bool:
     )
 
 
-def _loads(code: Code, variable: ast.Name, within: ast.AST) -> list[ast.Name]:
-    own = binders(code, variable.id, variable)
-    return [
-        node
-        for node in ast.walk(within)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-        if node.id == variable.id and binders(code, node.id, node) == own
+def _has_hidden_readers(code: Code, names: set[str]) -> bool:
+    """Whether a shell line, a magic, or code that looks up variables by name may read these."""
+    calls = [each for each in code.parents if isinstance(each, ast.Call)]
+    by_name = any(last_name(each) in BY_NAME and isinstance(each.func, ast.Name) for each in calls)
+    commands = [ast.unparse(each) for each in calls if "get_ipython" in ast.unparse(each.func)]
+    # What a magic such as %time runs is in the tree, and is edited like any other code.
+    hidden = [
+        *commands,
+        *(text for n, text in code.stand_ins.items() if not _is_python(code, n, text)),
     ]
+    return by_name or any(names.intersection(re.findall(r"\w+", text)) for text in hidden)
+
+
+def _is_python(code: Code, line: int, written: str) -> bool:
+    return Counter(re.findall(r"\w+", written)[1:]) <= Counter(
+        re.findall(r"\w+", code.lines[line - 1])
+    )
+
+
+def _loads(code: Code, variable: ast.Name, within: ast.AST) -> list[ast.Name]:
+    name, scope = variable.id, scope_of(code, variable.id, variable)
+    reads = (each for each in ast.walk(within) if is_read(each) and each.id == name)
+    return [each for each in reads if scope_of(code, name, each) is scope]
 
 
 def _reads_through(code: Code, collection: ast.expr) -> list[ast.Attribute]:

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from flake8.defaults import NOQA_FILE, NOQA_INLINE_REGEXP
 
 from flake8_keras_leaks.findings import Finding
-from flake8_keras_leaks.fixes.code import Code
 from flake8_keras_leaks.fixes.edits import Edit, insertion
+from flake8_keras_leaks.inspection.code import Code
 
 
 def without_noqa(findings: Iterable[Finding], code: Code) -> list[Finding]:

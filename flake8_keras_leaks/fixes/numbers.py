@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import ast
-import math
 from collections.abc import Iterable
 
-from flake8_keras_leaks.fixes.code import Code
-from flake8_keras_leaks.fixes.names import binders, dotted_name
+from flake8_keras_leaks.inspection.code import Code
+from flake8_keras_leaks.inspection.names import binders, dotted_name
 
 RESULTS = {"float": float, "int": int, "len": int}
 FLOAT_FUNCTIONS = ("math.cos", "math.exp", "math.log", "math.pow", "math.sin", "math.sqrt")
 FLOAT_DRAWS = ("random.random", "random.uniform", "random.gauss", "time.time")
-CLOCKS = ("time.", "random.getrandbits")
-MOST_PASSES = 10**5
 
 
 def number_type(code: Code, node: ast.AST, seen: frozenset[str] = frozenset()) -> type | None:
@@ -73,43 +70,3 @@ def _without_progress_bar(items: ast.expr) -> ast.expr:
 def _widest(kinds: Iterable[type | None]) -> type | None:
     found = set(kinds)
     return None if not found or None in found else float if float in found else int
-
-
-def magnitude(code: Code, node: ast.AST, seen: frozenset[str] = frozenset()) -> float:
-    """How large a number can get, roughly. A counter with no limit in the text counts passes."""
-
-    def of(*parts: ast.AST) -> float:
-        return max((magnitude(code, part, seen) for part in parts), default=MOST_PASSES)
-
-    match node:
-        case ast.Constant(int(value) | float(value)):
-            return abs(value) if abs(value) < 2**63 else math.inf
-        case ast.BinOp(left, ast.Mult(), right):
-            return of(left) * of(right)
-        case ast.BinOp(left, ast.Pow(), right) if of(left) > 1:
-            return 2 ** min(math.log2(of(left)) * of(right), 64)
-        case ast.BinOp(left, ast.LShift(), right):
-            return of(left) * 2 ** min(of(right), 64)
-        case ast.BinOp(_, ast.Mod(), right):
-            return of(right)
-        case ast.BinOp(left, ast.Add() | ast.Sub(), right):
-            return of(left) + of(right)
-        case ast.BinOp(operand) | ast.UnaryOp(operand=operand):
-            return of(operand)
-        case ast.Call(function) if dotted_name(code, function).startswith(CLOCKS):
-            return 2**32
-        case ast.Call(ast.Attribute(attr="timestamp")):
-            return 2**32
-        case ast.Call(args=parts) | ast.List(parts) | ast.Tuple(parts):
-            return of(*parts)
-        case ast.Name(name) if name not in seen:
-            parents = [code.parents[each] for each in binders(code, name, node)]
-            sources = (getattr(each, "value", getattr(each, "iter", None)) for each in parents)
-            sizes = [magnitude(code, each, seen | {name}) for each in sources if each]
-            for each in parents:  # It changes by a step, or by a factor, on each pass.
-                if isinstance(each, ast.AugAssign):
-                    step = magnitude(code, each.value, seen | {name})
-                    is_factor = isinstance(each.op, ast.Mult | ast.Pow | ast.LShift)
-                    sizes.append(math.inf if is_factor and step > 1 else step * MOST_PASSES)
-            return max(sizes, default=MOST_PASSES)
-    return MOST_PASSES

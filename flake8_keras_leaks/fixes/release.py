@@ -3,31 +3,39 @@
 from __future__ import annotations
 
 import ast
+import os
 
-from flake8_keras_leaks.findings import RELEASE, Finding
-from flake8_keras_leaks.fixes.code import FUNCTIONS, LOOPS, Code
+from flake8_keras_leaks.findings import Finding, Remedy
 from flake8_keras_leaks.fixes.edits import Fix
 from flake8_keras_leaks.fixes.first_call import Repeater, first_places, insert_before, title_for
-from flake8_keras_leaks.fixes.names import binders, bindings, import_edit, spell, visible_scopes
+from flake8_keras_leaks.fixes.imports import import_edit, spell
+from flake8_keras_leaks.inspection.code import FUNCTIONS, LOOPS, Code
+from flake8_keras_leaks.inspection.names import binders, bindings, visible_scopes
 
 
-def release(finding: Finding, code: Code, repeater: ast.AST | None, dotted: str) -> Fix | None:
+def release(finding: Finding, code: Code, repeater: ast.AST | None, remedy: Remedy) -> Fix | None:
     if not isinstance(repeater, (*LOOPS, *FUNCTIONS)):
         return None  # A comprehension or a lambda has no room for a statement.
     if not (places := first_places(code, repeater, finding)):
         return None
+    dotted, place = remedy.releaser, places[0]
     module, _, name = dotted.rpartition(".")
-    title, place = title_for(name, repeater), places[0]
-    if dotted == RELEASE:
-        title += " (the program then needs flake8-keras-leaks)"
-    written = spell(code, [dotted], place) if module else _defined_here(code, name, place)
+    creates = remedy.copy if remedy.copy and not os.path.exists(remedy.copy) else None
+    title = title_for(name, repeater) + (f", and write it to {creates.name}" if creates else "")
+    wanted = [dotted, dotted.lstrip(".")]
+    written = spell(code, wanted, place) if module else _defined_here(code, name, place)
     if written:
         call = insert_before(code, place, f"{written}()")
-        return None if _calls(repeater, written) else Fix(title, (call,))
+        return None if _calls(repeater, written) else Fix(title, (call,), creates=creates)
     for alias in (name, f"{name}_memory") if module else ():
         statement = f"from {module} import {name}" + f" as {alias}" * (alias != name)
+        if remedy.may_be_a_script:
+            absolute = statement.replace("from .", "from ")
+            statement = f"if __package__:\n\t{statement}\nelse:\n\t{absolute}"
+            statement = statement.replace("\t", code.indentation_unit)
         if not _is_used(code, alias) and (added := import_edit(code, statement, repeater)):
-            return Fix(title, (added, insert_before(code, place, f"{alias}()")), adds_import=True)
+            edits = added, insert_before(code, place, f"{alias}()")
+            return Fix(title, edits, adds_import=True, creates=creates)
     return None
 
 

@@ -4,79 +4,118 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from flake8_keras_leaks.fixes.code import Code
-from flake8_keras_leaks.fixes.names import binders, dotted_name
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.inspection.code import Code
+from flake8_keras_leaks.inspection.names import assignments, dotted_name
+from flake8_keras_leaks.inspection.project import arguments_of, last_name
 
-DTYPE = re.compile(r"(b?float|u?int|complex)\d+|double|half|bool")
-NUMPY_FLOATS = re.compile(
-    r"numpy\.(empty|eye|linspace|ones|zeros|random\.(normal|rand|randn|random|uniform))"
+DTYPE = re.compile(r"(b?float|u?int)\d+")
+# These have a float dtype of their own, if they are given nothing but a shape.
+NUMPY_FLOATS = re.compile(r"numpy\.(ones|zeros|random\.(rand|randn|random))")
+TENSORFLOW_FLOATS = re.compile(r"tensorflow\.(ones|zeros|random\.(normal|uniform))")
+FROM_VALUES = re.compile(r"tensorflow\.(Variable|constant|convert_to_tensor)")
+SAME_AS_FIRST = re.compile(
+    r"tensorflow\.(\w+\.)?(reduce_(sum|mean|max|min)|exp|log|matmul|relu|reshape|sigmoid|softmax"
+    r"|sqrt|square|tanh|transpose|identity)"
 )
-TENSORFLOW_FLOATS = re.compile(r"tensorflow\.(eye|linspace|ones|zeros|random\.\w+)")
-FROM_VALUES = ("tensorflow.Variable", "tensorflow.constant", "tensorflow.convert_to_tensor")
-RESULTS = {
-    **dict.fromkeys(("tensorflow.range", "tensorflow.shape", "tensorflow.size"), "int32"),
-    **dict.fromkeys(("tensorflow.argmax", "tensorflow.argmin"), "int64"),
-}
-UNKNOWN = "unknown"
+KERAS_MODELS = ("keras.Sequential", "keras.Model", "keras.models.Sequential", "keras.models.Model")
+OTHER_DTYPES = re.compile(r"dtype|float16|float64|policy|floatx|Lambda|Lookup|Vectorization")
 
 # What a call passes for each parameter of a function, with the file that holds the call.
 Arguments = Mapping[ast.AST, tuple[Code, ast.expr]]
 
 
-def tensor_dtype(code: Code, node: ast.expr, arguments: Arguments) -> str:
-    """Where the text does not tell it is float32, as a model's tensors are."""
-    clues = set(_clues(code, node, arguments, set())) or {"float32"}
-    return clues.pop() if len(clues) == 1 else UNKNOWN
+def tensor_dtype(code: Code, node: ast.expr, arguments: Arguments) -> str | None:
+    """None unless the text shows it."""
+    return _Reader(arguments).dtype(code, node, is_passed=False)
 
 
-def _clues(code: Code, node: ast.AST, arguments: Arguments, seen: set[ast.AST]) -> Iterator[str]:
-    if node in seen:
-        return
-    seen.add(node)
-    if node in arguments:
-        yield from _clues(*arguments[node], arguments, seen)
-    elif isinstance(node, ast.Call) and (dtype := _made_by(code, node)):
-        yield dtype
-    else:
-        for source in _sources(code, node):
-            yield from _clues(code, source, arguments, seen)
+class _Reader:
+    """An array counts only as an argument, since only then is it a tensor in the function."""
 
+    def __init__(self, arguments: Arguments) -> None:
+        self._arguments = arguments
+        self._following: set[ast.AST] = set()
 
-def _made_by(code: Code, call: ast.Call) -> str | None:
-    for each in (*call.args, *(keyword.value for keyword in call.keywords), call.func):
-        word = each.value if isinstance(each, ast.Constant) else getattr(each, "attr", "")
-        if isinstance(word, str) and DTYPE.fullmatch(word):
-            return word
-    name = dotted_name(code, call.func)
-    if name.startswith("numpy."):
-        return "float64" if NUMPY_FLOATS.fullmatch(name) else UNKNOWN
-    if name in FROM_VALUES and call.args:
-        try:
-            literal = repr(ast.literal_eval(call.args[0]))
-        except (ValueError, TypeError):
+    def dtype(self, code: Code, node: ast.AST, is_passed: bool) -> str | None:
+        if node in self._following:
             return None
-        return "int32" if re.fullmatch(r"[-\d\s,()\[\]]+", literal) else "float32"
-    return "float32" if TENSORFLOW_FLOATS.fullmatch(name) else RESULTS.get(name)
+        self._following.add(node)
+        found = self._dtype(code, node, is_passed)
+        self._following.remove(node)
+        return found
+
+    def _dtype(self, code: Code, node: ast.AST, is_passed: bool) -> str | None:
+        if node in self._arguments:
+            return self.dtype(*self._arguments[node], is_passed=True)
+        match node:
+            case ast.Name(name, ast.Load()):
+                binders = assignments(code, name, node)
+                dtypes = {self.dtype(code, each, is_passed) for each in binders}
+                return dtypes.pop() if len(dtypes) == 1 else None
+            case ast.Name():
+                match code.parents[node]:
+                    case ast.Assign(value=source) | ast.For(iter=source):
+                        return self.dtype(code, source, is_passed)
+            case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.MatMult(), right):
+                if not is_passed:  # NumPy promotes, where TensorFlow wants both to be alike.
+                    return self.dtype(code, left, False) or self.dtype(code, right, False)
+            case ast.UnaryOp(ast.USub(), source) | ast.Subscript(source):
+                return self.dtype(code, source, is_passed)
+            case ast.Call(ast.Attribute(attr="gradient"), [_, source]):
+                return self.dtype(code, source, False)
+            case ast.Call():
+                return self._made_by(code, node, is_passed)
+        return None
+
+    def _made_by(self, code: Code, call: ast.Call, is_passed: bool) -> str | None:
+        name, given = knowledge.canonical(dotted_name(code, call.func)), arguments_of(call)
+        if name.startswith("numpy.") or last_name(call) == "astype":
+            if not is_passed:
+                return None
+        elif not name.startswith("tensorflow."):
+            return "float32" if _is_a_plain_model(code, call.func) else None
+        words = (str(getattr(each, "attr", getattr(each, "value", ""))) for each in given)
+        if dtype := next(filter(DTYPE.fullmatch, words), None):
+            return dtype
+        if SAME_AS_FIRST.fullmatch(name) and call.args:
+            return self.dtype(code, call.args[0], is_passed)
+        if NUMPY_FLOATS.fullmatch(name) and (len(given) == 1 or ".rand" in name[-6:]):
+            return "float64"
+        if len(given) != 1:
+            return None
+        if FROM_VALUES.fullmatch(name):
+            return _of_literal(given[0]) or self.dtype(code, given[0], is_passed=True)
+        return "float32" if TENSORFLOW_FLOATS.fullmatch(name) else None
 
 
-def _sources(code: Code, node: ast.AST) -> list[ast.AST]:
-    """The nodes whose dtype this one keeps."""
-    match node:
-        case ast.Name(name, context):
-            match code.parents[node]:
-                case ast.Assign(value=source) | ast.For(iter=source) if type(context) is ast.Store:
-                    return [source]
-            return binders(code, name, node)
-        case ast.BinOp(left, _, right):
-            return [left, right]
-        case ast.UnaryOp(operand=source) | ast.Subscript(source):
-            return [source]
-        case ast.Call(function, [first, *_]) if dotted_name(code, function).startswith(
-            "tensorflow"
-        ):
-            return [first]
-        case ast.Call(ast.Attribute(source, "reshape" | "copy" | "mean" | "sum" | "transpose")):
-            return [source]
-    return []
+def _of_literal(node: ast.expr) -> str | None:
+    parts = list(ast.walk(node))
+    kinds = {type(each.value) for each in parts if isinstance(each, ast.Constant)}
+    plain = ast.Constant, ast.List, ast.Tuple, ast.UnaryOp, ast.USub, ast.Load
+    if not all(isinstance(each, plain) for each in parts) or not {int, float} >= kinds > set():
+        return None
+    return "float32" if float in kinds else "int32"
+
+
+def _is_a_plain_model(code: Code, callee: ast.expr) -> bool:
+    """Whether it is a model of Keras's own layers, in a file that chooses no other dtype."""
+    found = assignments(code, callee.id, callee) if isinstance(callee, ast.Name) else []
+    values = [getattr(code.parents[each], "value", None) for each in found]
+    makers = [dotted_name(code, getattr(each, "func", each or callee)) for each in values]
+    # What a fix has put in does not count, so that it does not stand in the way of the next.
+    words = (
+        last_name(e) or str(getattr(e, "arg", "")) for e in code.parents if not _is_ours(code, e)
+    )
+    return (
+        bool(makers)
+        and all(knowledge.canonical(each) in KERAS_MODELS for each in makers)
+        and not any(map(OTHER_DTYPES.search, words))
+        and not any(isinstance(each, ast.ClassDef) for each in code.parents)
+    )
+
+
+def _is_ours(code: Code, node: ast.AST) -> bool:
+    return isinstance(node, ast.keyword) and last_name(code.parents[node]) == "constant"

@@ -6,12 +6,13 @@ import ast
 from collections.abc import Iterator
 
 from flake8_keras_leaks.findings import Remedy
-from flake8_keras_leaks.fixes.code import FUNCTIONS, Code
-from flake8_keras_leaks.fixes.dtypes import dtype_for
+from flake8_keras_leaks.fixes.dtypes import DEFAULT, dtype_for
 from flake8_keras_leaks.fixes.edits import Fix, insertion
-from flake8_keras_leaks.fixes.names import binders, import_edit, spell
-from flake8_keras_leaks.fixes.numbers import magnitude, number_type
+from flake8_keras_leaks.fixes.imports import import_edit, spell
+from flake8_keras_leaks.fixes.numbers import number_type
 from flake8_keras_leaks.fixes.tensors import Arguments
+from flake8_keras_leaks.inspection.code import FUNCTIONS, Code
+from flake8_keras_leaks.inspection.names import binders
 
 TENSORFLOW = ("tensorflow", "tensorflow.compat.v2", "tensorflow.compat.v1")
 
@@ -29,10 +30,8 @@ def wrap_in_tensor(code: Code, remedy: Remedy) -> Fix | None:
     if not (kind and callee and isinstance(function, (*FUNCTIONS, ast.Lambda))):
         return None
     passed: Arguments = {name: (code, value) for name, value in _passed(call, function.args)}
-    dtype = dtype_for(
-        callee, function, passed, remedy.parameter.name, kind, magnitude(code, argument)
-    )
-    if dtype is None:
+    dtype = dtype_for(callee, function, passed, remedy.parameter.name)
+    if dtype is None or (kind is float and "int" in dtype):
         return None
 
     edits = []
@@ -45,7 +44,8 @@ def wrap_in_tensor(code: Code, remedy: Remedy) -> Fix | None:
         edits.append(added)
     span = code.span(argument)
     edits.append(insertion(span.line, span.column, f"{tf}.constant("))
-    edits.append(insertion(span.end_line, span.end_column, f", dtype={tf}.{dtype})"))
+    closing = ")" if dtype == DEFAULT else f", dtype={tf}.{dtype})"
+    edits.append(insertion(span.end_line, span.end_column, closing))
     title = f"Pass {remedy.parameter.name} as a tensor"
     return Fix(title, tuple(edits), adds_import=len(edits) > 2)
 

@@ -88,6 +88,7 @@ class Value:
     is_structure = False  # Iterating over it walks the parts of a model.
     is_large = False
     is_one_sample = False
+    has_one_shape = False  # An array whose dimensions are all written out.
     is_side_by_side = False  # A concatenation along an axis other than the first.
     is_stateful = False  # A layer with weights or random state.
     is_symbolic = False  # A tensor that derives from a Keras Input.

@@ -44,6 +44,16 @@ class Surroundings:
                 found.setdefault(each.path, each)
         return list(found.values())
 
+    def fellow_pages(self, outline: Outline) -> list[Outline]:
+        """Return the other scripts nearby that one framework reruns, with their imports."""
+        title, sources = self._modules.rerun_title(outline), self._modules.sources
+        nearby = self._nearby(outline.path) if title else []
+        folder = os.path.join(os.path.dirname(outline.path), "pages")
+        paths = [p for p in (*nearby, *self._list(folder)[0]) if title and sources.text(p)]
+        pages = [each for each in map(self._modules.outline, paths) if each]
+        pages = [each for each in pages if self._modules.rerun_title(each) == title]
+        return [each for page in pages for each in self._modules.with_imports(page)]
+
     def backends(self, outline: Outline, as_written: str) -> dict[Backend, str]:
         """The back ends that the code sets, each with a file that sets it.
 

@@ -47,7 +47,7 @@ def in_folder(folder: Path) -> list[Declaration]:
         for file in files:
             with suppress(OSError, ValueError, SyntaxError, RecursionError, configparser.Error):
                 if file not in found and file.is_file():
-                    lines = list(reader(_text(file)))
+                    lines = list(reader(text_of(file)))
                     found[file] = _declaration(file, lines)
                     files += [Path(os.path.realpath(file.parent / n)) for n in _included(lines)]
     return list(found.values())
@@ -84,7 +84,7 @@ def _listed(folder: Path) -> list[str]:
         return []
 
 
-def _text(file: Path) -> str:
+def text_of(file: Path) -> str:
     # Names and versions are ASCII. Dropping the other bytes reads any encoding that pip
     # accepts, such as the UTF-16 that `pip freeze >` writes in PowerShell.
     text = file.read_bytes().decode("ascii", errors="ignore").replace("\0", "")
@@ -101,7 +101,7 @@ def _included(lines: Iterable[str]) -> Iterator[str]:
             yield included[1]
 
 
-def _requirements_file(text: str) -> Iterator[str]:
+def requirements_file(text: str) -> Iterator[str]:
     for line in _joined(text).splitlines():
         yield re.split(r"(?:^|\s)#|\s--hash", line)[0].strip()
 
@@ -115,32 +115,32 @@ def _toml_lock(text: str) -> Iterator[str]:
 def _pipfile_lock(text: str) -> Iterator[str]:
     document = json.loads(text)
     for group in ("default", "develop"):
-        yield from _from_table(_table(document, group))
+        yield from from_table(table(document, group))
 
 
 def _pipfile(text: str) -> Iterator[str]:
     document = parse_toml(text)
     for group in ("packages", "dev-packages"):
-        yield from _from_table(_table(document, group))
+        yield from from_table(table(document, group))
 
 
 def _pyproject(text: str) -> Iterator[str]:
     if not MAY_MATTER.search(text):
         return
     document = parse_toml(text)
-    yield from _strings(_table(document, "project").get("dependencies"))
-    yield from _strings(_table(document, "project", "optional-dependencies"))
-    yield from _strings(_table(document, "dependency-groups"))
-    yield from _strings(_table(document, "tool", "uv").get("constraint-dependencies"))
-    poetry = _table(document, "tool", "poetry")
-    for group in (poetry, *_table(poetry, "group").values()):
-        yield from _from_table(_table(group, "dependencies"))
-    yield from _from_table(_table(poetry, "dev-dependencies"))
+    yield from strings(table(document, "project").get("dependencies"))
+    yield from strings(table(document, "project", "optional-dependencies"))
+    yield from strings(table(document, "dependency-groups"))
+    yield from strings(table(document, "tool", "uv").get("constraint-dependencies"))
+    poetry = table(document, "tool", "poetry")
+    for group in (poetry, *table(poetry, "group").values()):
+        yield from from_table(table(group, "dependencies"))
+    yield from from_table(table(poetry, "dev-dependencies"))
 
 
-def _from_table(table: dict[str, Any]) -> Iterator[str]:
+def from_table(packages: dict[str, Any]) -> Iterator[str]:
     """Poetry's and Pipenv's `name = "constraint"` or `name = {version = "constraint"}`."""
-    for name, wanted in table.items():
+    for name, wanted in packages.items():
         for option in wanted if isinstance(wanted, list) else [wanted]:
             constraint = option.get("version", "") if isinstance(option, dict) else option
             for alternative in re.split(r"\|+", str(constraint)):
@@ -168,10 +168,10 @@ def _setup_cfg(text: str) -> Iterator[str]:
     values = [parser.get("options", "install_requires", fallback="")]
     if parser.has_section("options.extras_require"):
         values += parser["options.extras_require"].values()
-    return _requirements_file("\n".join(values))
+    return requirements_file("\n".join(values))
 
 
-def _conda_environment(text: str) -> Iterator[str]:
+def conda_environment(text: str) -> Iterator[str]:
     items = re.findall(r"(?m)^\s*-\s+([^#\n]+)", text)
     return (_from_conda(item.strip().strip("\"'")) for item in items)
 
@@ -201,30 +201,30 @@ def _installed_by(commands: str) -> Iterator[str]:
             yield word if installer.startswith("pip") else _from_conda(word)
 
 
-def _table(document: Any, *keys: str) -> dict[str, Any]:
+def table(document: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         document = document.get(key) if isinstance(document, dict) else None
     return document if isinstance(document, dict) else {}
 
 
-def _strings(value: object) -> Iterator[str]:
+def strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value.strip()
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            yield from strings(item)
 
 
 # Patterns for names in lower case. Where two files contradict each other, the earlier one counts.
 READERS: list[tuple[str, Callable[[str], Iterable[str]]]] = [
     ("uv.lock poetry.lock pdm.lock pylock.toml", _toml_lock),
     ("pipfile.lock", _pipfile_lock),
-    ("requirements.txt constraints.txt", _requirements_file),
+    ("requirements.txt constraints.txt", requirements_file),
     ("pyproject.toml", _pyproject),
     ("pipfile", _pipfile),
     ("setup.cfg", _setup_cfg),
     ("setup.py", _setup_py),
-    ("env*.yml env*.yaml conda*.yml conda*.yaml *env.yml *environment.yml", _conda_environment),
-    ("*requirements*.txt *constraints*.txt *requirements*.in", _requirements_file),
+    ("env*.yml env*.yaml conda*.yml conda*.yaml *env.yml *environment.yml", conda_environment),
+    ("*requirements*.txt *constraints*.txt *requirements*.in", requirements_file),
     ("dockerfile dockerfile.* *.dockerfile containerfile", _dockerfile),
 ]

@@ -75,4 +75,6 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                 f"{model_costs.subject(pattern)} is {model.verb} {{when}}, "
                 f"and {call}() does not free it {reason}"
             )
-            yield model_costs.report(model, pattern, context, text, model_costs.build_once(model))
+            yield model_costs.report(
+                model, pattern, context, text, model_costs.build_once(model, context)
+            )

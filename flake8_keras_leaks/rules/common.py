@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.findings import Remedy
-from flake8_keras_leaks.interpreter.timeline import Event, Place, Role
+from flake8_keras_leaks.inspection import state
+from flake8_keras_leaks.inspection.project import Project
+from flake8_keras_leaks.interpreter.timeline import CallSite, Event, Place, Role
 from flake8_keras_leaks.interpreter.values import Function
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.parsing.modules import Modules
 from flake8_keras_leaks.parsing.outline import Outline
 from flake8_keras_leaks.parsing.surroundings import Surroundings
+from flake8_keras_leaks.project import run_time
 from flake8_keras_leaks.project.costs import Pattern, costs_of
 from flake8_keras_leaks.project.target import Target
 
@@ -55,7 +60,36 @@ class Context:
     @cached_property
     def is_graph_mode(self) -> bool:
         version = self.target.version
-        return (version is not None and version < (2, 0)) or self.mentions(Meaning.GRAPH_MODE)
+        if (version is not None and version < (2, 0)) or self.mentions(Meaning.GRAPH_MODE):
+            return True
+        if not self.mentions(Meaning.SESSION):
+            return False
+        project = Project(self.modules.with_imports(self.outline), self.modules.sources)
+        return state.runs_a_session(project) or (not version and state.needs_tensorflow_1(project))
+
+    @cached_property
+    def project(self) -> Project:
+        """The text of the code that runs in one process with the file."""
+        outlines = (*self.surroundings.fellow_pages(self.outline), *self.in_sight)
+        return Project(list({each.path: each for each in outlines}.values()), self.modules.sources)
+
+    @cached_property
+    def is_seeded(self) -> bool:
+        return state.is_seeded(self.project)
+
+    def call_at(self, call_site: CallSite) -> ast.Call | None:
+        code = self.project.files.get(call_site.module.path)
+        node = code and code.node_at_site(call_site.site)
+        return node if isinstance(node, ast.Call) else None
+
+    def loop_of(self, place: Place) -> ast.AST | None:
+        code = self.project.files.get(place.module.path)
+        return code.node_at_site(place.site) if code and place.site else None
+
+    def requirements_on(self, package: str) -> list[str]:
+        """Return the lines of the project's run-time dependencies that name a package."""
+        root = self.modules.sources.root(self.path)
+        return run_time.requirements_on(package, Path(self.path).parent, Path(root))
 
     def mentions(self, meaning: Meaning) -> bool:
         """Whether the linted file, or one that it imports, uses a name that means so."""
@@ -78,7 +112,7 @@ class Context:
     @cached_property
     def has_global_state(self) -> bool:
         """Whether anything is in sight that clear_session() would reset or break."""
-        state = Meaning.GRAPH_MODE | Meaning.MIXED_PRECISION | Meaning.LIVE_STATE
+        wanted = Meaning.GRAPH_MODE | Meaning.MIXED_PRECISION | Meaning.LIVE_STATE
         blocks = [block for each in self.in_sight for block in each.blocks()]
         spellings = {name for block in blocks for name in (*block.calls, *block.values)}
-        return bool(knowledge.mentioned(spellings) & state)
+        return bool(knowledge.mentioned(spellings) & wanted)

@@ -6,8 +6,12 @@ What works where is in project/costs.py. This module applies that to what the an
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from typing import NamedTuple
 
 from flake8_keras_leaks.findings import RELEASE, Action, Remedy
+from flake8_keras_leaks.inspection import state
+from flake8_keras_leaks.inspection.release_import import release_import
 from flake8_keras_leaks.interpreter.timeline import Effect, Place, Role
 from flake8_keras_leaks.interpreter.values import Kind, reachable
 from flake8_keras_leaks.parsing.outline import BlockKind
@@ -15,6 +19,7 @@ from flake8_keras_leaks.project.costs import Cure, Pattern, possible_cures, sure
 from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.rules.common import Context
 
+ISOLATED = "flake8_keras_leaks.runtime.isolated"
 UNITS = {Role.LOOP: "pass", Role.TRIAL: "trial", Role.SCRIPT: "rerun"}
 IN_A_NEW_THREAD = "W&B sweep run"  # The title of the places whose every pass has its own thread.
 SEVERAL_JOBS = re.compile(r"\bn_jobs\s*=\s*(?!1\b)\S")
@@ -56,52 +61,69 @@ def unit(place: Place) -> str:
     return UNITS.get(place.role, "call")
 
 
-def advice(place: Place, pattern: Pattern, context: Context) -> str:
-    """The way to free a pattern that holds on every version that the target may be."""
-    cure, each = best_cure(place, pattern, context), f"each {unit(place)}"
-    if cure is Cure.CLEAR_SESSION:
-        return f"call keras.backend.clear_session() at the start of {each}"
-    if cure is Cure.CLEAR_CACHES:
-        return f"call jax.clear_caches() at the start of {each}"
-    if cure is Cure.RELEASE:
-        function = _own_releaser(context) or RELEASE
-        return f"call {function}() at the start of {each}"
+class Prescription(NamedTuple):
+    """The advice for a message, and the edits that follow that very advice."""
+
+    advice: str
+    remedies: tuple[Remedy, ...] = ()
+
+
+def prescribe(place: Place, pattern: Pattern, context: Context, maker: str) -> Prescription:
+    """Choose a way to free a pattern that works on every version that the target may be.
+
+    The library's own call comes first, where it is enough and changes no result. `maker` is the
+    library's name that made the model.
+    """
     if pattern is Pattern.GRAPH:
-        return f"call keras.backend.clear_session() before {each}, outside any graph or session"
-    if Cure.CLEAR_SESSION in sure_cures(pattern, context.target):
-        return f"call keras.backend.clear_session() before {each}, minding the state that it resets"
-    return f"run {each} in its own process with flake8_keras_leaks.runtime.isolated"
-
-
-def remedies(place: Place, pattern: Pattern, context: Context, maker: str) -> list[Remedy]:
-    """`maker` is the library's name that made the model."""
-    cure = best_cure(place, pattern, context)
-    if cure is None or _draws_with_a_fixed_seed(place):
-        return []
-    found = [Remedy(Action.CLEAR_SESSION, keras=maker)] if cure is Cure.CLEAR_SESSION else []
-    if cure is Cure.CLEAR_CACHES:
-        return [Remedy(Action.RELEASE, releaser="jax.clear_caches")]
-    if Cure.RELEASE in sure_cures(pattern, context.target):
-        if releaser := _own_releaser(context):
-            found.append(Remedy(Action.RELEASE, releaser=releaser))
-        found.append(Remedy(Action.RELEASE, releaser=RELEASE))
-    return found
-
-
-def best_cure(place: Place, pattern: Pattern, context: Context) -> Cure | None:
-    """The library's own call where it is enough, so that the program gains no dependency."""
-    cures = sure_cures(pattern, context.target)
-    if pattern is Pattern.GRAPH:
-        return None  # Clearing replaces the graph, which other models and sessions may still use.
+        return Prescription(new_graph(place, context, "keras.backend.clear_session"))
+    cures, first = sure_cures(pattern, context.target), f"at the start of each {unit(place)}"
     if Cure.CLEAR_CACHES in cures:
-        return Cure.CLEAR_CACHES
+        remedy = Remedy(Action.RELEASE, releaser="jax.clear_caches")
+        return Prescription(f"call jax.clear_caches() {first}", (remedy,))
+    releases = _releases(context) if Cure.RELEASE in cures else ()
     if Cure.CLEAR_SESSION in cures and not _clearing_disturbs(place, context):
-        return Cure.CLEAR_SESSION
-    return Cure.RELEASE if Cure.RELEASE in cures else None
+        remedy = Remedy(Action.CLEAR_SESSION, keras=maker)
+        return Prescription(f"call keras.backend.clear_session() {first}", (remedy, *releases))
+    if releases:
+        function = releases[0].releaser if len(releases) > 1 else RELEASE
+        return Prescription(f"call {function}() {first}", releases)
+    return Prescription(f"run each {unit(place)} in its own process with {ISOLATED}")
+
+
+def new_graph(place: Place, context: Context, reset: str) -> str:
+    """Return the advice for graph mode. It has no edit, as ops must not outlive their graph.
+
+    `reset` is the function that replaces the default graph, which it cannot do in a `with` block.
+    """
+    each = f"each {unit(place)}"
+    seed = ", and then set a seed for it" if context.is_seeded else ""
+    opened = [*place.timeline.of(Effect.RELEASE, Effect.SESSION_RUN, Effect.BUILD, Effect.LOAD)]
+    is_in_use = any(event.time < place.start for event in opened)
+    if is_in_use or place.role is not Role.LOOP or _is_under_with(place, context):
+        return f"give {each} its own graph and session, under tf.Graph().as_default(){seed}"
+    return f"call {reset}() before {each}{seed}"
+
+
+def _is_under_with(place: Place, context: Context) -> bool:
+    calls = [context.call_at(each) for each in place.caller.path()] if place.caller else []
+    nodes = filter(None, (context.loop_of(place), *calls))
+    return any(state.is_in_a_graph(context.project, each) for each in nodes)
+
+
+def _releases(context: Context) -> tuple[Remedy, ...]:
+    """Return the project's own releaser, if it has one, and then release()."""
+    ours = Remedy(Action.RELEASE, releaser=RELEASE)
+    imported = {each.module.partition(".")[0] for each in context.outline.imports}
+    if "flake8_keras_leaks" not in imported and not context.requirements_on("flake8-keras-leaks"):
+        found = release_import(context.outline, context.in_sight, context.modules.sources)
+        ours = replace(ours, releaser=f"{found.module}.release", copy=found.file)
+        ours = replace(ours, may_be_a_script=found.may_be_a_script)
+    own = _own_releaser(context)
+    return (Remedy(Action.RELEASE, releaser=own), ours) if own else (ours,)
 
 
 def _clearing_disturbs(place: Place, context: Context) -> bool:
-    """It resets global state and automatic names, which other threads may be using just then."""
+    """It restarts seeded sequences, and resets state that other threads may be using just then."""
     in_threads = place.role in (Role.HANDLER, Role.SCRIPT) or place.title == IN_A_NEW_THREAD
     return (
         in_threads
@@ -109,6 +131,7 @@ def _clearing_disturbs(place: Place, context: Context) -> bool:
         or context.sees(SEVERAL_JOBS)
         or context.sees(AUTOMATIC_NAME)
         or _shares_layers(place)
+        or context.is_seeded
         or bool(place.parent and _clearing_disturbs(place.parent, context))
     )
 
@@ -120,15 +143,6 @@ def _shares_layers(place: Place) -> bool:
         part.born < place.start
         and (part.kind in (Kind.LAYER, Kind.MODEL) or part.is_symbolic or part.is_structure)
         for part in reachable(models, since=0)
-    )
-
-
-def _draws_with_a_fixed_seed(place: Place) -> bool:
-    """Such an op keeps its state in the kernel cache, so each pass would draw the same numbers."""
-    return any(
-        (seed := event.arguments.named.get("seed"))
-        and not (seed.is_none or seed.varies & place.bit or event.detail.startswith("stateless"))
-        for event in place.repeated(Effect.OP)
     )
 
 

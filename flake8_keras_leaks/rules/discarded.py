@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role, Timeline
@@ -40,7 +41,9 @@ class Discarded:
 
     @property
     def verb(self) -> str:
-        return self.event.detail if self.is_loaded else "built"
+        weights = self.event.arguments.named.get("weights")
+        is_new = (weights and weights.is_none) or self.event.value.maker.endswith("from_config")
+        return self.event.detail if self.is_loaded and not is_new else "built"
 
     @property
     def runs(self) -> list[Event]:
@@ -49,11 +52,29 @@ class Discarded:
 
     @property
     def is_trained(self) -> bool:
+        return self._is_fitted or bool(self._own_steps)
+
+    @property
+    def is_trained_in_a_trace(self) -> bool:
+        """Only a traced step registers the gradient that holds its graph."""
+        return self._is_fitted or any(each.is_traced for each in self._own_steps)
+
+    @property
+    def _is_fitted(self) -> bool:
         return any(knowledge.method_means(run.detail, Meaning.TRAIN) for run in self.runs)
+
+    @cached_property
+    def _own_steps(self) -> list[Event]:
+        """The applications of an optimizer, in a step of the user's own, that may train it."""
+        place = self.place
+        steps = [each for each in place.events(Effect.APPLY) if each.time > self.event.time]
+        # A step that is known to be for an older model's variables does not train this one.
+        return [each for each in steps if not _is_for_another(each, self.event.value, place)]
 
     @property
     def uses_xla(self) -> bool:
-        return any(option.uses_xla for run in self.runs for option in run.value.options)
+        traced = self.place.events(Effect.CALL_TRACED) if self._own_steps else ()
+        return any(each.uses_xla for run in (*self.runs, *traced) for each in run.value.options)
 
     @property
     def is_always_the_same(self) -> bool:
@@ -62,6 +83,14 @@ class Discarded:
         weights = place.events_on(self.event.value, Effect.LOAD_WEIGHTS)
         arguments = [value for event in (self.event, *weights) for value in event.arguments]
         return not varying(arguments) & place.bit and not place.has(Effect.SAVE)
+
+
+def _is_for_another(step: Event, model: Value, place: Place) -> bool:
+    given = reachable(step.arguments, place.start)
+    variables = [each for each in given if each.is_structure and each.receiver]
+    owners = {each for part in variables if part.receiver for each in part.receiver.options}
+    is_known = bool(owners) and all(each.kind is Kind.MODEL for each in owners)
+    return is_known and model not in reachable(owners, place.start)
 
 
 def discarded_models(timeline: Timeline) -> list[Discarded]:
@@ -89,6 +118,8 @@ def _comes_before(model: Discarded, earlier: Discarded) -> bool:
     """A trained model matters most. The project's own model stands for a package's inside it."""
     if model.is_trained != earlier.is_trained:
         return model.is_trained
+    if earlier.is_loaded and not model.is_loaded and model.runs and model.runs == earlier.runs:
+        return True  # It is loaded if there is a file and else built, so the build stands for both.
     part = earlier.event.value
     is_from_a_package = knowledge.package(part.maker) and not knowledge.is_keras(part.maker)
     return bool(is_from_a_package) and part in reachable([model.event.value], model.place.start)

@@ -22,16 +22,24 @@ function each time, and functions that are kept or cached.
 
 ## Fix safety
 
-Moving the function out of the loop is safe only if it uses nothing but its parameters, and what
-changes among them is a tensor or an array. Otherwise one trace would fix Python values that a new
-trace would read again. It is not moved if it is given a changing Python number or shape.
+The function is [moved out of the loop](../fixes.md#create-it-before-the-loop) only where each pass
+is shown to trace the same graph. That is safe if it reads nothing but its parameters.
 """
 
 from collections.abc import Iterator
 
 from flake8_keras_leaks.findings import Action, Harm, Remedy
+from flake8_keras_leaks.inspection.traces import Trace, trace_of
 from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role, Timeline
-from flake8_keras_leaks.interpreter.values import Container, Kind, Value, Wrapped, varying
+from flake8_keras_leaks.interpreter.values import (
+    Choice,
+    Container,
+    Kind,
+    Value,
+    Wrapped,
+    contents,
+    varying,
+)
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
 from flake8_keras_leaks.rules.common import Context, Report
@@ -39,6 +47,7 @@ from flake8_keras_leaks.rules.common import Context, Report
 CODE = "KLK201"
 SUSPECTS = [Suspect(repeated=[Meaning.FUNCTION | Meaning.BACKEND_FUNCTION])]
 HARM = Harm.RETRACING
+DATA = (Kind.TENSOR, Kind.ARRAY)
 NEED_A_NEW_TRACE = (Kind.VARIABLE, Kind.OPTIMIZER, Kind.LAYER, Kind.METRIC)
 
 
@@ -54,29 +63,55 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             if not _makes_new_state(place):
                 name = "tf.function" if isinstance(function, Wrapped) else "Keras function"
                 cost = "compiled again and keeps memory" if function.uses_xla else "traced again"
+                remedies = _remedies(event, place, context)
                 text = f"a {name} is created {{when}}, so it is {cost} each time; create it once"
-                yield Report(event, place, text, "trace", _remedies(event, place))
+                if isinstance(function, Wrapped) and not remedies:
+                    text += ", and pass it what changes as tensors of one shape"
+                yield Report(event, place, text, "trace", remedies)
             break
 
 
-def _remedies(creation: Event, place: Place) -> tuple[Remedy, ...]:
+def _remedies(creation: Event, place: Place, context: Context) -> tuple[Remedy, ...]:
     """One function keeps a trace for each Python value or shape, where each new one was dropped."""
-    calls = place.events_on(creation.value, Effect.CALL_TRACED)
-    changing = [each for call in calls for each in call.arguments if each.varies & place.bit]
-    if varying(creation.arguments) & place.bit or any(
-        option.kind is Kind.SCALAR or (each.grows | each.counts) & place.bit
-        for each in changing
-        for option in each.options
+    function, code = creation.value, context.project.files.get(creation.call_site.module.path)
+    node, loop = code and code.node_at_site(creation.call_site.site), context.loop_of(place)
+    calls = place.events_on(function, Effect.CALL_TRACED)
+    if not (code and node and loop and calls and isinstance(function, Wrapped)):
+        return ()
+    has_a_signature = "input_signature" in function.settings.named
+    given = [each for call in calls for each in call.arguments]
+    if varying(creation.arguments) & place.bit or not (
+        has_a_signature or all(_has_one_shape(each, place) for each in given)
     ):
         return ()
-    is_plain = bool(calls) and all(map(_is_data, changing))
-    return (Remedy(Action.HOIST, takes_only_tensors=is_plain),)
+    trace = trace_of(context.project, code.statement_of(node), loop, context.is_seeded)
+    is_plain = all(each.kind in DATA for each in contents(given) if not isinstance(each, Container))
+    if trace is Trace.UNPROVED:
+        return ()
+    return (Remedy(Action.HOIST, is_safe=is_plain and trace is Trace.OF_ITS_ARGUMENTS),)
 
 
-def _is_data(value: Value) -> bool:
-    if isinstance(value, Container):
-        return value.is_exact and all(map(_is_data, value.items))
-    return value.kind in (Kind.TENSOR, Kind.ARRAY)
+def _has_one_shape(value: Value, place: Place) -> bool:
+    """Whether every pass gives the same value, or data of the same shape."""
+    if isinstance(value, Container) and value.born >= place.start:
+        return value.is_exact and all(_has_one_shape(each, place) for each in value.items)
+    if isinstance(value, Choice) and value.born >= place.start:
+        return False  # Its one option may stand for all the items of a list.
+    if not value.varies & place.bit or value.has_one_shape:
+        return all(before is not value for before, _ in place.carried)
+    if value.kind not in DATA:
+        return False
+    if [(each.kind, each.born) for each in value.holds] == [(value.kind, value.born)]:
+        return _has_one_shape(value.holds[0], place)  # It is a row of an array or a tensor.
+    sources = [value.origin] if value.origin else value.holds
+    return bool(sources) and all(
+        not each.varies & place.bit or (each is value.origin and _is_a_number_or_data(each, place))
+        for each in sources
+    )
+
+
+def _is_a_number_or_data(value: Value, place: Place) -> bool:
+    return value.kind is Kind.SCALAR or _has_one_shape(value, place)
 
 
 def _is_one_function(function: Wrapped, place: Place) -> bool:

@@ -15,6 +15,10 @@ also prepares the graph again for each new op, so the loop slows down.
 Build the ops once, before the loop, and feed what changes through a placeholder. Then
 `graph.finalize()` makes any new op an error.
 
+If each pass needs another network, call `tf.compat.v1.reset_default_graph()` before it. Inside a
+`with` block of a graph or a session that raises, so give the pass its own graph there. A new graph
+has no seed until you set one.
+
 ## What stays quiet
 
 A loop that only builds or only runs, protos such as `tf.Summary`, one `assign` for each of a
@@ -25,9 +29,11 @@ unit test's loop over its cases.
 from collections.abc import Iterator
 
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Event, Role, Timeline
+from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role, Timeline
+from flake8_keras_leaks.interpreter.values import Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
+from flake8_keras_leaks.rules import cures
 from flake8_keras_leaks.rules.common import Context, Report
 
 CODE = "KLK403"
@@ -50,12 +56,30 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                 continue
             if place.repeated(Effect.SESSION_RUN):
                 if not place.is_released and not _is_in_a_unit_test(event):
-                    text = (
-                        "an op is added to the graph {when}, which also runs a session; build it "
-                        "once, feed it through a placeholder, and call graph.finalize()"
-                    )
+                    text = "an op is added to the graph {when}, which also runs a session; "
+                    text += _advice(place, context)
                     yield Report(event, place, text, "model")  # Clearing for a model cures it too.
                 break
+
+
+def _advice(place: Place, context: Context) -> str:
+    """No placeholder can stand for a variable, so a pass that makes its own needs a new graph."""
+    has_own_session = all(
+        option.born >= place.start or option.kind is not Kind.SESSION
+        for run in place.repeated(Effect.SESSION_RUN)
+        for option in run.value.options
+    )
+    makes_variables = any(
+        each.value.kind is Kind.VARIABLE for each in place.repeated(Effect.CREATE)
+    )
+    if has_own_session and (makes_variables or any(map(_makes_weights, place.repeated(Effect.OP)))):
+        return cures.new_graph(place, context, "tf.compat.v1.reset_default_graph")
+    return "build it once, feed it through a placeholder, and call graph.finalize()"
+
+
+def _makes_weights(op: Event) -> bool:
+    """A pass that runs an initializer has made variables, if only in a library's layers."""
+    return op.detail.endswith(("variables_initializer", "initialize_all_variables"))
 
 
 def _is_in_a_unit_test(event: Event) -> bool:

@@ -17,7 +17,8 @@ model has lookup tables, which the code that loads it does not show.
 
 ## What to do
 
-If every pass loads the same thing, load it once. To train from the same start each time, reset
+If every pass loads the same thing, load it once. If something replaces the file now and then, keep
+the model until the file's modification time changes. To train from the same start each time, reset
 its weights with `set_weights`. For different files, call [`release()`](../runtime.md) at the start
 of each pass. `keras.backend.clear_session()` does as well, except for a model that is trained on
 TensorFlow 2.14 to 2.21. Before 2.16 you can also `load_weights` into one model; on Keras 3 that
@@ -32,20 +33,26 @@ Models that are kept, a cached or lazy loader, a retry loop, and a loop that cle
 
 ## Fix safety
 
-The fixes are unsafe. Moving the load out of the loop reads the file once, even if another program
-changes it, and [`clear_session()` and `release()`](../fixes.md#free-the-model) have side effects.
+The fixes are unsafe. The load is [moved out of the loop](../fixes.md#create-it-before-the-loop)
+where the code is shown to change neither the file nor the model, but another program may. Elsewhere
+the model is [freed](../fixes.md#free-the-model).
 """
 
+import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from flake8_keras_leaks.findings import Action, Harm, Remedy
+from flake8_keras_leaks.inspection.invariance import Invariance
+from flake8_keras_leaks.inspection.models import Use
+from flake8_keras_leaks.inspection.project import arguments_of, last_name
 from flake8_keras_leaks.interpreter.timeline import Effect, Place, Role, Timeline
 from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.rules import cures, model_costs
 from flake8_keras_leaks.rules.common import Context, Report
 from flake8_keras_leaks.rules.discarded import MAKING_A_MODEL, Discarded, discarded_models
+from flake8_keras_leaks.rules.reloading import UNTIL_IT_CHANGES, reuse_of
 
 CODE = "KLK103"
 SUSPECTS = MAKING_A_MODEL
@@ -59,25 +66,49 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         place = model.place
         if place.role is not Role.LOOP or not model.is_loaded or cures.is_released(place, context):
             continue
-        is_same = model.is_always_the_same and not _may_load_another(place, context)
         is_heavy = model.event.effect is Effect.LOAD and not _keeps_nothing(model, context)
         pattern = model_costs.pattern_of(model, context) if is_heavy or model.is_trained else None
-        hoist = [Remedy(Action.HOIST)] if is_same and not model.is_trained else []
-        once = _once(model, is_same, context)
+        is_same = model.is_always_the_same and not _may_load_another(place, context)
+        once, hoist = _once(model, is_same, context)
         text = f"a model is {model.verb} {{when}}"
+        is_slow = context.target.backend is Backend.TENSORFLOW or (is_same and not model.is_trained)
         if pattern:
             report = model_costs.report(model, pattern, context, f"{text} and never released", once)
             yield replace(report, remedies=(*hoist, *report.remedies))
-        elif once and (hoist or context.target.backend is Backend.TENSORFLOW):
+        elif once and is_slow:
             yield model_costs.plain_report(model, f"{text}, which is slow; {once}", *hoist)
 
 
-def _once(model: Discarded, is_same: bool, context: Context) -> str:
+def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[Remedy]]:
+    """Return the advice on how to do without a new model, if there is a way, and its edit."""
     if model.verb == "cloned" and not model.is_trained:
-        return "clone it once and set its weights"
+        return "clone it once and set its weights", []
     if model.verb == "loaded" and not is_same:
-        return "" if context.has_keras_3 else "load_weights into one model"
-    return model_costs.build_once(model)
+        return "" if context.has_keras_3 else "load_weights into one model", []
+    once, loop = model_costs.build_once(model, context), context.loop_of(model.place)
+    if not (once and is_same and loop):
+        return once, []
+    project = context.project
+    repeated = project.reach([loop])
+    reuse = reuse_of(model, repeated, context)
+    calls = [each for each in repeated if isinstance(each, ast.Call)]
+    # A loop that waits may well be there to pick up what another program has written.
+    waits = isinstance(loop, ast.While) or any(last_name(each) == "sleep" for each in calls)
+    if model.verb == "loaded" and (reuse.file is not Use.READ or waits):
+        return "" if model.is_trained else UNTIL_IT_CHANGES, []
+    if model.is_trained:
+        return once, []
+    if reuse.model is Use.CHANGED:
+        return f"{once} and reset its weights", []
+    load = context.call_at(model.event.call_site)
+    is_proved = (
+        load
+        and model.verb == "loaded"
+        and reuse == (Use.READ, Use.READ)
+        and not any(map(project.is_opaque, calls))
+        and all(Invariance(project, repeated).holds(each, True) for each in arguments_of(load))
+    )
+    return once, [Remedy(Action.HOIST)] if is_proved else []
 
 
 def _may_load_another(place: Place, context: Context) -> bool:

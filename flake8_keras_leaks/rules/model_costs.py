@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator
 
 from flake8_keras_leaks.findings import Remedy
 from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role
 from flake8_keras_leaks.interpreter.values import Kind, Value, constant, reachable, varying
-from flake8_keras_leaks.parsing.nodes import names_in
+from flake8_keras_leaks.parsing.nodes import Site, names_in
 from flake8_keras_leaks.project.costs import Pattern
 from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.rules import cures
@@ -31,7 +32,7 @@ def pattern_of(model: Discarded, context: Context) -> Pattern | None:
         pattern = Pattern.GRAPH
     elif model.uses_xla:
         pattern = Pattern.XLA
-    elif model.is_trained:
+    elif model.is_trained_in_a_trace:
         pattern = Pattern.SWISH if _has_swish(model) else Pattern.TRAINED
     else:
         is_application = model.event.call_site.name[:1].isupper()
@@ -47,8 +48,7 @@ def report(
     model: Discarded, pattern: Pattern, context: Context, text: str, once: str = ""
 ) -> Report:
     """`text` says what is wrong, and `once` how to do without a new model, if there is a way."""
-    advice = cures.advice(model.place, pattern, context)
-    remedies = cures.remedies(model.place, pattern, context, model.event.value.maker)
+    advice, remedies = cures.prescribe(model.place, pattern, context, model.event.value.maker)
     return plain_report(model, f"{text}; {advice}{f', or {once}' if once else ''}", *remedies)
 
 
@@ -56,10 +56,10 @@ def plain_report(model: Discarded, text: str, *remedies: Remedy) -> Report:
     return Report(model.event, model.place, text, "model", remedies)
 
 
-def build_once(model: Discarded) -> str:
+def build_once(model: Discarded, context: Context) -> str:
     """Empty where one model cannot stand for them all."""
     place = model.place
-    if place.role is Role.TRIAL or _may_change_its_architecture(model):
+    if place.role is Role.TRIAL or _is_chosen(model, context) or _has_changing_parts(model):
         return ""
     made = {"built": "build", "loaded": "load", "cloned": "clone"}[model.verb]
     if place.repeated(Effect.SEED) and not model.is_loaded:
@@ -120,7 +120,7 @@ def _is_suggested(value: Value) -> bool:
     return value.attribute in ("suggest_int", "Int")  # Optuna's, and KerasTuner's.
 
 
-def _may_change_its_architecture(model: Discarded) -> bool:
+def _has_changing_parts(model: Discarded) -> bool:
     place = model.place
     for event in _parts(model):
         named = event.arguments.named
@@ -135,6 +135,28 @@ def _may_change_its_architecture(model: Discarded) -> bool:
         if inner is not place and inner and inner.iterable and inner.iterable.varies & place.bit:
             return True  # The number of layers changes.
     return False
+
+
+def _is_chosen(model: Discarded, context: Context) -> bool:
+    """Whether a branch, or a table of builders, chooses among models or among their layers."""
+    place, own = model.place, model.event
+    made = place.repeated(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
+    parts = {part for each in made for part in reachable(each.value.holds, place.start)}
+    others = [e for e in made if e is not own and e.value not in parts and not e.value.is_wired]
+    depth = place.caller.depth if place.caller else 0
+
+    def origin(event: Event) -> list[Site]:
+        return [each.site for each in event.call_site.path()[depth : depth + 1]]
+
+    def branches(event: Event) -> set[ast.AST]:
+        calls = filter(None, map(context.call_at, event.call_site.path()))
+        around = (each for call in calls for each in context.project.ancestors(call))
+        return {each for each in around if isinstance(each, ast.If | ast.IfExp | ast.Match)}
+
+    if any(origin(e) == origin(own) or e.conditional & own.conditional & place.bit for e in others):
+        return True
+    optional = (each for each in _parts(model) if each.conditional & place.bit)
+    return any(branches(each) - branches(own) for each in optional)
 
 
 def _is_a_shape(value: Value, place: Place) -> bool:

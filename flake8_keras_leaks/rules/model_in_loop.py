@@ -59,4 +59,6 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             continue
         if pattern := model_costs.pattern_of(model, context):
             text = f"{model_costs.subject(pattern)} is built {{when}} and never released"
-            yield model_costs.report(model, pattern, context, text, model_costs.build_once(model))
+            yield model_costs.report(
+                model, pattern, context, text, model_costs.build_once(model, context)
+            )

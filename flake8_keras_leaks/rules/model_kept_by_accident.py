@@ -23,12 +23,13 @@ Models that are also kept on purpose, or that are used later through what holds 
 
 ## Fix safety
 
-Keeping `.history` is offered where the file reads nothing else of the kept objects. It is unsafe,
-because another file may read them too.
+Keeping `.history` is offered where [every reader is known](../fixes.md#keep-only-the-figures), and
+reads nothing else. It is unsafe, because code out of sight may read the kept objects too.
 """
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from flake8_keras_leaks.findings import Action, Harm, Remedy
 from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Timeline
@@ -85,8 +86,23 @@ def _holders(keep: Event, place: Place, context: Context) -> Iterator[Report]:
             is_stored or method_means(keep.call_site.name, Meaning.ADDS)
         )
         is_bare = is_history and any(each.options == (holder,) for each in keep.arguments)
-        remedies = (Remedy(Action.KEEP_HISTORY),) if is_bare and not is_stored else ()
+        has_a_fix = is_bare and not is_stored and not _is_shared(keep.value.name, context)
+        remedies = (Remedy(Action.KEEP_HISTORY),) if has_a_fix else ()
         yield Report(keep if is_a_call else run, place, text, "kept", remedies)
+
+
+def _is_shared(name: str, context: Context) -> bool:
+    """Whether another file may read a global of this name."""
+    others = [each for each in context.in_sight if each.path != context.path]
+    stem = Path(context.path).stem
+    importers = [
+        o for o in others if any(stem in (*i.module.split("."), i.member) for i in o.imports)
+    ]
+    return any(
+        any(name in each.block.words for each in other.statements)
+        or any(name == each.member for each in other.imports)
+        for other in importers
+    )
 
 
 def _is_new_and_dropped(model: Value, place: Place) -> bool:

@@ -17,7 +17,8 @@ enough.
 ## What to do
 
 Load the model once at start-up, or cache the loader with `functools.cache` or
-`st.cache_resource`. If each call must train a new model, call [`release()`](../runtime.md) first.
+`st.cache_resource`. If the program replaces the file, make its modification time a part of the
+cache's key. If each call must train a new model, call [`release()`](../runtime.md) first.
 Unlike `clear_session()`, it does not disturb the requests that other threads are serving.
 
 On a GPU, Keras 3 compiles with XLA by default, and nothing within the process frees what XLA has
@@ -31,8 +32,9 @@ process is replaced after each task by `worker_max_tasks_per_child=1`; any such 
 
 ## Fix safety
 
-A handler that trains gets a call of `release()`, which is unsafe for its
-[side effects](../fixes.md#free-the-model).
+A handler that only runs a model from a fixed path gets a
+[cached loader](../fixes.md#cache-the-loader). That is unsafe, because another program may replace
+the file. One that trains gets a call of [`release()`](../fixes.md#free-the-model).
 """
 
 import re
@@ -42,7 +44,7 @@ from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.interpreter.values import reachable
 from flake8_keras_leaks.project.costs import Cure, sure_cures
-from flake8_keras_leaks.rules import cures, model_costs
+from flake8_keras_leaks.rules import caching, cures, model_costs
 from flake8_keras_leaks.rules.common import Context, Report
 from flake8_keras_leaks.rules.discarded import HANDLERS, MAKING_A_MODEL, Discarded, discarded_models
 
@@ -63,17 +65,19 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         pattern = model_costs.pattern_of(model, context) if model.is_trained else None
         if place.role is Role.SCRIPT:
             if place.has(Effect.RENDER):  # Else it is a module that a page imports, and runs once.
-                cache = "make it in a function under @st.cache_resource"
+                advice, remedies = caching.prescribe(model, context)
                 if pattern and Cure.CLEAR_SESSION not in sure_cures(pattern, context.target):
-                    cache += f", or {cures.advice(place, pattern, context)}"
-                yield model_costs.plain_report(model, f"{text}; {cache}")
+                    advice += f", or {cures.prescribe(place, pattern, context, '').advice}"
+                yield model_costs.plain_report(model, f"{text}; {advice}", *remedies)
         elif _is_only_stored(model) or _gets_a_new_process(model, context):
             continue
         elif pattern:
-            yield model_costs.report(model, pattern, context, text, model_costs.build_once(model))
+            yield model_costs.report(
+                model, pattern, context, text, model_costs.build_once(model, context)
+            )
         elif not model.is_trained:
-            advice = f"{'load' if model.is_loaded else 'build'} it once at start-up, or cache it"
-            yield model_costs.plain_report(model, f"{text}; {advice}")
+            advice, remedies = caching.prescribe(model, context)
+            yield model_costs.plain_report(model, f"{text}; {advice}", *remedies)
 
 
 def _gets_a_new_process(model: Discarded, context: Context) -> bool:

@@ -21,7 +21,8 @@ a loop of fewer than ten passes.
 
 ## Fix safety
 
-Wrapping the number is unsafe: inside the function it is then a tensor with a fixed dtype.
+The number is [wrapped](../fixes.md#pass-a-tensor) only where the code shows its dtype. That is
+unsafe, because a new value no longer runs the function's Python again.
 """
 
 from collections.abc import Iterator
@@ -47,7 +48,9 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                 "trace each time; pass a tensor"
             )
             callee, key, argument = passed.function.callee, passed.key, None
-            if isinstance(callee, Function) and passed.parameter:
+            # Under a policy, a model's dtype is not the one that its code shows.
+            is_shown = not context.mentions(Meaning.MIXED_PRECISION)
+            if isinstance(callee, Function) and passed.parameter and is_shown:
                 is_bound = callee.owner and passed.function.binding != "staticmethod"
                 key = key - 1 if is_bound and isinstance(key, int) else key
                 argument = key, passed.parameter, callee

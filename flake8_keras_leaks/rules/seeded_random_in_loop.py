@@ -13,7 +13,10 @@ TensorFlow caches one kernel for each seed, and under a global seed it gives eac
 ## What to do
 
 Draw from one `tf.random.Generator`, or on Keras 3 from `keras.random` with a `SeedGenerator`. If
-each pass needs a seed of its own, use a stateless op with `seed=[0, step]`.
+each pass needs a seed of its own, use a stateless op with `seed=[0, step]`. Either draws other
+numbers than before. To keep the numbers, run each batch of passes under
+[`@isolated`](../runtime.md#isolated). `release()` does not help: it leaves the kernels of random
+ops alone, because a seed that comes again has to find its kernel.
 
 ## What stays quiet
 
@@ -28,6 +31,8 @@ from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.interpreter.values import Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
+from flake8_keras_leaks.project.costs import Cure
+from flake8_keras_leaks.rules import cures
 from flake8_keras_leaks.rules.common import Context, Report
 
 CODE = "KLK501"
@@ -43,8 +48,9 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             calls *= place.passes or FEWEST_CALLS
             if place.iterable and place.iterable.kind is Kind.TENSOR and place.iterable.origin:
                 break  # A range over a tensor is written for AutoGraph.
-            if place.has(Effect.SEED) or place.is_released or context.is_graph_mode:
-                break  # Seeding again empties the cache, as clearing does.
+            is_cleared = place.is_released and cures.attempts(place) - {Cure.RELEASE}
+            if place.has(Effect.SEED) or is_cleared or context.is_graph_mode:
+                break  # Seeding again empties the cache, as clearing does. release() does not.
             if event.detail and not event.value.counts & place.bit:
                 calls = 1  # These passes share a seed.
             elif calls >= FEWEST_CALLS and event.detail:

@@ -84,8 +84,7 @@ def _report(creation: Event, fit: Event, place: Place, context: Context) -> Repo
     text = f"a new data source is made for the same model's fit {{when}}, and {cost}; "
     text += "fit once on one source, or use train_on_batch"
     # In graph mode, clearing would take the model's graph away.
-    if context.is_graph_mode or not cures.best_cure(place, Pattern.NEW_SOURCE, context):
+    advice, remedies = cures.prescribe(place, Pattern.NEW_SOURCE, context, fit.value.maker)
+    if context.is_graph_mode or not remedies:
         return Report(creation, place, text)
-    text += f", or {cures.advice(place, Pattern.NEW_SOURCE, context)}"
-    remedies = cures.remedies(place, Pattern.NEW_SOURCE, context, fit.value.maker)
-    return Report(creation, place, text, remedies=tuple(remedies))
+    return Report(creation, place, f"{text}, or {advice}", remedies=remedies)

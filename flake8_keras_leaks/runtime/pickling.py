@@ -10,7 +10,7 @@ import marshal
 import pickle
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import randomness
@@ -76,7 +76,9 @@ def _reduce_keras(value: Any) -> tuple[Any, ...] | None:
             *(getattr(each, "activation", None) for each in layers),
             *(getattr(value, name, None) for name in ("loss", "optimizer")),
         ]
-        definitions = (each if hasattr(each, "__name__") else type(each) for each in parts)
+        definitions: Iterator[Any] = (
+            each if hasattr(each, "__name__") else type(each) for each in parts
+        )
         custom = {
             each.__name__: each
             for each in definitions

@@ -83,7 +83,7 @@ class _CallersState:
         if name not in self._modules and name not in library_state.PACKAGES:
             return None
         others = [each for each in sys.meta_path if not isinstance(each, _CallersState)]
-        spec = next(filter(None, (each.find_spec(name, path) for each in others)), None)
+        spec: Any = next(filter(None, (each.find_spec(name, path) for each in others)), None)
         # A process that the function has forked must not use the connection.
         if spec and spec.has_location and os.getpid() == self._process:
             spec.loader.exec_module = self.catching_up()(spec.loader.exec_module)

@@ -109,6 +109,8 @@ def test_json_fields(project):
             "title": "Call clear_session() at the start of each pass",
             "safe": False,
             "edits": [{**edit, "text": "    keras.backend.clear_session()\n"}],
+            "other_file": None,
+            "creates": None,
         },
     }
 

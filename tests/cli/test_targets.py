@@ -214,11 +214,3 @@ def test_the_back_end_on_the_command_line_wins(project):
     files = {"train.py": ON_JAX + CLEARS}
     assert said(project, files, "--backend=torch") == "Keras on PyTorch, from the command line"
     assert (project.codes(), project.codes("--backend=torch")) == (["KLK108"], [])
-
-
-@pytest.mark.parametrize(("version", "needs_us"), [("2.19", True), ("2.22", False)])
-def test_a_fix_says_when_the_program_now_needs_this_package(project, version, needs_us):
-    project.write({"train.py": CLEARS.replace("keras.backend.clear_session()", "pass")})
-    result = project.check("--fix", "--unsafe-fixes", f"--tensorflow={version}")
-    assert result.exit_code == 0
-    assert ("needs flake8-keras-leaks installed" in result.stderr) == needs_us

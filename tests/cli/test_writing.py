@@ -137,12 +137,13 @@ def test_a_signal_waits_for_the_end_of_a_write(project, number, status):
 
 
 def test_a_file_that_is_saved_during_its_fix_is_left_alone(project, monkeypatch):
-    def save_meanwhile(*_):
+    def save_meanwhile(fixer, path):
+        fix(fixer, path)
         project.write({"a.py": "saved"})
-        return HOISTED.encode()
 
+    fix = run.Fixer.fix
     project.write({"a.py": RETRACE})
-    monkeypatch.setattr(run, "fixed_bytes", save_meanwhile)
+    monkeypatch.setattr(run.Fixer, "fix", save_meanwhile)
     assert (project.check("--fix").exit_code, project.read("a.py")) == (2, "saved")
 
 

@@ -19,7 +19,7 @@ from flake8_keras_leaks.confirm.judging import judge
 from flake8_keras_leaks.confirm.program import Invocation
 from flake8_keras_leaks.confirm.recording import Recording
 from flake8_keras_leaks.findings import Finding, Repeater, Span
-from flake8_keras_leaks.fixes.code import Code
+from flake8_keras_leaks.inspection.code import Code
 
 KIB, MIB = 1024, 1024 * 1024
 SAFETY = (120, 2048 * MIB)  # A program that is not stopped must not take the machine with it.

@@ -2,7 +2,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from flake8_keras_leaks.cli.checker import Checker, Options
-from flake8_keras_leaks.cli.fixing import fixed_bytes
+from flake8_keras_leaks.cli.fixing import Fixer
 from flake8_keras_leaks.engine import Linter
 from flake8_keras_leaks.project.target import NEWEST_MEASURED
 
@@ -18,7 +18,16 @@ def fixed(
     """As `keras-leaks check --fix` leaves it."""
     Path(folder, "setup.cfg").touch()
     checker = Checker(Options(tensorflow=tensorflow, backend=backend))
-    return fixed_bytes(source.encode(), Path(folder, name), checker, unsafe).decode()
+    fixer, path = Fixer(checker, unsafe), Path(folder, name)
+    fixer.old[path] = source.encode()
+    fixer.fix(path)
+    return fixer.new.get(path, source.encode()).decode()
+
+
+def with_the_package(folder):
+    """A fix then imports release() from the package, and writes no copy."""
+    Path(folder, "requirements.txt").write_text("flake8-keras-leaks")
+    return folder
 
 
 def assert_fix(patch, folder, *, safe=False, tensorflow=NEWEST_MEASURED):

@@ -205,11 +205,6 @@ UNFIXED = {
             model.compile("adam", "mse", jit_compile=True)
             model.fit(x, y)
     """,
-    "an op with a fixed seed, which would draw the same on each pass": """
-        import keras, tensorflow as tf
-        for width in range(100):
-            keras.Sequential([keras.layers.Dense(width)]).fit(tf.random.normal((8, 2), seed=1), y)
-    """,
 }
 
 

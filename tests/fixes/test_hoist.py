@@ -56,27 +56,22 @@ UNSAFE = {
             )  #-
             print(model.predict(batch))
     """,
-    "a function whose argument may be a Python number": """
-        import tensorflow as tf
-        twice = tf.function(lambda x: x * 2)  #+
-        for batch in batches:
-            twice = tf.function(lambda x: x * 2)  #-
-            print(twice(batch))
+    "a function that reads a constant": """
+        import numpy as np, tensorflow as tf
+        RATE = 0.5
+        scale = tf.function(lambda x: x * RATE)  #+
+        for step in range(100):
+            scale = tf.function(lambda x: x * RATE)  #-
+            print(scale(np.random.rand(8, 2)))
     """,
-    "a function whose tracing has a side effect": """
-        import tensorflow as tf
-        show = tf.function(lambda x: print(x))  #+
-        for batch in batches:
-            show = tf.function(lambda x: print(x))  #-
-            show(batch)
-    """,
-    "a function that reads what another function may change": """
-        import tensorflow as tf
-        scale = tf.function(lambda x: x * config.rate)  #+
-        for batch in batches:
-            scale = tf.function(lambda x: x * config.rate)  #-
-            print(scale(batch))
-    """,
+    "a load whose model goes to a helper that only runs it": """
+        import keras, os
+        def score(net, rows): return net.predict(rows)
+        model = keras.models.load_model(PATH, compile=False)  #+
+        for name in os.listdir("rows"):
+            model = keras.models.load_model(PATH, compile=False)  #-
+            print(score(model, name))
+    """.replace("PATH", "'m.keras'"),
 }
 
 
@@ -92,6 +87,7 @@ def test_unsafe(tmp_path, patch):
 
 LOAD = "it = keras.models.load_model(path)\n"
 WRAP = "it = tf.function(lambda x: x * rate)\n"
+BY_CONFIG = "it = tf.function(lambda x: x * config['rate'])\n"
 STAYS = {
     "the path changes": f"path = f'{{step}}.keras'\n{LOAD}it.predict(x)",
     "the path is looked up": "it = keras.models.load_model(latest(path))\nit.predict(x)",
@@ -118,19 +114,56 @@ STAYS = {
     "a list that it reads grows": f"{WRAP}it(x)\nrate.append(1)",
     "layers are unfrozen": f"{WRAP}it(x)\nlayer.trainable = True",
     "the name is read first": f"print(it)\n{WRAP}it(x)",
+    "a helper changes the weights": f"{LOAD}prune(it)\nit.predict(x)",
+    "it is called in training mode": f"{LOAD}it(x, training=True)",
+    "a helper saves over the file": f"refresh()\n{LOAD}it.predict(x)",
+    "unknown code runs": f"{LOAD}it.predict(company.next_batch())",
+    "a helper changes what it reads": f"{BY_CONFIG}it(x)\ndecay()",
+    "a helper changes it by another name": f"{BY_CONFIG}it(x)\nhalve(config)",
+    "a helper rebinds what it reads": f"{WRAP}it(x)\nanneal()",
+    "tracing draws a number": "it = tf.function(lambda x: x + np.random.rand())\nit(x)",
+    "a helper that it calls does": "it = tf.function(lambda x: x + jitter())\nit(x)",
+    "an object that it calls may": "it = tf.function(lambda x: x + rng.normal())\nit(x)",
+    "it has a random op": "it = tf.function(lambda x: x + tf.random.normal([]))\nit(x)",
+    "tracing prints": "it = tf.function(lambda x: print(x))\nit(x)",
+    "the argument is unknown": "it = tf.function(lambda x: x * 2)\nit(batches[step])",
+    "the rows differ in length": "it = tf.function(lambda x: x * 2)\nfor row in ragged: it(row)",
     "it shares its line": "a = step; it = tf.function(lambda x: x)\nit(x)",
 }
 
 
-@pytest.mark.parametrize("body", STAYS.values(), ids=STAYS)
-def test_stays_in_the_loop(tmp_path, body):
-    source = dedent("""
-        import keras, os, time, tensorflow as tf
-        path, rate = settings()
+def in_a_loop(body):
+    return dedent("""
+        import company, keras, os, time, numpy as np, tensorflow as tf
+        path = "model.keras"
+        rate = 0.5
+        config = {"rate": 1.0}
+        rng = np.random.default_rng()
+        x = np.ones((4, 2))
+        ragged = [np.ones(n) for n in range(50)]
+        def prune(net):
+            for weight in net.weights: weight.assign(weight * 0.9)
+        def refresh(): os.replace("next.keras", path)
+        def decay(): config["rate"] /= 2
+        def halve(options): options["rate"] /= 2
+        def jitter(): return np.random.rand()
+        def anneal():
+            global rate
+            rate /= 2
         def train(model): model.fit(x, y)
         def scaled(x): return x * rate
         for step in range(100):
     """) + indent(f"{body}\n", "    ")
+
+
+@pytest.mark.parametrize("body", [f"{LOAD}it.predict(x)", f"{WRAP}it(x)", f"{BY_CONFIG}it(x)"])
+def test_the_loop_below_is_no_obstacle_by_itself(tmp_path, body):
+    assert "\nit = " in fixed(in_a_loop(body), tmp_path)
+
+
+@pytest.mark.parametrize("body", STAYS.values(), ids=STAYS)
+def test_stays_in_the_loop(tmp_path, body):
+    source = in_a_loop(body)
     lines = fixed(source, tmp_path).splitlines(keepends=True)
     without_freeing = (line for line in lines if not re.search("clear_session|release", line))
     assert "".join(without_freeing) == source

@@ -1,7 +1,5 @@
 import pytest
 
-from flake8_keras_leaks.cli.checker import Checker, Options
-from flake8_keras_leaks.cli.fixing import fixed_bytes
 from tests.cli.support import notebook
 from tests.fixes.support import assert_no_fix, codes, fixed
 
@@ -26,6 +24,7 @@ ASSIGN = "kept[run] = model.fit(x, y)§"
         ("list()", APPEND, "for history in kept:\n    plot(history¶)"),
         ("[]", APPEND, "for n, h in enumerate(kept, 1): plot(h¶)\nfor h in kept: plot(h¶)"),
         ("[]", APPEND, "def best(): return min(h¶['loss'][-1] for h in kept)"),
+        ("[]", APPEND, "def report():\n    global kept\n    print(kept[0]¶)"),
         ("{}", ASSIGN, "for name, h in kept.items(): plot(name, h¶)"),
         ("{}", ASSIGN, "print([h¶ for h in kept.values()])"),
     ],
@@ -47,6 +46,8 @@ def test_fixes(tmp_path, start, keep, read):
         ("[]", APPEND, "for h in kept: pass\nprint(h.history)"),
         ("[]", APPEND, "for h in kept[1:]: plot(h.history)"),
         ("[]", APPEND, "kept.append(other)\nprint(kept[0].history)"),
+        ("[]", APPEND, "def report():\n    global kept\n    print(kept[0].epoch)"),
+        ("[]", APPEND, "print(globals()['kept'][0].history)"),
         ("[first]", APPEND, "for h in kept: plot(h.history)"),
         ("[]", "row = run, model.fit(x, y); kept.append(row)", ""),
         ("[]", "c = keras.callbacks.History(); model.fit(x, callbacks=[c]); kept.append(c)", ""),
@@ -59,7 +60,21 @@ def test_offers_no_fix_where_more_than_the_figures_may_be_read(tmp_path, start, 
 def test_a_later_cell_is_not_edited_and_still_works(tmp_path):
     loop = PROGRAM.format(start="[]", keep="kept.append(model.fit(x, y))", read="")
     read = "plot(kept[0].history)"
-    data = notebook(loop, read).encode()
-    after = fixed_bytes(data, tmp_path / "a.ipynb", Checker(Options(tensorflow=(2, 22))), True)
-    assert b"kept.append(SimpleNamespace(history=model.fit(x, y).history))" in after
-    assert b"from types import SimpleNamespace" in after and read.encode() in after
+    after = fixed(notebook(loop, read), tmp_path, name="a.ipynb")
+    assert "kept.append(SimpleNamespace(history=model.fit(x, y).history))" in after
+    assert "from types import SimpleNamespace" in after and read in after
+
+
+@pytest.mark.parametrize(
+    "read", ["!echo {kept[0].history}", "%store kept", "%%R -i kept\nplot(kept)"]
+)
+def test_a_command_or_a_magic_may_read_anything(tmp_path, read):
+    loop = PROGRAM.format(start="[]", keep="kept.append(model.fit(x, y))", read="")
+    assert fixed(notebook(loop, read), tmp_path, name="a.ipynb") == notebook(loop, read)
+
+
+def test_another_file_may_read_anything(tmp_path):
+    source = PROGRAM.format(start="[]", keep="kept.append(model.fit(x, y))", read="")
+    (tmp_path / "train.py").write_text(source)
+    (tmp_path / "report.py").write_text("import train\nprint(train.kept[0].history)")
+    assert_no_fix(source, tmp_path)

@@ -6,8 +6,9 @@ from flake8_keras_leaks.cli.checker import Checker
 from flake8_keras_leaks.findings import not_analysed
 from flake8_keras_leaks.project import versions
 from tests.fixes.support import assert_fix, assert_no_fix, fixed
+from tests.rules.snippets import lint
 
-IMPORT = "from flake8_keras_leaks.runtime import release"
+IMPORT = "from keras_release import release"
 TRAINS = """\
 import keras
 for width in range(100):
@@ -28,6 +29,18 @@ for width in range(100):
 def test_clearing_is_inserted_only_where_it_frees_the_model(tmp_path, monkeypatch, version, call):
     monkeypatch.setattr(versions, "active_environments", list)
     assert fixed(TRAINS, tmp_path, tensorflow=version).splitlines()[-2] == f"    {call}"
+
+
+@pytest.mark.parametrize("before", ["", "tf.random.set_seed(0)", "tf.random.shuffle(rows, 42)"])
+@pytest.mark.parametrize("version", [(2, 9), (2, 13), (2, 19), (2, 22)])
+def test_the_message_advises_the_call_that_the_fix_makes(tmp_path, version, before):
+    source = f"import tensorflow as tf\n{before}\n{TRAINS}"
+    [finding] = lint(tmp_path, {"train.py": source}, tensorflow=version)
+    result = fixed(source, tmp_path, tensorflow=version)
+    for call in ("clear_session()", "release()"):
+        assert (call in finding.message) == (call in result)
+    assert ("clear_session" in result) == (not before and version != (2, 19))
+    assert ("isolated" in finding.message) == (result == source)
 
 
 def test_release_is_not_inserted_where_it_is_not_proved(tmp_path):
@@ -91,6 +104,10 @@ DISTURBED = {
     "a layer from before": ("shared = Dense(8)", "[shared, Dense(1)]"),
     "another model's layers": ("base = keras.Sequential([Dense(8)])", "[*base.layers, Dense(1)]"),
     "an automatic name": ('METRIC = "val_auc_%d"', "[Dense(1)]"),
+    "a global seed": ("keras.utils.set_random_seed(0)", "[Dense(1)]"),
+    "Python's seed, which Keras draws on": ("__import__('random').seed(0)", "[Dense(1)]"),
+    "an op's seed": ("noise = lambda: tf.random.normal((8, 2), seed=1)", "[Dense(1)]"),
+    "a layer's seed by position": ("", "[Dense(1), keras.layers.Dropout(0.5, None, 7)]"),
     "threads": ("study.optimize(objective, n_jobs=4)", "[Dense(1)]"),
     "swish, which clearing does not free": ("", '[Dense(1, "swish")]'),
     "the name of clear_session is taken": ("del keras; def_ = clear_session = 1", "[Dense(1)]"),
@@ -145,10 +162,10 @@ def test_a_releaser_in_the_same_file_needs_no_import(tmp_path):
 
 def test_a_fix_that_would_add_a_finding_is_not_made(tmp_path, monkeypatch):
     """The rules withhold the fixes that are known to do so, so the linter is made to object."""
-    lint = Checker._lint
+    real = Checker._lint
 
     def objecting(checker, document):
-        found = lint(checker, document)
+        found = real(checker, document)
         return found + [objection] * ("bad:\n    keras.backend" in document.code.source)
 
     source = dedent("""\

@@ -5,6 +5,7 @@ import sys
 import pytest
 from lsprotocol import types as lsp
 
+from flake8_keras_leaks.project import release_copy
 from tests.cli.support import CLEARED, HOISTED, LEAK, RETRACE, TWO_FILES
 from tests.integration.editor import OUR_SERVER, Editor, applied, uri
 
@@ -63,6 +64,15 @@ def test_quick_fixes(editor):
             assert editor.actions("a.py", 0) == []
             assert editor.actions("a.py", line, only=[lsp.CodeActionKind.SourceFixAll]) == []
             assert editor.edit("a.py", applied(noqa, text)) == []
+
+
+def test_a_quick_fix_creates_the_copy_of_release(editor, project):
+    project.write({"requirements.txt": "tensorflow==2.19.0"})
+    editor.open("a.py", "import keras\nfor n in range(9):\n    keras.Sequential().fit(x)\n")
+    create, copy, own = editor.actions("a.py", 2)[0].edit.document_changes
+    assert create.uri == copy.text_document.uri == (project.root / "keras_release.py").as_uri()
+    assert [each.new_text for each in copy.edits] == [release_copy.text()]
+    assert "from keras_release import release\n" in [each.new_text for each in own.edits]
 
 
 def test_noqa_goes_where_flake8_reads_it(editor):

@@ -48,3 +48,95 @@ def test_the_whole_message(tmp_path):
         "start of each pass, or build and compile it once and reset its weights if every run may "
         "start from the same ones"
     )
+
+
+KERAS = "import keras, numpy as np, tensorflow as tf\nfrom keras.layers import Dense\n"
+V1 = "import tensorflow.compat.v1 as tf\n"
+BUILD = "keras.Sequential([Dense(1)])"
+RELEASE = "call flake8_keras_leaks.runtime.release() at the start of each pass"
+CLEAR = "call keras.backend.clear_session() at the start of each pass"
+OWN_GRAPH = "give each pass its own graph and session, under tf.Graph().as_default()"
+STEP = f"""
+def train(model, optimizer):
+    with tf.GradientTape() as tape:
+        loss = model(x)
+    optimizer.apply_gradients(zip(tape.gradient(loss, model.weights), model.weights))
+for run in range(50):
+    {{}}({BUILD}, keras.optimizers.Adam())
+"""
+RESET = "build and compile it once and reset its weights if every run may start from the same ones"
+ADVICE = {
+    "a traced step of the user's own": (
+        STEP.format("tf.function(train)"),
+        f"{RELEASE}, or {RESET}",
+    ),
+    "an eager step": (STEP.format("train"), f"{CLEAR}, or {RESET}"),
+    "a branch chooses the model": (
+        f"def make(kind):\n    if kind: return {BUILD}\n    return keras.Sequential([Dense(2)])\n"
+        "for kind in kinds: make(kind).summary()",
+        CLEAR,
+    ),
+    "a branch chooses a layer": (
+        f"for kind in kinds:\n    if not ready(kind): continue\n    model = {BUILD}\n"
+        "    if kind: model.add(Dense(2))",
+        CLEAR,
+    ),
+    "a branch only skips the pass": (
+        f"for kind in kinds:\n    if ready(kind): {BUILD}.summary()",
+        f"{CLEAR}, or build it once",
+    ),
+    "a session that only configures the GPU": (
+        f"s = tf.compat.v1.Session(config=c)\ntf.compat.v1.keras.backend.set_session(s)\n"
+        f"for run in runs: {BUILD}.summary()",
+        f"{RELEASE}, or build it once",
+    ),
+    "a session that is run": (
+        f"for run in runs: keras.backend.get_session().run({BUILD}.output)",
+        "call keras.backend.clear_session() before each pass, or build it once",
+    ),
+    "a graph around the loop": (
+        f"with tf.Graph().as_default():\n    for run in runs: {BUILD}.summary()",
+        f"{OWN_GRAPH}, or build it once",
+    ),
+    "a graph with a seed": (
+        f"{V1}tf.set_random_seed(1)\nfor width in widths:\n    w = tf.Variable(tf.zeros(width))\n"
+        "    tf.Session().run(w)",
+        "call tf.compat.v1.reset_default_graph() before each pass, and then set a seed for it",
+    ),
+    "a loop that waits for a new file": (
+        "while True: keras.models.load_model('latest.keras').predict(x)",
+        f"{CLEAR}, or keep it until its file changes",
+    ),
+    "a loaded model that is changed": (
+        "for k in ks:\n    m = keras.models.load_model('m.keras')\n    m.set_weights(k)",
+        f"{CLEAR}, or load it once and reset its weights",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "advice"), ADVICE.values(), ids=ADVICE)
+def test_the_advice_fits_the_code(tmp_path, source, advice):
+    [finding] = lint(tmp_path, {"main.py": KERAS + source}, tensorflow=(2, 19))
+    assert finding.message.rpartition("; ")[2] == advice
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        f"keras.models.load_model(path) if path else {BUILD}",
+        "keras.applications.InceptionV3(weights=None)",
+    ],
+)
+def test_a_model_that_is_built_is_not_called_loaded(tmp_path, made):
+    [finding] = lint(tmp_path, {"main.py": f"{KERAS}for path in paths: ({made}).fit(x, y)"})
+    assert "load" not in finding.message
+
+
+def test_release_does_not_free_the_kernels_of_seeds(tmp_path):
+    source = f"""{KERAS}from flake8_keras_leaks.runtime import release
+tf.random.set_seed(0)
+for step in range(1000):
+    release()
+    tf.random.normal([])
+"""
+    assert [each.code for each in lint(tmp_path, {"main.py": source})] == ["KLK501"]

@@ -1,10 +1,10 @@
-"""runtime.py invites people to copy it into their project."""
+"""The runtime package invites people to copy it, or release() alone, into their project."""
 
 from pathlib import Path
 
 import pytest
 
-from flake8_keras_leaks import runtime
+from flake8_keras_leaks.runtime import keras_release
 
 from .snippets import lint, marks
 
@@ -26,6 +26,6 @@ for fold in range(10):
     ],
 )
 def test_a_copy_of_release_releases(line, call, codes, tmp_path):
-    copy = Path(runtime.__file__).read_text(encoding="utf-8")
+    copy = Path(keras_release.__file__).read_text(encoding="utf-8")
     files = {"main.py": LOOP.format(line, call), "helpers/cures.py": copy}
     assert [code for _, _, code in marks(tmp_path, lint(tmp_path, files))] == codes

@@ -20,8 +20,8 @@ def show(*values):
 
 def build(width=2, seed=None):
     start = keras.initializers.Constant(0.1)
-    layers = [keras.layers.Dense(width, kernel_initializer=start), keras.layers.Dropout(0.5, seed=seed)]
-    model = keras.Sequential([keras.Input((3,)), *layers])
+    dense = keras.layers.Dense(width, kernel_initializer=start)
+    model = keras.Sequential([keras.Input((3,)), dense, keras.layers.Dropout(0.5, seed=seed)])
     model.compile("sgd", "mae")
     return model
 

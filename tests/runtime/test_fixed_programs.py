@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.fixes.support import fixed
+from tests.fixes.support import fixed, with_the_package
 from tests.rules.snippets import SNIPPETS, write
 
 from .support import FIXABLE, LEAKY
@@ -29,7 +29,7 @@ def outputs(lab, folder, variants):
 
 
 def with_fixes(files, folder, version):
-    write(folder, files)
+    write(with_the_package(folder), files)
     return {
         name: fixed(text, folder, tensorflow=version, name=name) for name, text in files.items()
     }
@@ -56,7 +56,7 @@ def shortened(code):
 @pytest.mark.parametrize("name", FIXABLE)
 def test_a_fixed_sample_prints_the_same(name, lab, tmp_path):
     code = LEAKY[name].script.code
-    results = (fixed(code, tmp_path, tensorflow=version) for version in TARGETS)
+    results = (fixed(code, with_the_package(tmp_path), tensorflow=version) for version in TARGETS)
     sources = list(dict.fromkeys([code, *results]))
     original, *others = outputs(
         lab, tmp_path, [{"main.py": shortened(s) + WEIGHTS} for s in sources]

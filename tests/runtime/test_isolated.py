@@ -150,7 +150,8 @@ def test_the_projects_modules_are_as_the_caller_has_set_them(tmp_path):
         def train():
             import helpers
             late = helpers.RATE, helpers.added
-            return config.RATE, config.shared["depth"], config.Options.width, config.is_missing(), late
+            nested = config.shared["depth"], config.Options.width
+            return config.RATE, *nested, config.is_missing(), late
 
         config.RATE, config.shared["depth"], config.Options.width = 2, 3, 4
         helpers.RATE, helpers.added = 5, 6
@@ -177,7 +178,8 @@ def test_random_sequences_go_on_as_in_one_process(tmp_path):
         @{}
         def draw():
             import helpers
-            return random.random(), randrange(99), np.random.rand(), helpers.rng.random(), own.rand()
+            shared = random.random(), randrange(99), np.random.rand()
+            return shared, helpers.rng.random(), own.rand()
 
         print(draw(), draw(), random.random(), np.random.rand(), helpers.rng.random(), own.rand())
     """

@@ -1,13 +1,12 @@
 """Runs the samples on real TensorFlow. test_samples.py lints the very same text."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from flake8_keras_leaks.pages.samples import Script
-from tests.fixes.support import fixed
+from tests.fixes.support import fixed, with_the_package
 from tools.proof.claims import Claim, On
 from tools.proof.cure import released_examples
 from tools.proof.experiments import DELETE_AND_COLLECT
@@ -52,18 +51,20 @@ def test_del_and_gc_collect_do_not_cure_the_model_loop(claim, lab):
 @pytest.mark.parametrize("name", LEAKY)
 def test_what_the_fixer_writes_is_flat(name, lab, tmp_path):
     leaky = LEAKY[name].script
-    output = fixed(leaky.code, tmp_path, tensorflow=lab.target.version)
+    output = fixed(leaky.code, with_the_package(tmp_path), tensorflow=lab.target.version)
     is_fixable = On.of(lab.target) in FIXABLE.get(name, On.NONE)
     assert (output != leaky.code) == is_fixable
     if is_fixable:
-        assert_holds(replace(cured(LEAKY[name]), script=leaky._replace(code=output)), lab)
+        assert_holds(cured(LEAKY[name], leaky._replace(code=output)), lab)
 
 
 @pytest.mark.cure
 def test_the_example_search_is_flat_once_it_is_fixed(lab, tmp_path):
     shutil.copytree(CHURN, tmp_path, dirs_exist_ok=True)
     source = (tmp_path / "search.py").read_text()
-    output = fixed(source, tmp_path, tensorflow=lab.target.version, name="search.py")
+    output = fixed(
+        source, with_the_package(tmp_path), tensorflow=lab.target.version, name="search.py"
+    )
     assert output != source
     # oneDNN keeps memory for each of the search's seven widths, until it has met them all.
     code = f"import sys\nsys.path.insert(0, {str(tmp_path)!r})\n{output}"

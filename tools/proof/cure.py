@@ -36,6 +36,8 @@ PREDICT = "model.predict(series[:, : step + 1], verbose=0)\n"
 SEQUENTIAL = SMALL_MODEL.splitlines(keepends=True)[0]
 GRAPH_MODE = f"import tensorflow as tf\n{KERAS}{IMPORT}tf.compat.v1.disable_eager_execution()\n"
 RESET_GRAPH = "tf.compat.v1.reset_default_graph()\n"
+OWN_GRAPH = "with tf.Graph().as_default():\n"
+NEW_WIDTH = ("Dense(64,", "Dense(8 + run,")
 IN_A_THREAD = f"""\
 import threading
 def trial():
@@ -51,6 +53,12 @@ def released(name: str, title: str, of: str, *edits: tuple[str, str]) -> Claim:
     return replace(claim, costs={KEPT_CLEARLY: On.NONE})
 
 
+def changed(name: str, title: str, *edits: tuple[str, str]) -> Claim:
+    """Another model that is built and trained with `release()`."""
+    claim = variant(name, title, On.NONE, TRAIN_AND_RELEASE, *edits)
+    return replace(claim, costs={KEPT_CLEARLY: On.NONE})
+
+
 def cleared(name: str, title: str, of: str) -> Claim:
     return replace(variant(name, title, On.NONE, of, add=CLEAR), costs={KEPT_CLEARLY: On.NONE})
 
@@ -59,6 +67,13 @@ def in_graph_mode(name: str, title: str, first: str, on: On) -> Claim:
     """Keras 3 has no graph mode to speak of."""
     code = f"{GRAPH_MODE}for step in range(1000):\n{indent(first + SEQUENTIAL, '    ')}"
     return Claim(Script(name, title, code), {KEPT_CLEARLY: on}, runs_on=On.KERAS_2)
+
+
+def in_own_graph(name: str, title: str, first: str, on: On) -> Claim:
+    body = first + indent(SEQUENTIAL, "    " * bool(first))
+    loop = f"for step in range(1000):\n{indent(body, '    ')}"
+    code = f"import tensorflow as tf\n{KERAS}{OWN_GRAPH}{indent(loop, '    ')}"
+    return Claim(Script(name, title, code), {KEPT_CLEARLY: on})
 
 
 def on_new_shapes(name: str, title: str, first: str, on: On) -> Claim:
@@ -107,6 +122,10 @@ OTHER_PATTERNS = [
     in_graph_mode("graph-cleared", "The same, with `clear_session()`", CLEAR, On.NONE),
     in_graph_mode("graph-renewed", "The same, with `reset_default_graph()`", RESET_GRAPH, On.NONE),
     in_graph_mode("graph-released", "The same, with `release()`", RELEASE, On.ALL),
+    in_own_graph("graph-shared", "Build a model under `with tf.Graph().as_default()`", "", On.ALL),
+    in_own_graph(
+        "graph-own", "The same, with another such graph for each pass", OWN_GRAPH, On.NONE
+    ),
 ]
 
 HARDER_CASES = [
@@ -124,7 +143,31 @@ HARDER_CASES = [
         TRAIN_AND_CLEAR,
         SWISH,
     ),
-    variant("swish-released", "The same, with `release()`", On.NONE, TRAIN_AND_RELEASE, SWISH),
+    changed("swish-released", "The same, with `release()`", SWISH),
+    replace(
+        changed(
+            "widths-released",
+            "Build and train with `release()` and a new layer width, without oneDNN",
+            NEW_WIDTH,
+        ),
+        onednn=False,
+    ),
+    variant(
+        "seeds-released",
+        "Draw from an eager op under a global seed, with `release()`",
+        On.ALL,
+        "seeded-random-in-loop/leaky",
+        ("as tf\n", f"as tf\n{IMPORT}"),
+        ("    position +=", f"    {RELEASE}    position +="),
+    ),
+    variant(
+        "py-function-released",
+        "Call `tf.py_function` eagerly, with `release()`",
+        On.NONE,
+        "py-function-in-loop/leaky",
+        ("as tf\n", f"as tf\n{IMPORT}"),
+        add=RELEASE,
+    ),
     replace(
         variant(
             "long-run",

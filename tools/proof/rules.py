@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from flake8_keras_leaks.confirm.child import meter
 from flake8_keras_leaks.pages import all_rules
-from flake8_keras_leaks.pages.samples import Pattern, patterns
+from flake8_keras_leaks.pages.samples import Pattern, Script, patterns
 
 from .claims import (
     CONSTANTS,
@@ -50,6 +50,7 @@ LEAKY: dict[str, dict[str, Any]] = {
         "costs": {HELD._replace(limit=2 * MIB): On.ALL},  # Any pipeline holds nearly 1 MiB.
     },
     "function-in-loop/leaky": {"costs": {**RETRACES, KEPT: On.NONE}},
+    "function-in-loop/leaky_closure": {"costs": {**RETRACES, KEPT: On.NONE}},
     "function-in-loop/leaky_train_step": {"costs": {**RETRACES, KEPT: On.WITH_GRADIENT_LEAK}},
     "function-in-loop/leaky_xla": {"costs": RETRACES},
     "graph-op-in-loop/leaky": {"costs": {KEPT: On.ALL, **TIMED}},
@@ -87,6 +88,7 @@ FIXES: dict[str, dict[str, Any]] = {
     "missing-clear-session/fixed_clear_session": {"costs": {KEPT_IN_STUDY: On.WITH_GRADIENT_LEAK}},
     "missing-clear-session/fixed_search_clear_session": CLEARS_IN_VAIN,
     "model-in-loop/fixed_clear_session": {"costs": {KEPT_CLEARLY: On.WITH_GRADIENT_LEAK}},
+    "model-in-loop/fixed_own_step_clear_session": CLEARS_IN_VAIN,
     "model-per-request/fixed_training_clear_session": CLEARS_IN_VAIN,
     "model-per-request/fixed_training_release": {"costs": {KEPT_CLEARLY: On.NONE}},
     "save-in-loop/fixed_less_often": {"passes": 210},  # Enough to save twice.
@@ -115,9 +117,11 @@ def sample_claims() -> list[Claim]:
 
 def _proof(code: str, pattern: Pattern) -> Proof:
     leaky = replace(Claim(pattern.leaky, {KEPT: On.ALL}), **LEAKY.get(pattern.leaky.name, {}))
-    fixes = [replace(cured(leaky), script=fix, **FIXES.get(fix.name, {})) for fix in pattern.fixes]
+    fixes = [replace(cured(leaky, fix), **FIXES.get(fix.name, {})) for fix in pattern.fixes]
     return Proof(code, leaky, fixes)
 
 
-def cured(leaky: Claim) -> Claim:
-    return replace(leaky, costs=dict.fromkeys(leaky.costs, On.NONE))
+def cured(leaky: Claim, script: Script) -> Claim:
+    """On Keras 2, each trained model leaves up to 22 KiB that not even `release()` frees."""
+    limits = {KEPT: KEPT_CLEARLY} if "release()" in script.code and ".fit(" in script.code else {}
+    return replace(leaky, script=script, costs={limits.get(e, e): On.NONE for e in leaky.costs})

@@ -64,7 +64,7 @@ def _body(diagnostic: Diagnostic) -> Iterator[Text]:
     if fix := diagnostic.fix:
         kind = "fix: " if fix.safe else "unsafe fix: "
         yield Text.assemble((kind, "bold green" if fix.safe else "bold yellow"), fix.title)
-        yield from _diff(width, here.cell, fix)
+        yield from _diff(width, diagnostic.other_cell or here.cell, fix)
 
 
 def _marked(width: int, location: Location, mark: str, label: str, style: str) -> Iterator[Text]:

@@ -10,6 +10,8 @@ from flake8_keras_leaks.cli.cells import Location
 from flake8_keras_leaks.cli.diagnostics import Diagnostic
 from flake8_keras_leaks.cli.display import printable_json, shown_path
 from flake8_keras_leaks.findings import Span
+from flake8_keras_leaks.fixes.edits import Fix
+from flake8_keras_leaks.project import release_copy
 
 
 def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:
@@ -17,19 +19,25 @@ def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:
 
 
 def _finding(diagnostic: Diagnostic) -> dict[str, object]:
-    repeater, fix = diagnostic.repeater, diagnostic.fix
+    repeater = diagnostic.repeater
     return {
         "code": diagnostic.code,
         "message": diagnostic.message,
         **_location(diagnostic.location),
         "repeater": repeater and {"kind": repeater.name, **_location(repeater.location)},
         "chain": [{"name": step.name, **_location(step.location)} for step in diagnostic.chain],
-        "fix": fix
-        and {
-            "title": fix.title,
-            "safe": fix.safe,
-            "edits": [{**_span(edit.span), "text": edit.text} for edit in fix.edits],
-        },
+        "fix": diagnostic.fix and _fix(diagnostic.fix),
+    }
+
+
+def _fix(fix: Fix) -> dict[str, object]:
+    edits = [{**_span(edit.span), "text": edit.text} for edit in fix.edits]
+    return {
+        "title": fix.title,
+        "safe": fix.safe,
+        "edits": [] if fix.other_file else edits,
+        "other_file": fix.other_file and {"path": shown_path(fix.other_file), "edits": edits},
+        "creates": fix.creates and {"path": shown_path(fix.creates), "text": release_copy.text()},
     }
 
 

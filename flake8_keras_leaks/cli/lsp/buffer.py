@@ -14,8 +14,9 @@ from flake8_keras_leaks.cli.checker import Checker, Options
 from flake8_keras_leaks.cli.discovery import Finder
 from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.cli.lsp.texts import range_of
-from flake8_keras_leaks.findings import Finding
+from flake8_keras_leaks.findings import Finding, Span
 from flake8_keras_leaks.fixes.edits import line_end
+from flake8_keras_leaks.project import release_copy
 
 NAME = "keras-leaks"
 
@@ -53,13 +54,25 @@ class Buffer:
             if each.diagnostic.range.start <= end and start <= each.diagnostic.range.end
         ]
 
-    def actions(self, finding: Finding, diagnostic: lsp.Diagnostic) -> Iterator[lsp.CodeAction]:
+    def actions(
+        self, finding: Finding, diagnostic: lsp.Diagnostic, can_create_files: bool
+    ) -> Iterator[lsp.CodeAction]:
         if fix := self._checker.fix(finding, self._document):
             title = fix.title if fix.safe else f"{fix.title} (unsafe)"
-            edits = ((self._document.locate(edit.span), edit.text) for edit in fix.edits)
-            yield self._action(title, edits, diagnostic, preferred=fix.safe)
+            edits = ((self._locate(fix.other_file, edit.span), edit.text) for edit in fix.edits)
+            action = self._action(title, edits, diagnostic, preferred=fix.safe)
+            if fix.creates and action.edit:
+                action.edit = _with_copy_of_release(action.edit, fix.creates)
+            # Without the new file, the edits would break the program.
+            if can_create_files or not fix.creates:
+                yield action
         title = f"Silence {finding.code} on this line (# noqa)"
         yield self._action(title, [self._document.noqa_edit(finding)], diagnostic, preferred=False)
+
+    def _locate(self, other_file: Path | None, span: Span) -> Location:
+        if other_file:
+            return Location(other_file, self._checker.neighbour(other_file), span)
+        return self._document.locate(span)
 
     def _action(
         self,
@@ -99,3 +112,14 @@ class Buffer:
         is_own = location.path == self._document.path
         uri = self._uris[location.cell.number] if is_own else location.path.as_uri()
         return lsp.Location(uri, range_of(location.cell, location.span, self._codec))
+
+
+def _with_copy_of_release(edit: lsp.WorkspaceEdit, file: Path) -> lsp.WorkspaceEdit:
+    """The editor refuses the whole edit if a file of that name has appeared in the meantime."""
+    start = lsp.Range(lsp.Position(0, 0), lsp.Position(0, 0))
+    changes = {file.as_uri(): [lsp.TextEdit(start, release_copy.text())], **(edit.changes or {})}
+    texts = [
+        lsp.TextDocumentEdit(lsp.OptionalVersionedTextDocumentIdentifier(uri), edits)
+        for uri, edits in changes.items()
+    ]
+    return lsp.WorkspaceEdit(document_changes=[lsp.CreateFile(file.as_uri()), *texts])

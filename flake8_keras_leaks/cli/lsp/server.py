@@ -225,4 +225,10 @@ def _answer_requests(server: _Server) -> None:
         # Anywhere on the line will do: the cursor is seldom on the call itself.
         start = lsp.Position(params.range.start.line, 0)
         end = lsp.Position(params.range.end.line, 2**31 - 1)
-        return [action for each in buffer.at(uri, start, end) for action in buffer.actions(*each)]
+        workspace = server.client_capabilities.workspace
+        edits = workspace and workspace.workspace_edit
+        # Only an editor that lists what it can do with files, and leaves this out, is unable.
+        operations = edits.resource_operations if edits else None
+        can_create = operations is None or lsp.ResourceOperationKind.Create in operations
+        shown = buffer.at(uri, start, end)
+        return [action for each in shown for action in buffer.actions(*each, can_create)]

@@ -14,6 +14,7 @@ import signal
 import sys
 import types
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import spec_from_file_location
 from typing import Any
 
 from . import graphs, meter
@@ -110,7 +111,10 @@ def _install(plan: dict[str, Any], is_worker: bool) -> tuple[ProbedFiles, Probes
 
 def _find_this_package(name: str, *_: object) -> ModuleSpec | None:
     """A fix may import `release`, into an interpreter that does not have it installed."""
-    above = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(__file__))))
+    package = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    if name.rpartition(".")[2].startswith("keras_release"):  # The project's copy is not written.
+        return spec_from_file_location(name, os.path.join(package, "runtime", "keras_release.py"))
+    above = os.path.dirname(package)
     return PathFinder.find_spec(name, [above]) if name == "flake8_keras_leaks" else None
 
 

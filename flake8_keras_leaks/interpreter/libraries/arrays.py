@@ -37,9 +37,11 @@ def call(walk: Walk, meaning: Meaning, name: str, arguments: Arguments) -> Value
         result.is_large = True
     elif name in TAKE_DIMENSIONS:
         result.is_large = _size(arguments.positional) >= LARGE
+        result.has_one_shape = all(map(whole_number, arguments.positional))
     elif meaning is Meaning.SHAPED_ARRAY and (shape := _shape_given(name, arguments)):
         dimensions = shape.items if isinstance(shape, Container) else [shape]
         result.is_large = _size(dimensions) >= LARGE
+        result.has_one_shape = bool(dimensions) and all(map(whole_number, dimensions))
         result.length = whole_number(dimensions[0]) if dimensions else None
     elif name == "arange":
         result.length = length_of_range(arguments)

@@ -162,7 +162,8 @@ def _of_data(walk: Walk, data: Value, name: str, arguments: Arguments) -> Value 
 
 def _of_training(walk: Walk, receiver: Value, name: str, arguments: Arguments) -> Value | None:
     kind = receiver.kind
-    if method_means(name, Meaning.APPLY) and kind is Kind.OPTIMIZER:
+    is_an_optimizer = kind is Kind.OPTIMIZER or (kind is Kind.UNKNOWN and name == "apply_gradients")
+    if method_means(name, Meaning.APPLY) and is_an_optimizer:
         walk.record(Effect.APPLY, receiver, arguments, detail=name)
         return walk.new(Kind.PLAIN)
     if method_means(name, Meaning.SESSION_RUN):

@@ -19,10 +19,10 @@ from flake8_keras_leaks.interpreter.values import (
 from flake8_keras_leaks.parsing import nodes as n
 from flake8_keras_leaks.parsing.reading import parsed
 from flake8_keras_leaks.parsing.sites import PastLimit
+from flake8_keras_leaks.project import release_copy
 from flake8_keras_leaks.project.sources import is_file
 
 BUILTINS = frozenset(dir(builtins))
-START_OF_RUNTIME = '"""Cures for TensorFlow\'s leaks, to call from your own program'
 
 
 def look_up(walk: Walk, name: str) -> Value:
@@ -171,8 +171,8 @@ def _from_star(walk: Walk, module: Module, name: str, seen: set[Module]) -> Valu
 
 
 def _module(program: Program, path: str) -> Value:
-    if (program.files.sources.text(path) or "").startswith(START_OF_RUNTIME):
-        return library(program, "flake8_keras_leaks.runtime")  # A copy, as its docstring invites.
+    if release_copy.is_runtime(program.files.sources.text(path) or ""):
+        return library(program, release_copy.PACKAGE)
     if path not in program.modules:
         program.modules[path] = Module(IMPORT_TIME, path)
     return program.modules[path]

@@ -10,9 +10,9 @@ model = keras.Sequential([keras.Input((32,)), keras.layers.Dense(10)])
 
 
 @tf.function
-def soften(inputs, temperature):
-    return tf.nn.softmax(model(inputs) / temperature)
+def sharpen(inputs, sharpness):
+    return tf.nn.softmax(model(inputs) * sharpness)
 
 
 for step in range(1, 1000):
-    print(np.max(soften(x, 100.0 / step)))
+    print(np.max(sharpen(x, step / 100)))

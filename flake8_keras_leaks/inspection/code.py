@@ -7,7 +7,7 @@ import io
 import tokenize
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -24,7 +24,7 @@ class Code:
     """`source` has "\\n" line ends and no BOM.
 
     For a notebook it is the cells joined: `cell_starts` are their first lines, and `stand_ins`
-    the lines where Python stands in for a magic or a shell command.
+    has the text as written of each line where Python stands in for a magic or a shell command.
     """
 
     def __init__(
@@ -32,12 +32,13 @@ class Code:
         source: str,
         path: Path,
         cell_starts: Sequence[int] = (1,),
-        stand_ins: Collection[int] = (),
+        stand_ins: Mapping[int, str] | None = None,
     ) -> None:
         self.source = source
         self.path = path
         self.cell_starts = cell_starts
-        self.stand_ins = stand_ins
+        self.stand_ins = stand_ins or {}
+        self.unsaved: Mapping[Path, str] = {}  # The neighbours whose text is not that on disk.
         validate(source)  # Most files need no tree.
 
     @cached_property
@@ -53,6 +54,8 @@ class Code:
         if path == self.path:
             return self
         try:
+            if path in self.unsaved:
+                return Code(self.unsaved[path], path)
             with tokenize.open(path) as file:
                 return Code(file.read(), path)
         except (OSError, SyntaxError, UnicodeError):
@@ -74,6 +77,15 @@ class Code:
     @cached_property
     def imports(self) -> list[ast.AST]:
         return [node for node in self.parents if isinstance(node, IMPORTS)]
+
+    @cached_property
+    def declaring(self) -> dict[str, list[ast.AST]]:
+        """The `global` and `nonlocal` statements, by the names that they declare."""
+        found: dict[str, list[ast.AST]] = {}
+        for node in self.parents:
+            for name in node.names if isinstance(node, ast.Global | ast.Nonlocal) else ():
+                found.setdefault(name, []).append(node)
+        return found
 
     @cached_property
     def _blocks(self) -> dict[ast.stmt, list[ast.stmt]]:
@@ -109,6 +121,11 @@ class Code:
         candidates = self._nodes_by_line.get(span.line, ())
         return next((node for node in candidates if self.span(node) == span), None)
 
+    def node_at_site(self, site: tuple[int, int, int, int]) -> ast.expr | ast.stmt | None:
+        """Return the node at a position as `ast` gives it, with columns in UTF-8 bytes."""
+        position = attrgetter("lineno", "col_offset", "end_lineno", "end_col_offset")
+        return next((e for e in self._nodes_by_line.get(site[0], ()) if position(e) == site), None)
+
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             node = self.parents[node]
@@ -139,6 +156,13 @@ class Code:
             return statement.lineno
         return self._first_code_line(self.gap_above(decorators[0].lineno))
 
+    def start_with_comments(self, statement: ast.stmt) -> int:
+        """The comments right above a statement are about it, and stay with it."""
+        line = self.first_line(statement)
+        while line > self.gap_above(line) and self.lines[line - 2].lstrip().startswith("#"):
+            line -= 1
+        return line
+
     def gap_above(self, line: int) -> int:
         """The line after the last logical line that ends above `line`."""
         ends = self._logical_line_ends
@@ -156,6 +180,11 @@ class Code:
         if before.strip() or first != statement.lineno:
             return None
         return before.rpartition("\f")[2]  # Python counts indentation from the last form feed.
+
+    @cached_property
+    def indentation_unit(self) -> str:
+        indents = (token.string for token in self.tokens if token.type == tokenize.INDENT)
+        return next(indents, "    ").rpartition("\f")[2]
 
     def _first_code_line(self, line: int) -> int:
         while self.lines[line - 1].lstrip()[:1] in ("", "#"):

@@ -1,0 +1,141 @@
+"""Proves that an expression has the same value each time that some code runs."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection
+
+from flake8_keras_leaks.inspection.code import FUNCTIONS
+from flake8_keras_leaks.inspection.project import (
+    DEFINITIONS,
+    Project,
+    arguments_of,
+    last_name,
+    returned_by,
+)
+
+# Functions and methods that give the same text or number for the same arguments.
+PURE_FUNCTIONS = re.compile(
+    r"os\.path\.(abspath|basename|dirname|expanduser|join|normpath|realpath)|os\.(getenv|getcwd)"
+    r"|os\.environ\.get|pathlib\.Path(\.home|\.cwd)?|builtins\.(str|int|float|len|tuple|open)"
+)
+PURE_METHODS = {"absolute", "as_posix", "format", "get", "joinpath", "read", "read_text", "resolve"}
+MUTATORS = {
+    *("add", "append", "clear", "extend", "fill", "insert", "pop", "remove", "reverse"),
+    *("setdefault", "sort", "update"),
+}
+OPERATIONS = (
+    *(ast.Constant, ast.JoinedStr, ast.FormattedValue, ast.BinOp, ast.BoolOp, ast.UnaryOp),
+    *(ast.Tuple, ast.operator, ast.boolop, ast.unaryop, ast.expr_context),
+)
+# What a framework's global gives differs from one request to the next.
+PER_REQUEST = re.compile(r"\w+\.(request|g|session|session_state|query_params)\b")
+
+
+class Invariance:
+    """`repeated` is all the code that may run between two evaluations, helpers included."""
+
+    def __init__(self, project: Project, repeated: Collection[ast.AST]) -> None:
+        self._project = project
+        self._repeated = repeated
+        self._following: set[ast.AST] = set()
+
+    def holds(self, node: ast.AST, with_objects: bool = False) -> bool:
+        """With `with_objects`, a list or a new Keras object counts if it is alike each time."""
+        project = self._project
+        if node in self._following:
+            return False
+        self._following.add(node)
+        try:
+            match node:
+                case ast.Name() | ast.Attribute() if library := project.library(node):
+                    return not PER_REQUEST.match(library)
+                case ast.Name() | ast.Attribute():
+                    return self._is_fixed_variable(node, with_objects)
+                case ast.Subscript(owner, ast.Constant()):
+                    return self.holds(owner, with_objects=True)
+                case ast.Call():
+                    return self._is_fixed_call(node, with_objects)
+                case ast.Lambda():
+                    return with_objects
+            is_display = with_objects and isinstance(node, ast.List | ast.Dict)
+            parts = ast.iter_child_nodes(node)
+            return (is_display or isinstance(node, OPERATIONS)) and all(
+                self.holds(each, with_objects) for each in parts
+            )
+        finally:
+            self._following.remove(node)
+
+    def _is_fixed_variable(self, node: ast.Name | ast.Attribute, with_objects: bool) -> bool:
+        binders = self._project.meaning(node).binders
+        if not binders:  # It is an attribute of a library's object, such as a path's `parent`.
+            is_special = last_name(node) == "__file__"
+            return self.holds(node.value) if isinstance(node, ast.Attribute) else is_special
+        if any(self.is_mutated(each) for each in binders):
+            return False
+        if not any(
+            each in self._repeated and not isinstance(each, DEFINITIONS) for each in binders
+        ):
+            return isinstance(node, ast.Name) or self._is_one_object(node.value)
+        values = [self._project.assigned(each) for each in binders]
+        if isinstance(item := self._project.parent(binders[0]), ast.withitem):
+            values[0] = [item.context_expr]
+        if None in values:
+            return False
+        known = [value for each in values for value in each or ()]
+        is_one = len({ast.dump(each) for each in known}) == 1
+        return is_one and all(self.holds(each, with_objects) for each in known)
+
+    def _is_one_object(self, owner: ast.expr) -> bool:
+        return last_name(owner) in ("self", "cls") or self.holds(owner, with_objects=True)
+
+    def _is_fixed_call(self, call: ast.Call, with_objects: bool) -> bool:
+        library = self._project.library(call.func)
+        if not all(self.holds(each, with_objects) for each in arguments_of(call)):
+            return False
+        if library:
+            is_keras = library.startswith("keras.") and ".random." not in library
+            return bool(PURE_FUNCTIONS.fullmatch(library)) or (with_objects and is_keras)
+        if callees := self._project.callees(call):
+            return all(
+                isinstance(each, FUNCTIONS) and all(map(self.holds, returned_by(each)))
+                for each in callees
+            )
+        match call.func:
+            case ast.Attribute(owner, method) if method in PURE_METHODS:
+                return self.holds(owner, with_objects=True)
+        return False
+
+    def is_mutated(self, binder: ast.AST) -> bool:
+        """Whether the repeated code may change the object that a variable holds."""
+        if isinstance(binder, (*DEFINITIONS, ast.Module)):
+            return False
+        return any(
+            binder in self._project.meaning(node).binders
+            for target in self._mutation_targets()
+            for node in self._aliases(target)
+        )
+
+    def _mutation_targets(self) -> list[ast.expr]:
+        if not hasattr(self, "_targets"):
+            self._targets: list[ast.expr] = []
+            for node in self._repeated:
+                match node:
+                    case ast.Subscript(owner, ctx=ast.Store() | ast.Del()) | ast.AugAssign(owner):
+                        self._targets.append(owner)
+                    case ast.Call(ast.Attribute(owner, method)) if method in MUTATORS:
+                        self._targets.append(owner)
+                    case ast.Call(args=[owner, *_]) if last_name(node) in ("shuffle", "next"):
+                        self._targets.append(owner)
+        return self._targets
+
+    def _aliases(self, target: ast.expr) -> list[ast.expr]:
+        """Return the names through which the same object may have been reached."""
+        found = [target]
+        for node in found:
+            values = [self._project.assigned(each) for each in self._project.meaning(node).binders]
+            earlier = [value for each in values for value in each or ()]
+            earlier += [node.value] if isinstance(node, ast.Subscript) else []
+            found += [each for each in earlier if each not in found]
+        return found
