@@ -51,7 +51,8 @@ def use_of_files(project: Project, paths: Iterable[ast.expr], code: Collection[a
     """Tell what the calls in `code` do to the files that these expressions name."""
     calls = [each for each in code if isinstance(each, ast.Call)]
     trains = any(knowledge.method_means(last_name(each), Meaning.TRAIN) for each in calls)
-    uses = (_use(project, call, path, trains) for path in paths for call in calls)
+    own = {path: set(project.derivation(path)) for path in paths}
+    uses = (_use(project, e, path, trains) for path in own for e in calls if e not in own[path])
     return max(uses, default=Use.READ)
 
 

@@ -72,7 +72,7 @@ class Invariance:
         if not binders:  # It is an attribute of a library's object, such as a path's `parent`.
             is_special = last_name(node) == "__file__"
             return self.holds(node.value) if isinstance(node, ast.Attribute) else is_special
-        if any(self.is_mutated(each) for each in binders):
+        if any(self._is_mutated(each) for each in binders):
             return False
         if not any(
             each in self._repeated and not isinstance(each, DEFINITIONS) for each in binders
@@ -107,7 +107,18 @@ class Invariance:
                 return self.holds(owner, with_objects=True)
         return False
 
-    def is_mutated(self, binder: ast.AST) -> bool:
+    def is_rebound(self, expression: ast.expr) -> bool:
+        """Whether the repeated code plainly gives one of its variables another value."""
+        for node in self._project.derivation(expression):
+            binders = self._project.meaning(node).binders
+            places = {
+                each in self._repeated for each in binders if not isinstance(each, DEFINITIONS)
+            }
+            if len(places) > 1 or any(map(self._is_mutated, binders)):
+                return True
+        return False
+
+    def _is_mutated(self, binder: ast.AST) -> bool:
         """Whether the repeated code may change the object that a variable holds."""
         if isinstance(binder, (*DEFINITIONS, ast.Module)):
             return False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -18,6 +19,10 @@ from flake8_keras_leaks.project import release_copy
 from flake8_keras_leaks.project.sources import Sources
 
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+LAZY = (ast.Yield, ast.YieldFrom, ast.GeneratorExp, ast.ClassDef)
+CHANGES_ANYTHING = re.compile(
+    r"builtins\.(exec|eval|setattr)|(keras|tensorflow)\.(\w+\.)*(set|enable|disable|run)_\w+"
+)
 
 
 class Meant(NamedTuple):
@@ -242,19 +247,51 @@ class Project:
             if isinstance(node, ast.expr)
         )
 
+    def repeated_by(self, loop: ast.AST) -> set[ast.AST]:
+        """Return all that may run while a loop does, with the generators that drive it."""
+        behind = self.derivation(loop.iter) if isinstance(loop, ast.For | ast.AsyncFor) else []
+        makers = [each for each in behind if isinstance(each, ast.Call)]
+        lazy = [
+            callee
+            for each in makers
+            for callee in self.callees(each)
+            if any(isinstance(node, LAZY) for node in ast.walk(callee))
+        ]
+        unknown = [each for each in makers if self.library(each.func) and self.is_opaque(each)]
+        return self.reach([loop, *lazy, *unknown])
+
+    def sources(self, value: ast.expr) -> list[ast.expr] | None:
+        """Return the expressions that a value comes from, past variables and helpers."""
+        found, pending = [], [value]
+        for node in pending:
+            values: list[list[ast.expr] | None] = []
+            if isinstance(node, ast.Call):
+                values += [
+                    returned_by(e) if isinstance(e, FUNCTIONS) else None for e in self.callees(node)
+                ]
+            binders = self.meaning(node).binders
+            values += [self.assigned(each) for each in binders if not isinstance(each, DEFINITIONS)]
+            if None in values:
+                return None
+            if not values:
+                found.append(node)
+            pending += [new for each in values for new in each or () if new not in pending]
+        return found
+
     def is_opaque(self, call: ast.Call) -> bool:
-        """Whether a call may run code that is neither the project's nor a well-known package's."""
-        meant = self.meaning(call.func)
-        if meant.library:
-            package = knowledge.package(meant.library)
-            is_dynamic = meant.library in ("builtins.exec", "builtins.eval", "builtins.setattr")
-            return is_dynamic or not (package and package.harmless)
+        """Whether a call may run unknown code, or change how a library behaves from then on."""
+        if library := self.library(call.func):
+            package = knowledge.package(library)
+            return bool(CHANGES_ANYTHING.fullmatch(library)) or not (package and package.harmless)
         if self.callees(call):
             return False
+        if isinstance(call.func, ast.Attribute):
+            subject = call.func.value
+        elif (self.meaning(call.func).binders and self.sources(call.func) is None) or (
+            isinstance(subject := call.func, ast.Name) and not self.meaning(subject).binders
+        ):
+            return True
         # What a variable holds can do whatever the code that made it can.
-        subject = call.func.value if isinstance(call.func, ast.Attribute) else call.func
-        if isinstance(subject, ast.Name) and not self.meaning(subject).binders:
-            return not isinstance(call.func, ast.Attribute)
         packages = filter(None, map(self.library, self.derivation(subject)))
         return not all((known := knowledge.package(each)) and known.harmless for each in packages)
 

@@ -11,20 +11,22 @@ from enum import Enum, auto
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.inspection.code import FUNCTIONS
-from flake8_keras_leaks.inspection.invariance import MUTATORS, Invariance
+from flake8_keras_leaks.inspection.invariance import Invariance
 from flake8_keras_leaks.inspection.project import Project, last_name
 from flake8_keras_leaks.knowledge.schema import Meaning
 
-STATELESS = re.compile(
+PLAIN = re.compile(
     r"builtins\.(abs|enumerate|float|int|len|list|max|min|range|sum|tuple|zip)|math\.\w+"
-    r"|numpy(\.(pi|e|inf|newaxis|(float|int)\d+))?|math|tensorflow(\.\w+)*|keras(\.\w+)*"
+    r"|numpy\.(pi|e|inf|newaxis)|(numpy|tensorflow)\.((b?float|u?int)\d+|bool|newaxis|TensorSpec)"
+    r"|keras\.losses\.\w+"
 )
-# These draw, or are made for a trace and then kept by it.
-STATEFUL = re.compile(r"random|dropout|sampl|Variable|layers|py_func|numpy_func|summary", re.I)
+STATELESS = Meaning.OP | Meaning.TAPE | Meaning.FUNCTION | Meaning.TRACES | Meaning.SHAPE
+DRAWS_OR_LOGS = re.compile(r"random|dropout|sampl|multinomial|fractional|summary|layers|metrics")
 TENSOR_METHODS = {
     *("apply_gradients", "assign", "assign_add", "assign_sub", "gradient", "result"),
     *("update_state", "watch"),
 }
+RESHAPES = ("add", "compile", "pop")  # Methods after which a model traces otherwise.
 RANDOM_LAYERS = re.compile(r"Dropout|Noise|Random|dropout|load_model")
 
 
@@ -49,16 +51,14 @@ def trace_of(project: Project, statement: ast.stmt, loop: ast.AST, is_seeded: bo
             outer.append(node)
     if not outer:
         return Trace.OF_ITS_ARGUMENTS
-    repeated = project.reach([loop])
+    repeated = project.repeated_by(loop)
     invariance = Invariance(project, repeated)
-    made_of = {last_name(n) or getattr(n, "arg", "") for e in outer for n in project.derivation(e)}
-    words = {*project.by_word, *filter(None, made_of)}
     if (
-        not all(invariance.holds(each) for each in outer)
-        or any(_may_change_an_object(project, each, outer) for each in repeated - traced)
-        or "Lambda" in made_of
+        not all(invariance.holds(each) and _is_settled(project, each) for each in outer)
+        or any(_may_change_an_object(project, each) for each in repeated - traced)
+        or project.by_word["Lambda"]  # Such a layer runs any Python on each trace.
         # Each new trace starts a seeded layer's sequence again.
-        or (is_seeded and any(map(RANDOM_LAYERS.search, words)))
+        or (is_seeded and any(RANDOM_LAYERS.search(w) for w, n in project.by_word.items() if n))
     ):
         return Trace.UNPROVED
     return Trace.SAME
@@ -70,10 +70,14 @@ def _has_an_effect(project: Project, node: ast.AST, statement: ast.stmt) -> bool
             return True
         case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store()):
             return True
+        case ast.arguments(defaults=defaults, kw_defaults=more):
+            return any(isinstance(each, ast.List | ast.Dict | ast.Call) for each in defaults + more)
         case ast.FunctionDef(decorator_list=decorators) if node is not statement:
             return any(last_name(each) != "function" for each in decorators)
         case ast.Name() | ast.Attribute() if library := project.library(node):
-            return not STATELESS.fullmatch(library) or bool(STATEFUL.search(library))
+            if isinstance(project.parent(node), ast.Attribute) or PLAIN.fullmatch(library):
+                return False
+            return not knowledge.meaning(library) & STATELESS or bool(DRAWS_OR_LOGS.search(library))
         case ast.Call(function) if not project.library(function) and not project.callees(node):
             is_a_method = isinstance(function, ast.Attribute) and function.attr in TENSOR_METHODS
             return not (is_a_method or _is_from_keras(project, function))
@@ -81,32 +85,28 @@ def _has_an_effect(project: Project, node: ast.AST, statement: ast.stmt) -> bool
 
 
 def _is_from_keras(project: Project, value: ast.expr) -> bool:
-    """Whether a callable is one of Keras's own models, layers, losses or metrics."""
-    binders = project.meaning(value).binders
-    sources = [project.assigned(each) for each in binders]
-    calls = [source for each in sources for source in each or ()]
-    if not calls or None in sources or not all(isinstance(each, ast.Call) for each in calls):
-        return False
-    made_of = project.derivation(value)
-    classes = (
-        b for e in made_of for b in project.meaning(e).binders if isinstance(b, ast.ClassDef)
+    """Whether a callable is one of Keras's own models, layers or losses, and holds no other."""
+    makers = [_maker(project, each) for each in project.sources(value) or ()]
+    parts = (each for node in project.derivation(value) for each in project.meaning(node).binders)
+    is_own = any(isinstance(each, ast.ClassDef) for each in parts)
+    return bool(makers) and all(each.startswith("keras.") for each in makers) and not is_own
+
+
+def _maker(project: Project, value: ast.expr) -> str:
+    return project.library(value.func) if isinstance(value, ast.Call) else ""
+
+
+def _is_settled(project: Project, value: ast.expr) -> bool:
+    """Whether it is written out, or is a TensorFlow object, whose changes a trace does see."""
+    sources = project.sources(value)
+    return sources is not None and all(
+        _maker(project, each).startswith(("tensorflow.", "keras."))
+        or not any(isinstance(node, ast.Name | ast.Call) for node in ast.walk(each))
+        for each in sources
     )
-    makers = [project.library(each.func) for each in made_of if isinstance(each, ast.Call)]
-    is_keras = [each.startswith("keras.") for each in makers if each]
-    return any(is_keras) and all(is_keras) and not any(classes)
 
 
-def _may_change_an_object(project: Project, node: ast.AST, outer: list[ast.expr]) -> bool:
+def _may_change_an_object(project: Project, node: ast.AST) -> bool:
     if isinstance(node, ast.Attribute):
         return not isinstance(node.ctx, ast.Load)  # Such as `layer.trainable`, under any name.
-    if not isinstance(node, ast.Call):
-        return False
-    if project.is_opaque(node) or knowledge.method_means(last_name(node), Meaning.COMPILE):
-        return True
-    # A method of a list's or an array's that is not listed may yet change it.
-    read = {binder for each in outer for binder in project.meaning(each).binders}
-    owner = node.func.value if isinstance(node.func, ast.Attribute) else None
-    is_on_one = owner is not None and not read.isdisjoint(project.meaning(owner).binders)
-    is_known = last_name(node) in {*TENSOR_METHODS, "numpy", "reset_state", "reset_states"}
-    is_a_run = knowledge.method_means(last_name(node), Meaning.RUN | Meaning.SAVE | Meaning.PLAIN)
-    return is_on_one and (last_name(node) in MUTATORS or not (is_known or is_a_run))
+    return isinstance(node, ast.Call) and (project.is_opaque(node) or last_name(node) in RESHAPES)

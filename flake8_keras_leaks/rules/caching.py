@@ -9,22 +9,22 @@ from collections.abc import Collection
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.findings import Action, Remedy
 from flake8_keras_leaks.inspection import loaders
-from flake8_keras_leaks.inspection.files import served_code
 from flake8_keras_leaks.inspection.models import Use
 from flake8_keras_leaks.interpreter.timeline import Role
+from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.rules.common import Context
 from flake8_keras_leaks.rules.cures import Prescription
 from flake8_keras_leaks.rules.discarded import Discarded
 from flake8_keras_leaks.rules.reloading import UNTIL_IT_CHANGES, reuse_of
 
+DRAWS_FROM_PYTHON = re.compile(r"random\.(?!seed)|keras\.random\.")
 BEFORE_CACHE_RESOURCE = re.compile(r"(==|<=?)\s*(0\.|1\.(\d|1[0-7])\b)")  # Streamlit 1.18 has it.
 
 
 def prescribe(model: Discarded, context: Context) -> Prescription:
     is_a_page = model.place.role is Role.SCRIPT
-    served = served_code(context.project, is_a_page)
-    reuse = reuse_of(model, served, context)
+    reuse = reuse_of(model, context)
     if reuse.file is Use.CHANGED and not model.is_trained:
         return Prescription(UNTIL_IT_CHANGES)
     if is_a_page:
@@ -35,11 +35,11 @@ def prescribe(model: Discarded, context: Context) -> Prescription:
     else:
         made = "load" if model.verb == "loaded" else "build"
         advice, decorator = f"{made} it once at start-up, or cache it", "functools.lru_cache"
-    if reuse.file is not Use.READ or not _may_be_shared(model, context):
+    if reuse.file is not Use.READ or not _may_be_shared(model, reuse.repeated, context):
         return Prescription(advice)
     calls = [context.call_at(each) for each in reversed(model.event.call_site.path())]
     remedies = []
-    for call in _cacheable(model, calls, served, context):
+    for call in _cacheable(model, calls, reuse.repeated, context):
         code = context.project.nodes[call]
         other = None if str(code.path) == context.path else code.path
         # A module that a page imports is not run again, and may not import Streamlit.
@@ -48,14 +48,19 @@ def prescribe(model: Discarded, context: Context) -> Prescription:
     return Prescription(advice, tuple(remedies))
 
 
-def _may_be_shared(model: Discarded, context: Context) -> bool:
-    """In graph mode a model belongs to one thread's graph, and on JAX a call empties its state."""
+def _may_be_shared(model: Discarded, served: Collection[ast.AST], context: Context) -> bool:
+    """Whether requests in several threads get the same answers from one shared model."""
+    libraries = map(context.project.library, served)
     pins = context.requirements_on("streamlit") if model.place.role is Role.SCRIPT else []
     return not (
         model.is_trained
         or model.event.value.is_wired
-        or context.is_graph_mode
-        or context.target.backend is Backend.JAX
+        or context.is_graph_mode  # A model then belongs to one thread's graph.
+        or context.target.backend is Backend.JAX  # A call takes the model's state out of it.
+        # An evaluation adds up its figures in the model.
+        or any(not knowledge.method_means(run.detail, Meaning.PREDICT) for run in model.runs)
+        # Each load draws seeds from Python's generator, and so moves what follows.
+        or (context.is_seeded and any(DRAWS_FROM_PYTHON.match(each) for each in libraries))
         or any(map(BEFORE_CACHE_RESOURCE.search, pins))
     )
 

@@ -38,6 +38,7 @@ from flake8_keras_leaks.interpreter.values import (
     Value,
     Wrapped,
     contents,
+    lineage,
     varying,
 )
 from flake8_keras_leaks.knowledge.schema import Meaning
@@ -48,6 +49,7 @@ CODE = "KLK201"
 SUSPECTS = [Suspect(repeated=[Meaning.FUNCTION | Meaning.BACKEND_FUNCTION])]
 HARM = Harm.RETRACING
 DATA = (Kind.TENSOR, Kind.ARRAY)
+SIZE_KEEPING = ("cast", "constant", "convert_to_tensor", "expand_dims", "identity")
 NEED_A_NEW_TRACE = (Kind.VARIABLE, Kind.OPTIMIZER, Kind.LAYER, Kind.METRIC)
 
 
@@ -93,25 +95,23 @@ def _remedies(creation: Event, place: Place, context: Context) -> tuple[Remedy, 
 
 def _has_one_shape(value: Value, place: Place) -> bool:
     """Whether every pass gives the same value, or data of the same shape."""
+    loops = [each for each in place.timeline.places if place.start <= each.start <= place.end]
+    mask = sum(each.bit for each in loops)  # The function also outlives the passes of inner loops.
+    replaced = {before for each in loops for before, _ in each.carried}
+    if (value.grows | value.changed) & mask or not replaced.isdisjoint(lineage(value)):
+        return False
     if isinstance(value, Container) and value.born >= place.start:
         return value.is_exact and all(_has_one_shape(each, place) for each in value.items)
-    if isinstance(value, Choice) and value.born >= place.start:
-        return False  # Its one option may stand for all the items of a list.
-    if not value.varies & place.bit or value.has_one_shape:
-        return all(before is not value for before, _ in place.carried)
-    if value.kind not in DATA:
+    if not value.varies & mask or value.has_one_shape:
+        return True
+    if value.kind not in DATA or isinstance(value, Choice):
         return False
-    if [(each.kind, each.born) for each in value.holds] == [(value.kind, value.born)]:
-        return _has_one_shape(value.holds[0], place)  # It is a row of an array or a tensor.
-    sources = [value.origin] if value.origin else value.holds
-    return bool(sources) and all(
-        not each.varies & place.bit or (each is value.origin and _is_a_number_or_data(each, place))
-        for each in sources
-    )
-
-
-def _is_a_number_or_data(value: Value, place: Place) -> bool:
-    return value.kind is Kind.SCALAR or _has_one_shape(value, place)
+    for op in place.events_on(value, Effect.OP):
+        if op.detail in SIZE_KEEPING and (first := op.arguments.get(0)):
+            return first.kind is Kind.SCALAR or _has_one_shape(first, place)
+        return not varying(op.arguments) & mask
+    is_a_row = [(each.kind, each.born) for each in value.holds] == [(value.kind, value.born)]
+    return is_a_row and _has_one_shape(value.holds[0], place)
 
 
 def _is_one_function(function: Wrapped, place: Place) -> bool:

@@ -85,28 +85,26 @@ def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[
         return "clone it once and set its weights", []
     if model.verb == "loaded" and not is_same:
         return "" if context.has_keras_3 else "load_weights into one model", []
-    once, loop = model_costs.build_once(model, context), context.loop_of(model.place)
-    if not (once and is_same and loop):
-        return once, []
-    project = context.project
-    repeated = project.reach([loop])
-    reuse = reuse_of(model, repeated, context)
-    calls = [each for each in repeated if isinstance(each, ast.Call)]
+    loop = context.loop_of(model.place)
+    if model.verb != "loaded" or model.is_trained or not loop:
+        return model_costs.build_once(model, context), []
+    project, reuse = context.project, reuse_of(model, context)
+    calls = [each for each in reuse.repeated if isinstance(each, ast.Call)]
     # A loop that waits may well be there to pick up what another program has written.
     waits = isinstance(loop, ast.While) or any(last_name(each) == "sleep" for each in calls)
-    if model.verb == "loaded" and (reuse.file is not Use.READ or waits):
-        return "" if model.is_trained else UNTIL_IT_CHANGES, []
-    if model.is_trained:
-        return once, []
-    if reuse.model is Use.CHANGED:
-        return f"{once} and reset its weights", []
-    load = context.call_at(model.event.call_site)
+    if reuse.is_another_path:
+        return "", []
+    if reuse.file is not Use.READ or waits:
+        return UNTIL_IT_CHANGES, []
+    if not (once := model_costs.build_once(model, context)) or reuse.model is Use.CHANGED:
+        return once and f"{once} and reset its weights", []
+    load, invariance = context.call_at(model.event.call_site), Invariance(project, reuse.repeated)
     is_proved = (
         load
-        and model.verb == "loaded"
-        and reuse == (Use.READ, Use.READ)
+        and reuse.model is Use.READ
+        and not context.is_seeded  # Each load draws seeds, and so moves what is drawn later.
         and not any(map(project.is_opaque, calls))
-        and all(Invariance(project, repeated).holds(each, True) for each in arguments_of(load))
+        and all(invariance.holds(each, with_objects=True) for each in arguments_of(load))
     )
     return once, [Remedy(Action.HOIST)] if is_proved else []
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from flake8_keras_leaks.findings import Remedy
+from flake8_keras_leaks.inspection.models import Use
 from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role
 from flake8_keras_leaks.interpreter.values import Kind, Value, constant, reachable, varying
 from flake8_keras_leaks.parsing.nodes import Site, names_in
@@ -15,6 +16,7 @@ from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.rules import cures
 from flake8_keras_leaks.rules.common import Context, Report
 from flake8_keras_leaks.rules.discarded import Discarded
+from flake8_keras_leaks.rules.reloading import reuse_of
 
 SWISH = ("swish", "silu")
 SIZES = ("units", "filters", "kernel_size", "output_dim", "num_heads", "key_dim")
@@ -61,6 +63,8 @@ def build_once(model: Discarded, context: Context) -> str:
     place = model.place
     if place.role is Role.TRIAL or _is_chosen(model, context) or _has_changing_parts(model):
         return ""
+    if model.verb == "loaded" and not _is_one_file(model, context):
+        return ""
     made = {"built": "build", "loaded": "load", "cloned": "clone"}[model.verb]
     if place.repeated(Effect.SEED) and not model.is_loaded:
         return ""  # An experiment over seeds, whose every pass wants other first weights.
@@ -68,6 +72,11 @@ def build_once(model: Discarded, context: Context) -> str:
         return f"{made} it once"
     caveat = "" if model.is_loaded else " if every run may start from the same ones"
     return f"{made} and compile it once and reset its weights{caveat}"
+
+
+def _is_one_file(model: Discarded, context: Context) -> bool:
+    reuse = reuse_of(model, context)
+    return model.is_always_the_same and reuse.file is Use.READ and not reuse.is_another_path
 
 
 def _parts(model: Discarded) -> Iterator[Event]:

@@ -142,6 +142,8 @@ def test_other_files_do_not_matter(tmp_path, other):
         (f"own = {{}}\nmodel = keras.models.load_model(PATH, own)\n{RUN}", "pass"),
         (f"model = keras.Sequential([keras.layers.Dense(1)])\n{RUN}", "pass"),
         (LOAD + RUN, "global PATH\nPATH = flask.request.args['name']"),
+        (f"{LOAD}return model.evaluate(rows())", "pass"),
+        (LOAD + RUN, "import random\nrandom.seed(0)\nreturn random.random()"),
         (LOAD + RUN, "subprocess.run(['python', 'train.py'])"),
         (LOAD + RUN, "keras.layers.LSTM(4, stateful=True)"),
         (LOAD + RUN, "__import__('tensorflow').compat.v1.disable_eager_execution()"),

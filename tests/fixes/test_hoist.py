@@ -120,7 +120,7 @@ STAYS = {
     "unknown code runs": f"{LOAD}it.predict(company.next_batch())",
     "a helper changes what it reads": f"{BY_CONFIG}it(x)\ndecay()",
     "a helper changes it by another name": f"{BY_CONFIG}it(x)\nhalve(config)",
-    "a helper rebinds what it reads": f"{WRAP}it(x)\nanneal()",
+    "a helper rebinds what it reads": "it = tf.function(lambda x: x * warmth)\nit(x)\nanneal()",
     "tracing draws a number": "it = tf.function(lambda x: x + np.random.rand())\nit(x)",
     "a helper that it calls does": "it = tf.function(lambda x: x + jitter())\nit(x)",
     "an object that it calls may": "it = tf.function(lambda x: x + rng.normal())\nit(x)",
@@ -128,6 +128,16 @@ STAYS = {
     "tracing prints": "it = tf.function(lambda x: print(x))\nit(x)",
     "the argument is unknown": "it = tf.function(lambda x: x * 2)\nit(batches[step])",
     "the rows differ in length": "it = tf.function(lambda x: x * 2)\nfor row in ragged: it(row)",
+    "a seed is set": f"np.random.seed(step)\n{LOAD}it.predict(x)",
+    "the policy changes": f"keras.mixed_precision.set_global_policy(names[step])\n{LOAD}it(x)",
+    "a hook runs": f"{LOAD}it.predict(x)\nfor hook in hooks: hook()",
+    "a generator replaces the file": f"for _ in rounds:\n    {LOAD}    it.predict(x)",
+    "it reads an array": "it = tf.function(lambda a: a * x)\nit(x)\nnp.add(x, 1, out=x)",
+    "it reads a setting": "it = tf.function(lambda a: tf.cast(a, keras.backend.floatx()))\nit(x)",
+    "it has a list as a default": "it = tf.function(lambda a, k=[]: a * len(k))\nit(x)",
+    "its argument is its last result": "it = tf.function(lambda a: tf.tile(a, [2, 1]))\nx = it(x)",
+    "its argument is a list that grows": "it = tf.function(tf.add_n)\nit(ragged)\nragged.append(x)",
+    "its argument is masked": "it = tf.function(lambda a: a * 2)\nit(x[x > step])",
     "it shares its line": "a = step; it = tf.function(lambda x: x)\nit(x)",
 }
 
@@ -137,6 +147,7 @@ def in_a_loop(body):
         import company, keras, os, time, numpy as np, tensorflow as tf
         path = "model.keras"
         rate = 0.5
+        warmth = 1.0
         config = {"rate": 1.0}
         rng = np.random.default_rng()
         x = np.ones((4, 2))
@@ -144,12 +155,15 @@ def in_a_loop(body):
         def prune(net):
             for weight in net.weights: weight.assign(weight * 0.9)
         def refresh(): os.replace("next.keras", path)
+        def refreshing():
+            while True: yield refresh()
+        rounds = refreshing()
         def decay(): config["rate"] /= 2
         def halve(options): options["rate"] /= 2
         def jitter(): return np.random.rand()
         def anneal():
-            global rate
-            rate /= 2
+            global warmth
+            warmth /= 2
         def train(model): model.fit(x, y)
         def scaled(x): return x * rate
         for step in range(100):
