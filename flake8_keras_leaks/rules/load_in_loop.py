@@ -92,9 +92,7 @@ def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[
     calls = [each for each in reuse.repeated if isinstance(each, ast.Call)]
     # A loop that waits may well be there to pick up what another program has written.
     waits = isinstance(loop, ast.While) or any(last_name(each) == "sleep" for each in calls)
-    if reuse.is_another_path:
-        return "", []
-    if reuse.file is not Use.READ or waits:
+    if reuse.file is not Use.READ or reuse.is_another_path or waits:
         return UNTIL_IT_CHANGES, []
     if not (once := model_costs.build_once(model, context)) or reuse.model is Use.CHANGED:
         return once and f"{once} and reset its weights", []

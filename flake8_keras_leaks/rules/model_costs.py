@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from flake8_keras_leaks.findings import Remedy
 from flake8_keras_leaks.inspection.models import Use
 from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role
 from flake8_keras_leaks.interpreter.values import Kind, Value, constant, reachable, varying
-from flake8_keras_leaks.parsing.nodes import Site, names_in
+from flake8_keras_leaks.parsing.nodes import names_in
 from flake8_keras_leaks.project.costs import Pattern
 from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.rules import cures
@@ -61,7 +62,8 @@ def plain_report(model: Discarded, text: str, *remedies: Remedy) -> Report:
 def build_once(model: Discarded, context: Context) -> str:
     """Empty where one model cannot stand for them all."""
     place = model.place
-    if place.role is Role.TRIAL or _is_chosen(model, context) or _has_changing_parts(model):
+    is_chosen = not model.is_loaded and _is_chosen(model, context)
+    if place.role is Role.TRIAL or is_chosen or _has_changing_parts(model):
         return ""
     if model.verb == "loaded" and not _is_one_file(model, context):
         return ""
@@ -152,17 +154,22 @@ def _is_chosen(model: Discarded, context: Context) -> bool:
     made = place.repeated(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
     parts = {part for each in made for part in reachable(each.value.holds, place.start)}
     others = [e for e in made if e is not own and e.value not in parts and not e.value.is_wired]
-    depth = place.caller.depth if place.caller else 0
 
-    def origin(event: Event) -> list[Site]:
-        return [each.site for each in event.call_site.path()[depth : depth + 1]]
+    def is_an_alternative(other: Event) -> bool:
+        pairs = zip(own.call_site.path(), other.call_site.path(), strict=False)
+        forks = ((a, b) for a, b in pairs if (a.module, a.site) != (b.module, b.site))
+        # One call has reached two functions, or each model is made on some passes only.
+        return any(
+            a.function is not b.function or own.conditional & other.conditional & place.bit
+            for a, b in islice(forks, 1)
+        )
 
     def branches(event: Event) -> set[ast.AST]:
         calls = filter(None, map(context.call_at, event.call_site.path()))
         around = (each for call in calls for each in context.project.ancestors(call))
         return {each for each in around if isinstance(each, ast.If | ast.IfExp | ast.Match)}
 
-    if any(origin(e) == origin(own) or e.conditional & own.conditional & place.bit for e in others):
+    if any(map(is_an_alternative, others)):
         return True
     optional = (each for each in _parts(model) if each.conditional & place.bit)
     return any(branches(each) - branches(own) for each in optional)

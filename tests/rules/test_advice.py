@@ -76,6 +76,15 @@ ADVICE = {
         "for kind in kinds: make(kind).summary()",
         CLEAR,
     ),
+    "a table chooses the builder": (
+        "".join(f"def make{n}(): return keras.Sequential([Dense({n})])\n" for n in range(1, 5))
+        + "for make in (make1, make2, make3, make4): make().summary()",
+        CLEAR,
+    ),
+    "one call makes two models": (
+        f"def both():\n    {BUILD}.summary()\n    {BUILD}.summary()\nfor run in runs: both()",
+        f"{CLEAR}, or build it once",
+    ),
     "a branch chooses a layer": (
         f"for kind in kinds:\n    if not ready(kind): continue\n    model = {BUILD}\n"
         "    if kind: model.add(Dense(2))",
