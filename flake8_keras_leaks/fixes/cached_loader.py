@@ -13,6 +13,7 @@ from flake8_keras_leaks.inspection.code import Code
 from flake8_keras_leaks.inspection.loaders import loading_calls, local_import, local_inputs
 from flake8_keras_leaks.inspection.names import is_read, scope_of
 from flake8_keras_leaks.inspection.project import last_name
+from flake8_keras_leaks.parsing.syntax import validate
 
 # Python 3.8 has no functools.cache, and Streamlit's spinner would be a new element on the page.
 ARGUMENTS = {
@@ -41,6 +42,10 @@ def cached_loader(code: Code, remedy: Remedy) -> Fix | None:
     edits = []
     header = f"({', '.join(parameters.values())}):\n"
     definition = header + "".join(f"{code.indentation_unit}{line}\n" for line in body)
+    try:
+        validate(f"def loader{definition}")
+    except SyntaxError:  # Its line breaks needed the brackets that were around it.
+        return None
     if not (name := _existing(code, definition, top)):
         name = _new_name(code, statements[0], remedy.decorator.startswith("streamlit"))
         if not (decorator := spell(code, [remedy.decorator], top)):

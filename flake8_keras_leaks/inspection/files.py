@@ -51,12 +51,15 @@ def use_of_files(project: Project, paths: Iterable[ast.expr], code: Collection[a
     """Tell what the calls in `code` do to the files that these expressions name."""
     calls = [each for each in code if isinstance(each, ast.Call)]
     trains = any(knowledge.method_means(last_name(each), Meaning.TRAIN) for each in calls)
-    own = {path: set(project.derivation(path)) for path in paths}
-    uses = (_use(project, e, path, trains) for path in own for e in calls if e not in own[path])
-    return max(uses, default=Use.READ)
+    found = Use.READ
+    for path in paths:
+        own, parts = set(project.derivation(path)), _parts(project, path)
+        uses = (_use(project, each, path, parts, trains) for each in calls if each not in own)
+        found = max([found, *uses])
+    return found
 
 
-def _use(project: Project, call: ast.Call, path: ast.expr, trains: bool) -> Use:
+def _use(project: Project, call: ast.Call, path: ast.expr, ours: list[str], trains: bool) -> Use:
     name, library = last_name(call), project.library(call.func)
     if RUNS_A_COMMAND.fullmatch(library):
         return Use.UNKNOWN
@@ -69,9 +72,8 @@ def _use(project: Project, call: ast.Call, path: ast.expr, trains: bool) -> Use:
     ):
         return Use.READ
     is_own = project.callees(call) and not isinstance(call.func, ast.Attribute)
-    if is_own or not arguments_of(call) or _is_only_if_missing(project, call, path):
+    if is_own or not arguments_of(call) or _is_only_if_missing(project, call, ours):
         return Use.READ  # The project's own function is among the code that is looked at.
-    ours = _parts(project, path)
     operands = arguments_of(call) if is_writer else _direct_paths(project, call)
     theirs = [part for each in operands for part in _parts(project, each)]
     if (ours and ours[-1] in theirs) or any(_is_same(project, each, path) for each in operands):
@@ -97,14 +99,24 @@ def _direct_paths(project: Project, call: ast.Call) -> list[ast.expr]:
     """Return what may be a path among a call's operands, leaving out what was loaded from one."""
     receiver = [call.func.value] if isinstance(call.func, ast.Attribute) else []
     return [
-        each
-        for each in (*receiver, *arguments_of(call))
-        if all(
-            PURE_FUNCTIONS.fullmatch(project.library(node.func)) or last_name(node) in PURE_METHODS
-            for node in project.derivation(each)
-            if isinstance(node, ast.Call)
-        )
+        each for each in (*receiver, *arguments_of(call)) if _may_be_a_path(project, each, set())
     ]
+
+
+def _may_be_a_path(project: Project, value: ast.expr, followed: set[ast.AST]) -> bool:
+    for node in ast.walk(value):
+        is_pure = last_name(node) in PURE_METHODS or (
+            isinstance(node, ast.Call) and PURE_FUNCTIONS.fullmatch(project.library(node.func))
+        )
+        if isinstance(node, ast.Call) and not is_pure:
+            return False
+        for binder in set(project.meaning(node).binders) - followed:
+            followed.add(binder)
+            if not all(
+                _may_be_a_path(project, e, followed) for e in project.assigned(binder) or ()
+            ):
+                return False
+    return True
 
 
 def _parts(project: Project, path: ast.expr) -> list[str]:
@@ -125,15 +137,14 @@ def _is_same(project: Project, one: ast.expr, other: ast.expr) -> bool:
     return not set(project.meaning(one).binders).isdisjoint(project.meaning(other).binders)
 
 
-def _is_only_if_missing(project: Project, call: ast.Call, path: ast.expr) -> bool:
+def _is_only_if_missing(project: Project, call: ast.Call, ours: list[str]) -> bool:
     """Whether the call is under `if not exists(path)`, as a download at first use is."""
-    ours = _parts(project, path)[-1:]
     inner: ast.AST = call
     for outer in project.ancestors(call):
         match outer:
             case ast.If(ast.UnaryOp(ast.Not(), ast.Call() as test), body) if inner in body:
                 is_a_test = last_name(test) in ("exists", "isfile", "is_file", "isdir")
-                if is_a_test and ours and ours[0] in _parts(project, test):
+                if is_a_test and ours and ours[-1] in _parts(project, test):
                     return True
         inner = outer
     return False

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection
+from functools import cached_property
 
 from flake8_keras_leaks.inspection.code import FUNCTIONS
 from flake8_keras_leaks.inspection.project import (
@@ -39,40 +40,38 @@ class Invariance:
     def __init__(self, project: Project, repeated: Collection[ast.AST]) -> None:
         self._project = project
         self._repeated = repeated
-        self._following: set[ast.AST] = set()
+        self._answers: dict[tuple[ast.AST, bool], bool] = {}
 
     def holds(self, node: ast.AST, with_objects: bool = False) -> bool:
         """With `with_objects`, a list or a new Keras object counts if it is alike each time."""
-        project = self._project
-        if node in self._following:
-            return False
-        self._following.add(node)
-        try:
-            match node:
-                case ast.Name() | ast.Attribute() if library := project.library(node):
-                    return not PER_REQUEST.match(library)
-                case ast.Name() | ast.Attribute():
-                    return self._is_fixed_variable(node, with_objects)
-                case ast.Subscript(owner, ast.Constant()):
-                    return self.holds(owner, with_objects=True)
-                case ast.Call():
-                    return self._is_fixed_call(node, with_objects)
-                case ast.Lambda():
-                    return with_objects
-            is_display = with_objects and isinstance(node, ast.List | ast.Dict)
-            parts = ast.iter_child_nodes(node)
-            return (is_display or isinstance(node, OPERATIONS)) and all(
-                self.holds(each, with_objects) for each in parts
-            )
-        finally:
-            self._following.remove(node)
+        key = node, with_objects
+        if key not in self._answers:
+            self._answers[key] = False  # A value that depends on itself is not proved.
+            self._answers[key] = self._holds(node, with_objects)
+        return self._answers[key]
+
+    def _holds(self, node: ast.AST, with_objects: bool) -> bool:
+        match node:
+            case ast.Name() | ast.Attribute() if library := self._project.library(node):
+                return not PER_REQUEST.match(library)
+            case ast.Name() | ast.Attribute():
+                return self._is_fixed_variable(node, with_objects)
+            case ast.Subscript(owner, ast.Constant()):
+                return self.holds(owner, with_objects=True)
+            case ast.Call():
+                return self._is_fixed_call(node, with_objects)
+            case ast.Lambda():
+                return with_objects
+        is_display = with_objects and isinstance(node, ast.List | ast.Dict)
+        parts = (self.holds(each, with_objects) for each in ast.iter_child_nodes(node))
+        return (is_display or isinstance(node, OPERATIONS)) and all(parts)
 
     def _is_fixed_variable(self, node: ast.Name | ast.Attribute, with_objects: bool) -> bool:
         binders = self._project.meaning(node).binders
         if not binders:  # It is an attribute of a library's object, such as a path's `parent`.
             is_special = last_name(node) == "__file__"
             return self.holds(node.value) if isinstance(node, ast.Attribute) else is_special
-        if any(self._is_mutated(each) for each in binders):
+        if not self._mutated.isdisjoint(binders):
             return False
         if not any(
             each in self._repeated and not isinstance(each, DEFINITIONS) for each in binders
@@ -114,39 +113,27 @@ class Invariance:
             places = {
                 each in self._repeated for each in binders if not isinstance(each, DEFINITIONS)
             }
-            if len(places) > 1 or any(map(self._is_mutated, binders)):
+            if len(places) > 1 or not self._mutated.isdisjoint(binders):
                 return True
         return False
 
-    def _is_mutated(self, binder: ast.AST) -> bool:
-        """Whether the repeated code may change the object that a variable holds."""
-        if isinstance(binder, (*DEFINITIONS, ast.Module)):
-            return False
-        return any(
-            binder in self._project.meaning(node).binders
-            for target in self._mutation_targets()
-            for node in self._aliases(target)
-        )
-
-    def _mutation_targets(self) -> list[ast.expr]:
-        if not hasattr(self, "_targets"):
-            self._targets: list[ast.expr] = []
-            for node in self._repeated:
-                match node:
-                    case ast.Subscript(owner, ctx=ast.Store() | ast.Del()) | ast.AugAssign(owner):
-                        self._targets.append(owner)
-                    case ast.Call(ast.Attribute(owner, method)) if method in MUTATORS:
-                        self._targets.append(owner)
-                    case ast.Call(args=[owner, *_]) if last_name(node) in ("shuffle", "next"):
-                        self._targets.append(owner)
-        return self._targets
-
-    def _aliases(self, target: ast.expr) -> list[ast.expr]:
-        """Return the names through which the same object may have been reached."""
-        found = [target]
-        for node in found:
-            values = [self._project.assigned(each) for each in self._project.meaning(node).binders]
-            earlier = [value for each in values for value in each or ()]
-            earlier += [node.value] if isinstance(node, ast.Subscript) else []
-            found += [each for each in earlier if each not in found]
+    @cached_property
+    def _mutated(self) -> set[ast.AST]:
+        """The binders of the variables whose objects the repeated code may change."""
+        targets: list[ast.AST] = []
+        for node in self._repeated:
+            match node:
+                case ast.Subscript(owner, ctx=ast.Store() | ast.Del()) | ast.AugAssign(owner):
+                    targets.append(owner)
+                case ast.Call(ast.Attribute(owner, method)) if method in MUTATORS:
+                    targets.append(owner)
+                case ast.Call(args=[owner, *_]) if last_name(node) in ("shuffle", "next"):
+                    targets.append(owner)
+        found: set[ast.AST] = set()
+        for node in targets:  # The same object may have been reached by other names.
+            targets += [node.value] if isinstance(node, ast.Subscript) else []
+            for binder in self._project.meaning(node).binders:
+                if binder not in found and not isinstance(binder, (*DEFINITIONS, ast.Module)):
+                    found.add(binder)
+                    targets += self._project.assigned(binder) or ()
         return found

@@ -7,7 +7,7 @@ import builtins
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +49,12 @@ class Project:
         own = (each for each in outlines if each.path not in self._copies)
         self.files = {each.path: Code(each.text, Path(each.path)) for each in own}
         self._meanings: dict[ast.AST, Meant] = {}
+        # Each of these is asked the same thing many times.
+        self.references = cache(self._references)
+        self.assigned = cache(self._assigned)
+        self.derivation = cache(self._derivation)
+        self._attributes = cache(self._find_attributes)
+        self._origins = cache(self._find_origins)
 
     @cached_property
     def nodes(self) -> dict[ast.AST, Code]:
@@ -93,8 +99,11 @@ class Project:
         match owner.binders:
             case [ast.Module() as tree]:
                 return self._member(str(self.nodes[tree].path), node.attr, set())
-        # Without types, an attribute may be any of the project's that has this name.
-        return Meant([each for each in self.by_word[node.attr] if self._binds_an_attribute(each)])
+        return Meant(self._attributes(node.attr))
+
+    def _find_attributes(self, name: str) -> list[ast.AST]:
+        """Without types, an attribute may be any of the project's that has this name."""
+        return [each for each in self.by_word[name] if self._binds_an_attribute(each)]
 
     def _binds_an_attribute(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Attribute):
@@ -152,7 +161,7 @@ class Project:
         """Return the project's functions and classes that a call may call."""
         return [each for each in self.meaning(call.func).binders if isinstance(each, DEFINITIONS)]
 
-    def references(self, binder: ast.AST) -> list[ast.expr]:
+    def _references(self, binder: ast.AST) -> list[ast.expr]:
         """Return each expression, in any file, that may read what a node binds."""
         name = getattr(binder, "name", getattr(binder, "arg", last_name(binder)))
         imports = (each for code in self.files.values() for each in code.imports)
@@ -194,7 +203,7 @@ class Project:
         by_name = {each.arg: each for each in (*positional, *own.kwonlyargs)}
         return found | {by_name[k.arg]: k.value for k in call.keywords if k.arg in by_name}
 
-    def assigned(self, binder: ast.AST) -> list[ast.expr] | None:
+    def _assigned(self, binder: ast.AST) -> list[ast.expr] | None:
         """Return the expressions that a node may bind its name to. None if they are not known."""
         parent = self.parent(binder) if not isinstance(binder, ast.Module) else None
         if isinstance(parent, ast.Assign | ast.AnnAssign):
@@ -208,27 +217,31 @@ class Project:
             return values if is_complete and not getattr(function, "decorator_list", 0) else None
         return None
 
-    def derivation(self, expression: ast.AST) -> list[ast.AST]:
+    def _derivation(self, expression: ast.AST) -> list[ast.AST]:
         """Return an expression's nodes, and those of all that its names are known to be set to."""
-        found = dict.fromkeys(ast.walk(expression))
-        queue = list(found)
-        for node in queue:
+        found, followed = list(ast.walk(expression)), set()
+        for node in found:
             for binder in self.meaning(node).binders:
-                is_function = isinstance(binder, FUNCTIONS)
-                values = returned_by(binder) if is_function else self.assigned(binder)
-                new = [n for value in values or () for n in ast.walk(value) if n not in found]
-                found.update(dict.fromkeys(new))
-                queue += new
-        return queue
+                if binder not in followed:
+                    followed.add(binder)
+                    found += self._origins(binder)
+        return list(dict.fromkeys(found))
+
+    def _find_origins(self, binder: ast.AST) -> list[ast.AST]:
+        values = returned_by(binder) if isinstance(binder, FUNCTIONS) else self.assigned(binder)
+        return [node for value in values or () for node in ast.walk(value)]
 
     def reach(self, roots: Iterable[ast.AST]) -> set[ast.AST]:
         """Return the nodes of the roots, and of each definition that those name, at any depth."""
         found: set[ast.AST] = set()
-        pending = list(roots)
+        pending, followed = list(roots), set()
         while pending:
             for node in () if (root := pending.pop()) in found else ast.walk(root):
                 found.add(node)
                 for binder in self.meaning(node).binders:
+                    if binder in followed:
+                        continue
+                    followed.add(binder)
                     if isinstance(binder, DEFINITIONS):
                         pending.append(binder)
                     elif not isinstance(binder, ast.Module):  # It may hold a function.
