@@ -13,7 +13,8 @@ each trace also keeps memory.
 
 ## What to do
 
-Create the function once, before the loop, and pass what changes as an argument.
+Create the function once, before the loop, and pass what changes as a tensor. If its shape changes,
+give the function an `input_signature`.
 
 ## What stays quiet
 

@@ -16,7 +16,11 @@ model is trained. On JAX, what is compiled for each new layer size is kept.
 
 Call [`release()`](../runtime.md) at the start of each pass. It works on 2.10 and later.
 `keras.backend.clear_session()` is enough for a model that is only built, but it does not free a
-trained one on TensorFlow 2.14 to 2.21. On JAX, call `jax.clear_caches()`.
+trained one on TensorFlow 2.14 to 2.21, and it starts seeded sequences again. A traced step of your
+own that applies gradients is training too. On JAX, call `jax.clear_caches()`.
+
+In graph mode, call `clear_session()` before each pass. Where an outer graph or session is in use,
+give each pass its own instead, under `tf.Graph().as_default()`. A new graph has no seed.
 
 If the architecture stays the same, you can build and compile once and reset the weights. Restoring
 the first weights gives every run the same start, which defeats an experiment over seeds.
@@ -36,7 +40,7 @@ compiled. There, pass `jit_compile=False` to `compile`, or run each pass under `
 ## Fix safety
 
 The fix calls `clear_session()` where that is enough and disturbs nothing in sight, and else
-`release()`. It is unsafe, because either call has [side effects](../fixes.md#free-the-model).
+`release()`. It is [unsafe](../fixes.md#free-the-model), because of what may be out of sight.
 """
 
 from collections.abc import Iterator

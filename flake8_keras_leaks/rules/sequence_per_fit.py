@@ -25,7 +25,7 @@ for a new model, a loop that clears the session, and Keras on JAX or PyTorch.
 ## Fix safety
 
 The fix calls `clear_session()` where that is enough and disturbs nothing in sight, and else
-`release()`. It is unsafe, because either call has [side effects](../fixes.md#free-the-model).
+`release()`. It is [unsafe](../fixes.md#free-the-model), because of what may be out of sight.
 """
 
 from collections.abc import Iterator

@@ -10,7 +10,7 @@ import enum
 import functools
 import hashlib
 import os
-import site
+import pathlib
 import sys
 import sysconfig
 import types
@@ -42,14 +42,14 @@ def _is_the_projects(module: object) -> bool:
 
 @functools.lru_cache(maxsize=None)
 def _is_installed(folder: str) -> bool:
-    roots = (
-        sysconfig.get_path("stdlib"),
-        sysconfig.get_path("purelib"),
-        site.getusersitepackages(),
+    """Whether a folder is in the standard library, or in a place where an installer has been."""
+    real = pathlib.Path(os.path.realpath(folder))
+    return any(
+        each.name in ("site-packages", "dist-packages")
+        or each == pathlib.Path(os.path.realpath(sysconfig.get_path("stdlib")))
+        or (str(each) in map(os.path.realpath, sys.path) and any(each.glob("*.dist-info")))
+        for each in (real, *real.parents)
     )
-    parts = os.path.realpath(folder) + os.sep
-    is_in_a_root = parts.startswith(tuple(os.path.realpath(each) + os.sep for each in roots))
-    return is_in_a_root or not {"site-packages", "dist-packages"}.isdisjoint(parts.split(os.sep))
 
 
 def summarise(modules: Iterable[str]) -> dict[Path, Summary]:

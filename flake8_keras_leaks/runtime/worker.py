@@ -111,4 +111,11 @@ class _CallersState:
             return None
         self._done |= modules | keys
         _caller.send_bytes(pickling.dumps(Request(modules, module_state.summarise(modules), keys)))
-        return pickling.loads(_caller.recv_bytes(), self.generators)
+        answer = _caller.recv_bytes()
+        try:
+            return pickling.loads(answer, self.generators)
+        except Exception as error:
+            names = ", ".join(sorted(modules)) or "the libraries"
+            raise TypeError(
+                f"a global of {names} cannot be copied to an isolated function"
+            ) from error

@@ -41,11 +41,11 @@ LARGER_ARRAY = CONTAINER._replace(explanation="the array in {holder} is larger a
 NEW_MODELS = Cause(
     "kernel cache",
     "each new model's variables have new names, and TensorFlow keeps a kernel for each name",
-    f"Call {RELEASE} on each pass, or build the model once.",
+    f"Call {RELEASE} on each pass, or build the model once if it is always the same.",
     "KLK101",
 )
 LOADED_MODELS = NEW_MODELS._replace(
-    cure=f"Load the model once, or call {RELEASE} on each pass.", rule="KLK103"
+    cure=f"Call {RELEASE} on each pass, or load an unchanging file once.", rule="KLK103"
 )
 NEW_LAYERS = Cause(
     "kernel cache",
