@@ -54,6 +54,7 @@ def cached_loader(code: Code, remedy: Remedy) -> Fix | None:
                 return None
             edits.append(added)
         line = code.start_with_comments(top)
+        line = line if line > 1 else code.first_line(top)  # Those may be a shebang or a licence.
         blank = takewhile(lambda each: not each.strip(), code.lines[: line - 1][::-1][:2])
         above = "\n" * (2 - len(list(blank)))
         if edits and edits[0].span.line >= line:  # The import has to come first.

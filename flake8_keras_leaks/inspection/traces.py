@@ -47,7 +47,8 @@ def trace_of(project: Project, statement: ast.stmt, loop: ast.AST, is_seeded: bo
         if isinstance(node, ast.Name) and not binders and not project.library(node):
             return Trace.UNPROVED
         is_data = not all(isinstance(each, (*FUNCTIONS, ast.Module)) for each in binders)
-        if isinstance(node, ast.expr) and is_data and not traced.issuperset(binders):
+        is_read = isinstance(getattr(node, "ctx", None), ast.Load)
+        if isinstance(node, ast.expr) and is_read and is_data and not traced.issuperset(binders):
             outer.append(node)
     if not outer:
         return Trace.OF_ITS_ARGUMENTS

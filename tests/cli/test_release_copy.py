@@ -52,6 +52,25 @@ LAYOUTS = {
         "src/keras_release.py",
         ["src/a.py"],
     ),
+    "an app below a stray __init__.py": (
+        {
+            "site/__init__.py": "",
+            "site/manage.py": "__import__('shop.views')\n" + GUARD,
+            "site/shop/__init__.py": "",
+            "site/shop/forms.py": "",
+            "site/shop/views.py": "from . import forms\n" + SEARCH,
+        },
+        "site/shop/keras_release.py",
+        ["site/manage.py"],
+    ),
+    "a script that finds its package late": (
+        {
+            "pkg/__init__.py": "",
+            "pkg/a.py": f"import sys\n{SEARCH}{GUARD}    sys.path.append('.')\n    import pkg\n",
+        },
+        "pkg/keras_release.py",
+        ["pkg/a.py", "-m pkg.a"],
+    ),
     "a folder that is imported as a package": (
         {"main.py": "from app import a\n", "app/a.py": LEAK},
         "app/keras_release.py",

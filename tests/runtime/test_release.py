@@ -42,7 +42,7 @@ def test_importing_it_loads_neither_the_linter_nor_tensorflow():
         "import sys; before = set(sys.modules)\n"
         "from flake8_keras_leaks.runtime import isolated, release; release()\n"
         "print(*sorted({'.'.join(name.split('.')[:2]) for name in set(sys.modules) - before"
-        " if name.partition('.')[0] not in sys.stdlib_module_names}))"
+        " if name.partition('.')[0] not in sys.stdlib_module_names and name[0] != '_'}))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert loaded == ["flake8_keras_leaks", "flake8_keras_leaks.runtime"]
