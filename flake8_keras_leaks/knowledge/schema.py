@@ -104,6 +104,7 @@ class Meaning(Flag):
 
     # What a program's mere mention of a name says about it.
     GRAPH_MODE = auto()
+    NO_EAGER_MODE = auto()  # The whole program is in graph mode.
     MIXED_PRECISION = auto()
     LIVE_STATE = auto()  # It has global state that clear_session() would break.
 

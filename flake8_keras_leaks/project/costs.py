@@ -23,6 +23,7 @@ class Pattern(Enum):
     SWISH = "Train a new model that has a `swish` or `silu` activation"
     XLA = "Run a new model with `jit_compile=True`"
     GRAPH = "Build a model in graph mode"
+    GRAPH_TRAINED = "Build and train a model in graph mode, in a new graph"
     NEW_WIDTH = "Build a model whose layers have a new size"
     NEW_INPUT_SHAPE = "`predict` on a new shape"
     NEW_SOURCE = "`fit` on a new `Sequence` or generator"
@@ -72,6 +73,7 @@ COSTS = (
     Cost(Pattern.SWISH, ONLY_RELEASE),
     Cost(Pattern.XLA, ()),
     Cost(Pattern.GRAPH, (Cure.CLEAR_SESSION, Cure.RESET_GRAPH), first=(1, 0)),
+    Cost(Pattern.GRAPH_TRAINED, ONLY_RELEASE, first=(2, 11), last=(2, 15)),
     Cost(Pattern.NEW_INPUT_SHAPE, EITHER),
     # On Keras 2, clearing only turns the old source into garbage that waits for a full collection.
     Cost(Pattern.NEW_SOURCE, ONLY_RELEASE, last=(2, 15)),

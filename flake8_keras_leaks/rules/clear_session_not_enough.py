@@ -8,7 +8,9 @@ pass, where clearing is measured not to free it:
 - on TensorFlow 2.14 to 2.21, where a KerasTuner search is reported too, since it only clears;
 - on any version, if the model has a `swish` or `silu` activation, as EfficientNet does;
 - with `jit_compile=True`, where `release()` does not help either;
-- on JAX, if the size of a layer or of the input changes.
+- on JAX, if the size of a layer or of the input changes;
+- with eager mode turned off, on TensorFlow 2.11 to 2.15. There a pass needs both calls, and
+  `release()` alone is reported on any version.
 
 ## Why it is bad
 
@@ -32,7 +34,7 @@ CPU.
 
 ## What stays quiet
 
-Graph mode, and a model that is never trained. Where the [version](../settings.md#the-target) is
+A model that is never trained. Where the [version](../settings.md#the-target) is
 unknown, only what fails on every version is reported.
 
 ## Fix safety
@@ -58,6 +60,7 @@ REASONS = {
     Pattern.XLA: "with jit_compile=True",
     Pattern.SWISH: "after training with a swish activation",
     Pattern.NEW_WIDTH: "on JAX",
+    **dict.fromkeys(cures.IN_A_GRAPH, "by itself in graph mode"),
 }
 
 

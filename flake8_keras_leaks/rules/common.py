@@ -58,9 +58,14 @@ class Context:
         return bool(costs_of(pattern, self.target))
 
     @cached_property
+    def has_no_eager_mode(self) -> bool:
+        version = self.target.version
+        return (version is not None and version < (2, 0)) or self.mentions(Meaning.NO_EAGER_MODE)
+
+    @cached_property
     def is_graph_mode(self) -> bool:
         version = self.target.version
-        if (version is not None and version < (2, 0)) or self.mentions(Meaning.GRAPH_MODE):
+        if self.has_no_eager_mode or self.mentions(Meaning.GRAPH_MODE):
             return True
         if not self.mentions(Meaning.SESSION):
             return False

@@ -20,6 +20,7 @@ from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.rules.common import Context
 
 ISOLATED = "flake8_keras_leaks.runtime.isolated"
+IN_A_GRAPH = (Pattern.GRAPH, Pattern.GRAPH_TRAINED)
 UNITS = {Role.LOOP: "pass", Role.TRIAL: "trial", Role.SCRIPT: "rerun"}
 IN_A_NEW_THREAD = "W&B sweep run"  # The title of the places whose every pass has its own thread.
 SEVERAL_JOBS = re.compile(r"\bn_jobs\s*=\s*(?!1\b)\S")
@@ -51,9 +52,13 @@ def is_cured(place: Place, pattern: Pattern, context: Context) -> bool:
     if not is_released(place, context):
         return False
     tried = attempts(place)
-    # A mention of graph mode is no proof that this very loop runs in it.
-    if None in tried or context.is_graph_mode:
+    if None in tried:
         return True
+    if context.is_graph_mode:
+        needs_both = pattern is Pattern.GRAPH_TRAINED and context.target.version is not None
+        is_enough = bool(tried - {Cure.RELEASE}) and (Cure.RELEASE in tried or not needs_both)
+        # A mention of a graph is no proof that this very loop runs in one.
+        return is_enough or pattern not in IN_A_GRAPH or not context.has_no_eager_mode
     return not tried.isdisjoint(possible_cures(pattern, context.target))
 
 
@@ -74,8 +79,10 @@ def prescribe(place: Place, pattern: Pattern, context: Context, maker: str) -> P
     The library's own call comes first, where it is enough and changes no result. `maker` is the
     library's name that made the model.
     """
-    if pattern is Pattern.GRAPH:
-        return Prescription(new_graph(place, context, "keras.backend.clear_session"))
+    if pattern in IN_A_GRAPH:
+        advice = new_graph(place, context, "keras.backend.clear_session")
+        also = f", and call {RELEASE}() too" if pattern is Pattern.GRAPH_TRAINED else ""
+        return Prescription(advice + also)
     cures, first = sure_cures(pattern, context.target), f"at the start of each {unit(place)}"
     if Cure.CLEAR_CACHES in cures:
         remedy = Remedy(Action.RELEASE, releaser="jax.clear_caches")

@@ -52,15 +52,15 @@ class Discarded:
 
     @property
     def is_trained(self) -> bool:
-        return self._is_fitted or bool(self._own_steps)
+        return self.is_fitted or bool(self._own_steps)
 
     @property
     def is_trained_in_a_trace(self) -> bool:
         """Only a traced step registers the gradient that holds its graph."""
-        return self._is_fitted or any(each.is_traced for each in self._own_steps)
+        return self.is_fitted or any(each.is_traced for each in self._own_steps)
 
     @property
-    def _is_fitted(self) -> bool:
+    def is_fitted(self) -> bool:
         return any(knowledge.method_means(run.detail, Meaning.TRAIN) for run in self.runs)
 
     @cached_property

@@ -32,7 +32,8 @@ def pattern_of(model: Discarded, context: Context) -> Pattern | None:
     if context.target.backend is not Backend.TENSORFLOW:
         pattern = Pattern.NEW_WIDTH if _has_a_new_size(model) else Pattern.BUILT
     elif context.is_graph_mode:
-        pattern = Pattern.GRAPH
+        holds_its_graph = model.is_fitted and context.keeps(Pattern.GRAPH_TRAINED)
+        pattern = Pattern.GRAPH_TRAINED if holds_its_graph else Pattern.GRAPH
     elif model.uses_xla:
         pattern = Pattern.XLA
     elif model.is_trained_in_a_trace:

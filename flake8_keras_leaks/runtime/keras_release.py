@@ -179,7 +179,7 @@ def _opaque_pipelines() -> list[Any]:
 
 
 def _give_to_graphs(functions: dict[str, Any]) -> set[str]:
-    """Have each graph hold the functions that it names. Return those of traced functions."""
+    """Have each graph hold those of the functions that it names. Return all such names."""
     from tensorflow.python.framework import ops
 
     given = set()
@@ -187,13 +187,12 @@ def _give_to_graphs(functions: dict[str, Any]) -> set[str]:
     graphs = _instances(ops.Graph) if functions else []
     for graph in (each for each in graphs if hasattr(each, "_reduced_shape_cache")):
         for name in _functions_named_in(graph) & functions.keys():
+            given.add(name)
             owner = graph
             _owned_by(owner)[name] = functions[name]
             # The body of a loop or a branch can be rebuilt from the function around it.
-            while getattr(owner, "building_function", False):
-                given.add(name)
+            while getattr(owner := getattr(owner, "outer_graph", None), "building_function", False):
                 _owned_by(owner)[name] = functions[name]
-                owner = getattr(owner, "outer_graph", None)
     return given
 
 

@@ -321,3 +321,11 @@ def test_a_program_does_and_prints_what_it_does_without_probes(project, capfd, n
     plain = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     project.run("watch", "main.py", "--", *command[3:])
     assert capfd.readouterr().err == plain.stdout
+
+
+def test_the_projects_copy_of_release_is_not_watched(project):
+    copy = "def release():\n    for step in range(30):\n        pass\n"
+    project.write({"keras_release.py": copy, "a.py": f"import keras_release\n{TWO_LOOPS}"})
+    project.write({"a.py": project.read("a.py") + "    keras_release.release()\n"})
+    report = project.run("watch", "a.py").stdout
+    assert "a.py:" in report and "keras_release.py" not in report

@@ -141,6 +141,28 @@ def test_a_model_that_is_built_is_not_called_loaded(tmp_path, made):
     assert "load" not in finding.message
 
 
+@pytest.mark.parametrize(
+    ("version", "calls", "codes"),
+    [
+        ((2, 15), "pass", ["KLK101"]),
+        ((2, 15), "keras.backend.clear_session()", ["KLK108"]),
+        ((2, 15), "release()", ["KLK108"]),
+        ((2, 15), "keras.backend.clear_session(); release()", []),
+        ((2, 10), "keras.backend.clear_session()", []),
+    ],
+)
+def test_training_in_graph_mode_may_need_both_calls(tmp_path, version, calls, codes):
+    source = f"""{KERAS}from flake8_keras_leaks.runtime import release
+tf.compat.v1.disable_eager_execution()
+for run in runs:
+    {calls}
+    {BUILD}.fit(x, y)
+"""
+    findings = lint(tmp_path, {"main.py": source}, tensorflow=version)
+    assert [each.code for each in findings] == codes
+    assert all("clear_session() before each pass, and call" in each.message for each in findings)
+
+
 def test_release_does_not_free_the_kernels_of_seeds(tmp_path):
     source = f"""{KERAS}from flake8_keras_leaks.runtime import release
 tf.random.set_seed(0)

@@ -69,6 +69,13 @@ def in_graph_mode(name: str, title: str, first: str, on: On) -> Claim:
     return Claim(Script(name, title, code), {KEPT_CLEARLY: on}, runs_on=On.KERAS_2)
 
 
+def trained_in_graph_mode(name: str, title: str, then: str, on: On) -> Claim:
+    set_up = "import numpy as np\nx, y = np.ones((8, 32)), np.ones((8, 1))\n"
+    loop = f"for step in range(1000):\n{indent(CLEAR + then + SMALL_MODEL, '    ')}"
+    script = Script(name, title, GRAPH_MODE + set_up + loop)
+    return Claim(script, {KEPT_CLEARLY: on}, runs_on=On.KERAS_2)
+
+
 def in_own_graph(name: str, title: str, first: str, on: On) -> Claim:
     body = first + indent(SEQUENTIAL, "    " * bool(first))
     loop = f"for step in range(1000):\n{indent(body, '    ')}"
@@ -122,6 +129,8 @@ OTHER_PATTERNS = [
     in_graph_mode("graph-cleared", "The same, with `clear_session()`", CLEAR, On.NONE),
     in_graph_mode("graph-renewed", "The same, with `reset_default_graph()`", RESET_GRAPH, On.NONE),
     in_graph_mode("graph-released", "The same, with `release()`", RELEASE, On.ALL),
+    trained_in_graph_mode("graph-fit-cleared", "Clear, build and train in graph mode", "", On.ALL),
+    trained_in_graph_mode("graph-fit-released", "The same, with `release()` too", RELEASE, On.NONE),
     in_own_graph("graph-shared", "Build a model under `with tf.Graph().as_default()`", "", On.ALL),
     in_own_graph(
         "graph-own", "The same, with another such graph for each pass", OWN_GRAPH, On.NONE

@@ -35,6 +35,7 @@ ON_TENSORFLOW: Evidence = {
     Pattern.SWISH: {CLEAR: "swish-cleared", RELEASE: "swish-released"},
     Pattern.XLA: {CLEAR: "clear-session-not-enough/leaky_xla", RELEASE: "xla-released"},
     Pattern.GRAPH: {**_experiments("graph", "graph-built"), RESET: "graph-renewed"},
+    Pattern.GRAPH_TRAINED: {CLEAR: "graph-fit-cleared", RELEASE: "graph-fit-released"},
     Pattern.NEW_SOURCE: _samples("sequence-per-fit"),
     Pattern.NEW_OPTIMIZER: _experiments("optimizer", "optimizer-in-loop/leaky"),
     Pattern.SAVED: _experiments("save", "save-in-loop/leaky"),

@@ -31,6 +31,8 @@ def is_installed(filename: object) -> bool:
     """Whether code is a library's, Python's or ours, or was made up by one of them."""
     if not isinstance(filename, str) or filename.startswith("<frozen ") or GENERATED in filename:
         return True
+    if os.path.basename(filename).startswith("keras_release"):  # The project's copy of release().
+        return True
     path = os.path.join(os.path.realpath(filename), "")
     ours = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     folders = ours, sysconfig.get_path("stdlib"), sysconfig.get_path("scripts")
