@@ -134,9 +134,8 @@ class CheckRun:
             except (OSError, SyntaxError, ValueError) as error:
                 self._errors[path] = f"cannot be fixed: {error}"
         for path, new in fixer.new.items():
-            self._adds_release |= new.count(b"release(") > (fixer.old[path] or new).count(
-                b"release("
-            )
+            if old := fixer.old[path]:  # A new copy only defines release(), and calls nothing.
+                self._adds_release |= new.count(b"release(") > old.count(b"release(")
         return fixer
 
     def _write_all(self, fixer: Fixer) -> bool:

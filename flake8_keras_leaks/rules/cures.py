@@ -6,7 +6,6 @@ What works where is in project/costs.py. This module applies that to what the an
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from flake8_keras_leaks.findings import RELEASE, Action, Remedy
@@ -104,7 +103,7 @@ def new_graph(place: Place, context: Context, reset: str) -> str:
     """
     each = f"each {unit(place)}"
     seed = ", and then set a seed for it" if context.is_seeded else ""
-    opened = [*place.timeline.of(Effect.RELEASE, Effect.SESSION_RUN, Effect.BUILD, Effect.LOAD)]
+    opened = place.timeline.of(Effect.RELEASE, Effect.SESSION_RUN, Effect.BUILD, Effect.LOAD)
     is_in_use = any(event.time < place.start for event in opened)
     if is_in_use or place.role is not Role.LOOP or _is_under_with(place, context):
         return f"give {each} its own graph and session, under tf.Graph().as_default(){seed}"
@@ -123,8 +122,12 @@ def _releases(context: Context) -> tuple[Remedy, ...]:
     imported = {each.module.partition(".")[0] for each in context.outline.imports}
     if "flake8_keras_leaks" not in imported and not context.requirements_on("flake8-keras-leaks"):
         found = release_import(context.outline, context.in_sight, context.modules.sources)
-        ours = replace(ours, releaser=f"{found.module}.release", copy=found.file)
-        ours = replace(ours, may_be_a_script=found.may_be_a_script)
+        ours = Remedy(
+            Action.RELEASE,
+            releaser=f"{found.module}.release",
+            copy=found.file,
+            may_be_a_script=found.may_be_a_script,
+        )
     own = _own_releaser(context)
     return (Remedy(Action.RELEASE, releaser=own), ours) if own else (ours,)
 

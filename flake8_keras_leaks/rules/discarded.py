@@ -87,8 +87,8 @@ class Discarded:
 
 def _is_for_another(step: Event, model: Value, place: Place) -> bool:
     given = reachable(step.arguments, place.start)
-    variables = [each for each in given if each.is_structure and each.receiver]
-    owners = {each for part in variables if part.receiver for each in part.receiver.options}
+    receivers = [each.receiver for each in given if each.is_structure and each.receiver]
+    owners = {each for receiver in receivers for each in receiver.options}
     is_known = bool(owners) and all(each.kind is Kind.MODEL for each in owners)
     return is_known and model not in reachable(owners, place.start)
 

@@ -88,9 +88,9 @@ def _remedies(creation: Event, place: Place, context: Context) -> tuple[Remedy, 
     ):
         return ()
     trace = trace_of(context.project, code.statement_of(node), loop, context.is_seeded)
-    is_plain = all(each.kind in DATA for each in contents(given) if not isinstance(each, Container))
     if trace is Trace.UNPROVED:
         return ()
+    is_plain = all(each.kind in DATA for each in contents(given) if not isinstance(each, Container))
     return (Remedy(Action.HOIST, is_safe=is_plain and trace is Trace.OF_ITS_ARGUMENTS),)
 
 

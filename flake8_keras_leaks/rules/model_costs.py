@@ -63,14 +63,14 @@ def plain_report(model: Discarded, text: str, *remedies: Remedy) -> Report:
 def build_once(model: Discarded, context: Context) -> str:
     """Empty where one model cannot stand for them all."""
     place = model.place
-    is_chosen = not model.is_loaded and _is_chosen(model, context)
-    if place.role is Role.TRIAL or is_chosen or _has_changing_parts(model):
+    if place.role is Role.TRIAL or _has_changing_parts(model):
+        return ""
+    # An experiment over seeds wants other first weights on every pass.
+    if not model.is_loaded and (place.repeated(Effect.SEED) or _is_chosen(model, context)):
         return ""
     if model.verb == "loaded" and not _is_one_file(model, context):
         return ""
     made = {"built": "build", "loaded": "load", "cloned": "clone"}[model.verb]
-    if place.repeated(Effect.SEED) and not model.is_loaded:
-        return ""  # An experiment over seeds, whose every pass wants other first weights.
     if not model.is_trained:
         return f"{made} it once"
     caveat = "" if model.is_loaded else " if every run may start from the same ones"
@@ -78,8 +78,10 @@ def build_once(model: Discarded, context: Context) -> str:
 
 
 def _is_one_file(model: Discarded, context: Context) -> bool:
+    if not model.is_always_the_same:
+        return False
     reuse = reuse_of(model, context)
-    return model.is_always_the_same and reuse.file is Use.READ and not reuse.is_another_path
+    return reuse.file is Use.READ and not reuse.is_another_path
 
 
 def _parts(model: Discarded) -> Iterator[Event]:
