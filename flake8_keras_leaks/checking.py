@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from flake8_keras_leaks.findings import Finding, not_analysed
+from flake8_keras_leaks.findings import Finding, failure, not_analysed
 from flake8_keras_leaks.interpreter.program import Program
 from flake8_keras_leaks.interpreter.timeline import Timeline
 from flake8_keras_leaks.knowledge import Knowledge
@@ -25,7 +25,7 @@ from flake8_keras_leaks.rules.common import Context
 T = TypeVar("T")
 
 # libcst and the interpreter both recurse, as deeply as the limits in sites.py and calls.py allow.
-STACK_BYTES = 256 * 2**20
+STACK_BYTES = 255 * 2**20  # On Windows, CPython refuses 256 MiB or more.
 RECURSION_LIMIT = 200_000
 _ONE_AT_A_TIME = threading.Lock()  # The caches, and the limits above, are the whole process's.
 
@@ -47,13 +47,13 @@ class Analyser:
     ) -> list[Finding]:
         try:
             return on_a_deep_stack(lambda: self._check(text, reporter, context_of))
+        except PastLimit as limit:
+            return [not_analysed(reporter.path, str(limit))]
         except SyntaxError:
             cause = "libcst cannot read it"
-        except PastLimit as limit:
-            cause = str(limit)
         except RecursionError:
             cause = "its code nests deeper than Python's recursion limit"
-        return [not_analysed(reporter.path, cause)]
+        return [failure(reporter.path, cause)]
 
     def _check(
         self, text: str, reporter: Reporter, context_of: Callable[[Outline], Context]

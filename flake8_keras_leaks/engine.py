@@ -78,10 +78,10 @@ class Linter:
                 source, path, settings, describe_line, _plain(as_written) or source
             )
         except Exception as error:  # In a plugin, it would end flake8's whole run.
-            from flake8_keras_leaks.findings import not_analysed
+            from flake8_keras_leaks.findings import failure
 
             cause = " ".join(f"{type(error).__name__}: {error}".split())
-            return [not_analysed(path, f"the analysis failed with {cause}")]
+            return [failure(path, f"the analysis failed with {cause}")]
 
     def check_settings(self, path: Path) -> None:
         """Raises SettingsError if the project of a file or folder has a bad setting."""

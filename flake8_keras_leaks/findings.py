@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
@@ -95,8 +95,14 @@ class Finding:
     repeater: Repeater | None = None
     chain: tuple[Step, ...] = ()  # The calls below the one at `span`, outermost first.
     remedies: tuple[Remedy, ...] = ()  # Best first.
+    is_our_failure: bool = False  # For KLK001, whether the linter is at fault, and not the file.
 
 
 def not_analysed(path: Path, cause: str, in_part: bool = False) -> Finding:
     message = f"{'a part of ' * in_part}this file was not analysed, because {cause}"
     return Finding(NOT_ANALYSED, message, path, START)
+
+
+def failure(path: Path, cause: str) -> Finding:
+    """Return the KLK001 for a fault of the linter, which no baseline may accept."""
+    return replace(not_analysed(path, cause), is_our_failure=True)

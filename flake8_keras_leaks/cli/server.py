@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from importlib.util import find_spec
 
 import click
@@ -17,6 +18,6 @@ def server() -> None:
         raise Failure(
             "the language server needs pygls: install the `server` extra, or pygls itself"
         )
-    from flake8_keras_leaks.cli.lsp.server import create_server
+    from flake8_keras_leaks.cli.lsp.server import serve
 
-    create_server().start_io()
+    sys.exit(serve())

@@ -12,7 +12,9 @@ from collections.abc import Iterator
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.project.sources import Sources
 
-IMPORT = re.compile(r"import\b[ \t]*(\((?:#.*|[^)])*|[^\n;#]*)")
+# It only looks ahead, so that an open bracket in prose cannot swallow the imports below it.
+IMPORT = re.compile(r"import\b[ \t]*(?=(\((?:#.*|[^()])*|[^\n;#]*))")
+CONTINUED = re.compile(r"(?m)^([^#\n]*)\\\n")  # In a comment, a backslash continues nothing.
 BEFORE_IMPORT = re.compile(r"(?:^|[;:])\s*(?:from\b\s*([\w. \t]+?)\s*)?$")
 
 
@@ -62,7 +64,7 @@ class Gate:
 
 
 def _imports_in(text: str) -> Iterator[tuple[str, str]]:
-    text = text.replace("\\\n", " ")
+    text = CONTINUED.sub(r"\1 ", text) if "\\\n" in text else text
     for match in IMPORT.finditer(text):
         line_start = text.rfind("\n", 0, match.start()) + 1
         if before := BEFORE_IMPORT.search(text[line_start : match.start()]):

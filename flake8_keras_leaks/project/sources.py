@@ -141,6 +141,8 @@ class Sources:
             for _ in range(len(name) - len(name.lstrip(".")) - 1):
                 folder = os.path.dirname(folder)
             return self._descend(self._package(folder), parts)
+        if not parts:
+            return None  # The gate also finds "imports" in prose, such as "import .wav files".
         if parts[0] in knowledge.package_names():
             return self._instead_of_a_package(parts, folder)
         folders = self._search_path(folder, is_standard := parts[0] in sys.stdlib_module_names)

@@ -57,10 +57,19 @@ class Editor:
         return self
 
     def __exit__(self, *_):
-        self._wait(self.client.shutdown_async(None))
+        self.leave()
+
+    def leave(self, shuts_down=True):
+        """Return the server's exit status, and what it wrote to standard error."""
+        if shuts_down:
+            self._wait(self.client.shutdown_async(None))
         self.client.exit(None)
+        process = self.client._server
+        self._wait(process.wait())
+        errors = self._wait(process.stderr.read())
         self._wait(self.client.stop())
         self._loop.close()
+        return process.returncode, errors
 
     def open(self, name, text):
         self._version += 1

@@ -146,3 +146,10 @@ def test_python_lsp_server_shows_the_flake8_plugins_finding_on_unsaved_text(proj
     (expected,) = project.json("--stdin-filename=train.py", stdin=TRAIN)
     assert (diagnostic.code, diagnostic.range.start) == ("KLK101", lsp.Position(3, 12))
     assert diagnostic.message == f"KLK101 {expected['message']}"
+
+
+@pytest.mark.parametrize(("shuts_down", "status"), [(True, 0), (False, 1)])
+def test_it_ends_as_the_protocol_says(project, shuts_down, status):
+    editor = Editor()
+    editor.open("a.py", LEAK)
+    assert editor.leave(shuts_down) == (status, b"")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import version
@@ -134,15 +135,21 @@ def _path(uri: str) -> Path:
     return Path(to_fs_path(uri) or Path(uri.rpartition(":")[2]).name).absolute()
 
 
-def create_server() -> LanguageServer:
+def serve() -> int:
+    """Talk to the editor on standard input and output, and return the exit status."""
     server = _Server()
+    said: set[str] = set()
+    for method in (lsp.SHUTDOWN, lsp.EXIT):
+        server.feature(method)(lambda _, method=method: said.add(method))
     _follow_scripts(server)
     _follow_notebooks(server)
     _answer_requests(server)
     expect_edits()
     # lsprotocol's many classes never become garbage; scanning them would delay an answer.
     collector.keep_all_so_far()
-    return server
+    # pygls closes the stream that it is given, and Python flushes its own as it ends.
+    server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
+    return 1 if said == {lsp.EXIT} else 0  # The protocol asks for 1 if no shutdown came first.
 
 
 def _follow_scripts(server: _Server) -> None:
