@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from flake8_keras_leaks.findings import Finding, failure, not_analysed
+from flake8_keras_leaks.findings import Analysis, failure, not_analysed
 from flake8_keras_leaks.interpreter.program import Program
 from flake8_keras_leaks.interpreter.timeline import Timeline
 from flake8_keras_leaks.knowledge import Knowledge
@@ -18,11 +18,14 @@ from flake8_keras_leaks.parsing.outline import Outline
 from flake8_keras_leaks.parsing.sites import PastLimit
 from flake8_keras_leaks.prefilter.edges import EdgeFinder
 from flake8_keras_leaks.prefilter.starts import starts
+from flake8_keras_leaks.project.target import Target
 from flake8_keras_leaks.reporting import Reporter
 from flake8_keras_leaks.rules import Rule
 from flake8_keras_leaks.rules.common import Context
 
 T = TypeVar("T")
+# Gives a file's context, and the other targets for which its findings are wanted too.
+ContextOf = Callable[[Outline], tuple[Context, Sequence[Target]]]
 
 # libcst and the interpreter both recurse, as deeply as the limits in sites.py and calls.py allow.
 STACK_BYTES = 255 * 2**20  # On Windows, CPython refuses 256 MiB or more.
@@ -42,22 +45,18 @@ class Analyser:
         self._suspects = [suspect for rule in rules for suspect in rule.SUSPECTS]
         self._finder = EdgeFinder(modules, knowledge) if prefilter else None
 
-    def check(
-        self, text: str, reporter: Reporter, context_of: Callable[[Outline], Context]
-    ) -> list[Finding]:
+    def check(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
         try:
             return on_a_deep_stack(lambda: self._check(text, reporter, context_of))
         except PastLimit as limit:
-            return [not_analysed(reporter.path, str(limit))]
+            return Analysis([not_analysed(reporter.path, str(limit))])
         except SyntaxError:
             cause = "libcst cannot read it"
         except RecursionError:
             cause = "its code nests deeper than Python's recursion limit"
-        return [failure(reporter.path, cause)]
+        return Analysis([failure(reporter.path, cause)])
 
-    def _check(
-        self, text: str, reporter: Reporter, context_of: Callable[[Outline], Context]
-    ) -> list[Finding]:
+    def _check(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
         outline, lines = outline_of(reporter.file, text), None
         if self._finder:
             lines = starts(self._finder, outline, self._suspects)
@@ -66,15 +65,22 @@ class Analyser:
                     None  # The prefilter cannot see into it, and only a walk tells if it is used.
                 )
             elif not lines:
-                return []
+                return Analysis([])
         program = Program(outline, self._modules, self._knowledge)
-        context = context_of(outline)
+        context, other_targets = context_of(outline)
+        others = {target: reporter.fresh() for target in other_targets}
         for timeline in _timelines(program, lines):
-            for rule in self._rules if timeline.places else ():
-                for report in rule.check(timeline, context):
-                    reporter.add(rule.CODE, report)
+            self._apply_rules(timeline, context, reporter)
+            for target, other in others.items():  # A walk is the same for every target.
+                self._apply_rules(timeline, context.for_target(target), other)
         gaps = [not_analysed(reporter.path, each, True) for each in program.limits_passed[:1]]
-        return gaps + reporter.findings()
+        elsewhere = {target: gaps + other.findings() for target, other in others.items()}
+        return Analysis(gaps + reporter.findings(), context.target, elsewhere)
+
+    def _apply_rules(self, timeline: Timeline, context: Context, reporter: Reporter) -> None:
+        for rule in self._rules if timeline.places else ():
+            for report in rule.check(timeline, context):
+                reporter.add(rule.CODE, report)
 
 
 def _timelines(program: Program, lines: set[int] | None) -> Iterator[Timeline]:

@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from flake8_keras_leaks.findings import Analysis, Finding, failure
 from flake8_keras_leaks.project.settings import (
     Backend,
     ProjectRoots,
@@ -21,7 +22,6 @@ from flake8_keras_leaks.project.settings import (
 
 if TYPE_CHECKING:
     from flake8_keras_leaks.checking import Analyser
-    from flake8_keras_leaks.findings import Finding
     from flake8_keras_leaks.parsing.modules import Modules
     from flake8_keras_leaks.parsing.outline import Outline
     from flake8_keras_leaks.parsing.surroundings import Surroundings
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from flake8_keras_leaks.project.gate import Gate
     from flake8_keras_leaks.project.sources import Sources
     from flake8_keras_leaks.project.target import Target
-    from flake8_keras_leaks.rules.common import Context
 
 
 class Linter:
@@ -53,53 +52,53 @@ class Linter:
         self._tensorflow = tensorflow
         self._backend = backend
         self._source_roots = source_roots
-        self._opt_in = tuple(entry for entry in opt_in if entry.startswith("KLK9"))
-        self._unsaved = {path: _plain(text) for path, text in (unsaved or {}).items()}
+        self.opt_in = tuple(opt_in)
+        self._unsaved = {path: plain_text(text) for path, text in (unsaved or {}).items()}
         self._roots = ProjectRoots()
         self._settings: dict[str, Settings] = {}
-        self._targets: dict[str, Target | None] = {}
 
-    def check(
+    def check(self, source: str, path: Path) -> list[Finding]:
+        """`source` must be valid Python. Raises SettingsError."""
+        return self.analyse(source, path).findings
+
+    def analyse(
         self,
         source: str,
         path: Path,
         describe_line: Callable[[int], str] = "line {}".format,
         as_written: str = "",
-    ) -> list[Finding]:
-        """`source` must be valid Python. Raises SettingsError.
+        compare_machines: bool = False,
+    ) -> Analysis:
+        """As `check`, with what is known besides the findings.
 
-        For a notebook, `as_written` is the text of its cells, with their magics and commands.
+        For a notebook, `as_written` is the source line for line, with its magics and commands.
         """
-        source, settings = _plain(source), self._settings_of(os.path.abspath(path))
-        if "import" not in source and not settings.builders:
-            return []
+        source = plain_text(source)
+        settings, written = self.settings(path), plain_text(as_written) or source
         try:
-            return self._analyse(
-                source, path, settings, describe_line, _plain(as_written) or source
-            )
+            if not self.reaches_keras(source, path):
+                return Analysis([], uses_keras=False)
+            return self._analyse(source, path, settings, describe_line, written, compare_machines)
         except Exception as error:  # In a plugin, it would end flake8's whole run.
-            from flake8_keras_leaks.findings import failure
-
             cause = " ".join(f"{type(error).__name__}: {error}".split())
-            return [failure(path, f"the analysis failed with {cause}")]
+            return Analysis([failure(path, f"the analysis failed with {cause}")])
 
-    def check_settings(self, path: Path) -> None:
-        """Raises SettingsError if the project of a file or folder has a bad setting."""
-        absolute = os.path.abspath(path)
-        self._settings_of(os.path.join(absolute, "") if path.is_dir() else absolute)
+    def reaches_keras(self, text: str, path: Path) -> bool:
+        """Whether a text imports Keras or TensorFlow, directly or not. It need not parse."""
+        builders, file = self.settings(path).builders, os.path.abspath(path)
+        if "import" not in text and not builders:
+            return False
+        self._sources.start_linting(file, text)
+        return bool(builders) or self._gate.admits(file, text)
 
-    def uses_keras(self, path: Path) -> bool:
-        """Whether a file that has been checked imports Keras or TensorFlow, directly or not."""
-        return os.path.abspath(path) in self._targets
+    def settings(self, file: Path) -> Settings:
+        """Raises SettingsError."""
+        return self._settings_of(os.path.abspath(file))
 
-    def target_used(self, path: Path) -> Target | None:
-        """What a file was checked for. None if nothing in it could depend on that."""
-        return self._targets.get(os.path.abspath(path))
-
-    def declared_target(self, path: Path) -> Target:
-        """What the options and the project's files say, whatever the code does."""
-        file = os.path.abspath(path)
-        return self._finder.declared(file, "", self._settings_of(file))
+    def target(self, source: str, path: Path, as_written: str = "") -> Target | None:
+        """Return what a file runs on, whether or not a finding depends on it."""
+        outline, written = self._outline(source, path), plain_text(as_written or source)
+        return self._finder.target(outline, written, self.settings(path)) if outline else None
 
     def source_roots(self, folder: str) -> tuple[str, ...]:
         """The absolute folders that imports in an absolute folder are also resolved against."""
@@ -113,16 +112,19 @@ class Linter:
 
     def project_imports(self, path: Path, source: str) -> list[Path]:
         """The project's files that a file with this text imports, directly or not."""
+        outline = self._outline(source, path)
+        return [Path(e.path) for e in self._modules.with_imports(outline)[1:]] if outline else []
+
+    def _outline(self, source: str, path: Path) -> Outline | None:
         from flake8_keras_leaks.parsing.modules import outline_of
         from flake8_keras_leaks.parsing.sites import PastLimit
 
-        file = os.path.abspath(path)
+        file, source = os.path.abspath(path), plain_text(source)
         self._sources.start_linting(file, source)
         try:
-            outline = outline_of(file, source)
+            return outline_of(file, source)
         except (SyntaxError, PastLimit):
-            return []
-        return [Path(each.path) for each in self._modules.with_imports(outline)[1:]]
+            return None
 
     def _analyse(
         self,
@@ -131,24 +133,22 @@ class Linter:
         settings: Settings,
         describe_line: Callable[[int], str],
         as_written: str,
-    ) -> list[Finding]:
-        file = os.path.abspath(path)
-        self._sources.start_linting(file, source)
-        if not settings.builders and not self._gate.admits(file, source):
-            return []
-
+        compare_machines: bool,
+    ) -> Analysis:
         from flake8_keras_leaks.reporting import Reporter
+        from flake8_keras_leaks.rules.common import Context
 
-        def context(outline: Outline) -> Context:
-            from flake8_keras_leaks.rules.common import Context
+        def context_of(outline: Outline) -> tuple[Context, list[Target]]:
+            target = self._finder.target(outline, as_written, settings)
+            context = Context(
+                target, self._modules, self._surroundings, outline, settings.releasers
+            )
+            if not compare_machines:
+                return context, []
+            return context, self._finder.on_other_machines(target, outline, as_written, settings)
 
-            target = self._finder.of_code(outline, as_written, settings)
-            self._targets[file] = target
-            return Context(target, self._modules, self._surroundings, outline, settings.releasers)
-
-        self._targets[file] = None
-        reporter = Reporter(self._sources, file, path, source, describe_line)
-        return self._analyser(settings).check(source, reporter, context)
+        reporter = Reporter(self._sources, os.path.abspath(path), path, source, describe_line)
+        return self._analyser(settings).check(source, reporter, context_of)
 
     def _analyser(self, settings: Settings) -> Analyser:
         from flake8_keras_leaks import checking, knowledge, rules
@@ -158,7 +158,7 @@ class Linter:
             self._analysers[names] = checking.Analyser(
                 self._modules,
                 knowledge.Knowledge(*names),
-                rules.selected(self._opt_in),
+                rules.selected(self.opt_in),
                 self._prefilter,
             )
         return self._analysers[names]
@@ -191,8 +191,8 @@ class Linter:
     def _finder(self) -> TargetFinder:
         from flake8_keras_leaks.parsing.targets import TargetFinder
 
-        return TargetFinder(self._surroundings, self._tensorflow, self._backend)
+        return TargetFinder(self._modules, self._surroundings, self._tensorflow, self._backend)
 
 
-def _plain(text: str) -> str:
+def plain_text(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from flake8_keras_leaks.project.target import Target
 
 NOT_ANALYSED = "KLK001"
+UNUSED_NOQA = "KLK903"
+OFF_BY_DEFAULT = "KLK9"  # The prefix of those codes.
 RELEASE = "flake8_keras_leaks.runtime.release"
+COMPOUND = re.compile(r"(async|def|for|while)\b")
 
 
 @dataclass(frozen=True, order=True)
@@ -18,6 +27,13 @@ class Span:
     column: int
     end_line: int
     end_column: int
+
+    def header(self, lines: Sequence[str]) -> Span:
+        """Return the first line of a loop or a function, which stands for it, or else the whole."""
+        text = lines[self.line - 1] if self.line <= len(lines) else ""
+        if self.end_line > self.line and COMPOUND.match(text, self.column):
+            return Span(self.line, self.column, self.line, len(text.rstrip()))
+        return self
 
 
 START = Span(1, 0, 1, 0)
@@ -63,6 +79,7 @@ class Action(Enum):
     HOIST = "hoist"  # Move the statement that holds the span to just before the loop.
     CACHE = "cache"  # Make the call at the span through a function that remembers its result.
     KEEP_HISTORY = "keep-history"  # Keep `.history` of what the statement at the span keeps.
+    REMOVE_NOQA = "remove-noqa"  # Take the code at the span out of its comment.
     WRAP_IN_TENSOR = "wrap-in-tensor"  # Make a tensor of one argument of the call at the span.
 
 
@@ -89,13 +106,29 @@ class Remedy:
 @dataclass(frozen=True)
 class Finding:
     code: str
-    message: str  # One line, without the code.
+    message: str  # The problem and one cure, without the code.
     path: Path
     span: Span
     repeater: Repeater | None = None
     chain: tuple[Step, ...] = ()  # The calls below the one at `span`, outermost first.
     remedies: tuple[Remedy, ...] = ()  # Best first.
+    help: str = ""  # Other cures and conditions, in whole sentences.
     is_our_failure: bool = False  # For KLK001, whether the linter is at fault, and not the file.
+
+
+class Analysis(NamedTuple):
+    """All that is known of one file."""
+
+    findings: list[Finding]
+    target: Target | None = None  # What it was checked for, if anything could depend on that.
+    elsewhere: Mapping[Target, list[Finding]] = {}  # What other machines would find, if asked for.
+    uses_keras: bool = True  # Whether it imports Keras or TensorFlow, directly or not.
+
+
+def is_run(code: str, selected: Iterable[str]) -> bool:
+    """Whether a rule is on by default, or one of these codes or prefixes turns it on."""
+    opt_in = tuple(each for each in selected if each.startswith(OFF_BY_DEFAULT))
+    return not code.startswith(OFF_BY_DEFAULT) or code.startswith(opt_in)
 
 
 def not_analysed(path: Path, cause: str, in_part: bool = False) -> Finding:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from flake8_keras_leaks.findings import START, Action, Finding, Remedy, Repeater
 from flake8_keras_leaks.interpreter.timeline import CallSite, Place, Role
 from flake8_keras_leaks.interpreter.values import Function
 from flake8_keras_leaks.parsing import nodes as n
+from flake8_keras_leaks.project.paths import path_from
 from flake8_keras_leaks.project.sources import Sources
 from flake8_keras_leaks.rules.common import Report
 
-LONGEST_NAMED_CHAIN = 6
+LONGEST_MESSAGE = 160  # For a tooltip. The way to the object is left out as far as it takes.
 
 
 class Reporter:
@@ -34,6 +36,12 @@ class Reporter:
         self._describe_line = describe_line
         self._lines = {file: source.split("\n")}
         self._by_defect: dict[Hashable, Finding] = {}
+
+    def fresh(self) -> Reporter:
+        """Return a reporter for the same file that has no findings yet."""
+        other = copy(self)
+        other._by_defect = {}
+        return other
 
     def findings(self) -> list[Finding]:
         unique = {
@@ -56,16 +64,21 @@ class Reporter:
         where = repeater.span if is_here and place.role is not Role.SCRIPT else owner
         defect = report.family or code, where
         if defect not in self._by_defect:
-            message = report.text.format(
-                when=self._when(place, repeater) + self._via(anchor, below),
-                loop="this loop" if is_here else self._loop(repeater) + self._via(anchor, below),
-            )
+            for via in self._ways_to_name(anchor, below):
+                message = report.text.format(
+                    when=self._when(place, repeater) + via,
+                    loop="this loop" if is_here else self._loop(repeater) + via,
+                )
+                if len(message) <= LONGEST_MESSAGE:
+                    break
             chain = tuple(
                 self._step(call_site.name, call_site.module.path, call_site.site)
                 for call_site in below
             )
             remedies = tuple(self._remedies(report, span, bool(below)))
-            finding = Finding(code, message, self.path, span, repeater, chain, remedies)
+            finding = Finding(
+                code, message, self.path, span, repeater, chain, remedies, report.help
+            )
             self._by_defect[defect] = finding
 
     def _anchor(self, report: Report, calls: list[CallSite]) -> int | None:
@@ -127,22 +140,22 @@ class Reporter:
         file = self.file if repeater.path == self.path else str(repeater.path)
         return f"the loop at {self._location(file, repeater.span.line)}"
 
-    def _via(self, anchor: CallSite, below: list[CallSite]) -> str:
+    def _ways_to_name(self, anchor: CallSite, below: list[CallSite]) -> list[str]:
+        """Return the calls that lead to the object in words, from the longest form to none."""
         if not below:
-            return ""
+            return [""]
         names = [call_site.name or "a call" for call_site in (anchor, *below[:-1])]
-        if len(names) > LONGEST_NAMED_CHAIN:
-            names[3:-2] = ["..."]
-        last = below[-1]
-        return f" (via {' -> '.join(names)}, {self._location(last.module.path, last.site[0])})"
+        place = self._location(below[-1].module.path, below[-1].site[0])
+        chains = " -> ".join(names), names[-1]
+        return [*(f" (via {chain}, {place})" for chain in chains), f" (see {place})", ""]
 
     def _location(self, file: str, line: int) -> str:
         if file == self.file:
             return self._describe_line(line)
-        name = os.path.relpath(file, self._sources.root(self.file))
+        name = path_from(self._sources.root(self.file), file)
         if name.startswith(os.pardir):
-            name = os.path.relpath(file, os.path.dirname(self.file))
-        return f"{' '.join(Path(name).as_posix().splitlines())}:{line}"
+            name = path_from(os.path.dirname(self.file), file)
+        return f"{' '.join(name.splitlines())}:{line}"
 
     def _step(self, name: str, file: str, site: n.Site) -> Step:
         return Step(name, self._shown(file), self._span(file, site))

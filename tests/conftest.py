@@ -1,10 +1,31 @@
 """Options must stand here, or pytest knows them only when it is given the folder that uses them."""
 
+import os
+import shutil
 import sys
+
+import pytest
 
 from flake8_keras_leaks.project.settings import Backend
 
 OTHER_BACKENDS = (Backend.JAX, Backend.TORCH)
+
+
+HAS = {"posix": os.name == "posix", "linux": sys.platform == "linux"}
+HAS["git"] = bool(shutil.which("git"))
+
+
+def pytest_runtest_setup(item):
+    for need, is_met in HAS.items():
+        if item.get_closest_marker(need) and not is_met:
+            pytest.skip(f"it needs {need}")
+
+
+@pytest.fixture(autouse=True)
+def no_shell(monkeypatch):
+    """What the developer has activated must not decide which TensorFlow a test is checked for."""
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "PRE_COMMIT", "KERAS_BACKEND"):
+        monkeypatch.delenv(name, raising=False)
 
 
 def pytest_addoption(parser):

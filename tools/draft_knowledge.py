@@ -26,7 +26,7 @@ from flake8_keras_leaks.parsing.modules import Modules, outline_of
 from flake8_keras_leaks.parsing.sites import PastLimit
 from flake8_keras_leaks.project.settings import ProjectRoots
 from flake8_keras_leaks.project.sources import Sources
-from flake8_keras_leaks.rules.discarded import discarded_models
+from flake8_keras_leaks.rules.discarded import discarded_in_eager_mode
 
 NOT_THE_LIBRARY = {"test", "tests", "testing", "examples", "benchmarks", "conftest", "setup"}
 MAKES_A_MODEL = (Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
@@ -137,7 +137,7 @@ def _judge(timeline: Timeline) -> Verdict | None:
     has_new_layers = any(event.value.is_stateful for event in loop.repeated(Effect.CREATE))
     if not has_new_layers and all(event.effect is Effect.BUILD for event in made):
         return None  # A view of layers that exist, such as Grad-CAM's.
-    dropped = [each.event.effect for each in discarded_models(timeline)]
+    dropped = [each.event.effect for each in discarded_in_eager_mode(timeline)]
     if Effect.LOAD in dropped:
         return Verdict("load", "It loads a model with its training state, or an application.")
     if set(dropped) - {Effect.LIGHT_LOAD}:

@@ -2,7 +2,8 @@
 
 Give one interpreter for each TensorFlow release. The newest, 2.21 and 2.15 run everything, and
 any other runs the examples with `release()`, and the few that show which of those it is like. With
---backend, the interpreters run the claims about JAX or PyTorch.
+--backend, the interpreters run the claims about JAX or PyTorch, and with --tf-keras, the scripts
+behind the table of costs.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from flake8_keras_leaks.confirm.child import meter
 from flake8_keras_leaks.pages import figures
 from flake8_keras_leaks.project.costs import OLDEST_WITH_RELEASE
 from flake8_keras_leaks.project.settings import Backend, parse_version
-from flake8_keras_leaks.project.target import Target
+from flake8_keras_leaks.project.target import Keras, Target
 
 from .proof.backends import BACKEND_CLAIMS
 from .proof.claims import VERSIONS, Claim, Figure, On
@@ -28,9 +29,12 @@ from .proof.cure import CURE_EXPERIMENTS, released_examples
 from .proof.experiments import EXPERIMENTS, TURNING_POINTS
 from .proof.lab import Lab, LabError
 from .proof.rules import sample_claims
+from .proof.table import table_scripts
 
 PASSES = 12
 OTHER_RELEASES = Path(__file__).parent / "proof" / "releases"
+WITH_TF_KERAS = Path(__file__).parent / "proof" / "tf_keras"
+TF_KERAS = " with tf_keras"
 OTHER_BACKENDS = Path(__file__).parent / "proof" / "other_backends"
 
 
@@ -45,7 +49,9 @@ def shortened(claim: Claim) -> Claim:
 
 def claims_for(target: Target) -> dict[str, Claim]:
     claims = all_claims()
-    if target.version and target.version not in VERSIONS.values():
+    if target.keras is Keras.TF_KERAS:
+        claims = [claim for claim in claims if claim.script.name in table_scripts()]
+    elif target.version and target.version not in VERSIONS.values():
         claims = [claim for claim in claims if claim.script.name in TURNING_POINTS]
         if target.version >= OLDEST_WITH_RELEASE:
             claims += [shortened(claim) for claim in released_examples()]
@@ -63,12 +69,18 @@ def recorded_backends() -> dict[str, Any]:
     return {file.stem: json.loads(file.read_bytes()) for file in files}
 
 
+def recorded_with_tf_keras() -> dict[str, Any]:
+    return {name + TF_KERAS: each for name, each in figures.recorded(WITH_TF_KERAS).items()}
+
+
 def all_recorded() -> dict[str, Any]:
-    return recorded_releases() | recorded_backends()
+    return recorded_releases() | recorded_backends() | recorded_with_tf_keras()
 
 
 def target_of(name: str) -> Target:
     """What a file of figures, such as "2.15" or "jax", was measured on."""
+    if name.endswith(TF_KERAS):
+        return Target(parse_version(name.removesuffix(TF_KERAS)), keras=Keras.TF_KERAS)
     return Target(parse_version(name)) if name[0].isdigit() else Target(None, Backend(name))
 
 
@@ -76,6 +88,7 @@ def file_for(target: Target) -> Path:
     if target.version is None:
         return OTHER_BACKENDS / f"{target.backend.value}.json"
     folder = figures.FOLDER if target.version in VERSIONS.values() else OTHER_RELEASES
+    folder = WITH_TF_KERAS if target.keras is Keras.TF_KERAS else folder
     return folder / "{}.{}.json".format(*target.version)
 
 
@@ -101,7 +114,7 @@ def record(file: Path, environment: dict[str, str], scripts: dict[str, Any]) -> 
 def measure_on(lab: Lab, only_changed: bool) -> list[str]:
     """Returns the names of the scripts that are not as claimed."""
     file, on, claims = file_for(lab.target), On.of(lab.target), claims_for(lab.target)
-    version, known = file.stem, all_recorded().get(file.stem)
+    version, known = file.stem, json.loads(file.read_bytes()) if file.exists() else None
     scripts = {}
     if only_changed and known and known["environment"] == lab.environment:
         scripts = {name: run for name, run in known["scripts"].items() if name in claims}
@@ -129,12 +142,13 @@ def recorded_verdicts(run: dict[str, Any]) -> dict[str, bool | None]:
 @click.argument("pythons", nargs=-1, required=True)
 @click.option("--only-changed", is_flag=True, help="Keep the figures of unchanged scripts.")
 @click.option("--backend", type=click.Choice([b.value for b in Backend]), default="tensorflow")
-def main(pythons: tuple[str, ...], only_changed: bool, backend: str) -> None:
-    refuted = []
+@click.option("--tf-keras", is_flag=True, help="Run tf_keras in place of Keras 3.")
+def main(pythons: tuple[str, ...], only_changed: bool, backend: str, tf_keras: bool) -> None:
+    refuted, keras = [], Keras.TF_KERAS if tf_keras else Keras.DEFAULT
     for python in pythons:
         try:
             # One worker, as a second one would slow the first and so change the times.
-            with Lab(python, workers=1, backend=Backend(backend)) as lab:
+            with Lab(python, workers=1, backend=Backend(backend), keras=keras) as lab:
                 refuted += measure_on(lab, only_changed)
         except (LabError, OSError) as error:
             raise click.ClickException(str(error)) from None

@@ -11,7 +11,7 @@ import click
 
 from flake8_keras_leaks.cli.errors import Failure, failures_as_statuses
 
-COMMANDS = ("check", "confirm", "rule", "server", "watch")
+COMMANDS = ("check", "confirm", "init", "rule", "server", "watch")
 
 
 class _Commands(click.Group):

@@ -9,14 +9,14 @@ from pathlib import Path
 import click
 
 from flake8_keras_leaks.cli import options
-from flake8_keras_leaks.cli.baseline import Baseline, check_replaceable
+from flake8_keras_leaks.cli.baseline import check_replaceable
 from flake8_keras_leaks.cli.checker import Options
-from flake8_keras_leaks.cli.discovery import Finder
 from flake8_keras_leaks.cli.errors import Failure
-from flake8_keras_leaks.cli.formats import FORMATS
+from flake8_keras_leaks.cli.formats import FOR_PEOPLE, FORMATS
 from flake8_keras_leaks.cli.run import CheckRun
 from flake8_keras_leaks.cli.selection import Selection
 from flake8_keras_leaks.project.settings import Backend, SettingsError, Version
+from flake8_keras_leaks.workspace.baseline import Baseline
 
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
@@ -26,6 +26,9 @@ FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.option("--fix", is_flag=True, help="Apply the fixes that cannot change behaviour.")
 @click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff: the other fixes too.")
 @click.option("--diff", is_flag=True, help="Print what --fix would change, and write nothing.")
+@click.option("--add-noqa", is_flag=True, help="Silence each finding with a # noqa comment.")
+@click.option("--statistics", is_flag=True, help="Print the number of findings for each rule.")
+@click.option("-q", "--quiet", is_flag=True, help="Print no summary when there is no finding.")
 @click.option("--output-format", type=click.Choice(FORMATS), default="full", show_default=True)
 @click.option(
     "--select",
@@ -69,6 +72,9 @@ FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.option("--exclude", multiple=True, metavar="PATTERNS", help="Skip these, as in .gitignore.")
 @click.option("--force-exclude", is_flag=True, help="Skip excluded files even when they are named.")
 @click.option("--baseline", type=FILE, help="Report only what this file does not record.")
+@click.option(
+    "--no-baseline", is_flag=True, help="Also report what the settings' baseline records."
+)
 @click.option("--write-baseline", type=FILE, help="Record today's findings in this file.")
 @click.option("--stdin-filename", type=FILE, help="The file that standard input stands for.")
 @click.option(
@@ -83,6 +89,9 @@ def check(
     fix: bool,
     unsafe_fixes: bool,
     diff: bool,
+    add_noqa: bool,
+    statistics: bool,
+    quiet: bool,
     output_format: str,
     select: tuple[str, ...] | None,
     extend_select: tuple[str, ...] | None,
@@ -93,6 +102,7 @@ def check(
     exclude: tuple[str, ...],
     force_exclude: bool,
     baseline: Path | None,
+    no_baseline: bool,
     write_baseline: Path | None,
     stdin_filename: Path | None,
     jobs: int | None,
@@ -107,33 +117,47 @@ def check(
     from_stdin = "-" in paths or stdin_filename is not None
     if from_stdin and paths not in ((), ("-",)):
         raise click.UsageError("standard input cannot be checked together with other paths")
-    if write_baseline and (fix or diff or baseline):
-        raise click.UsageError("--write-baseline does not go with --fix, --diff or --baseline")
-    if diff and output_format not in ("full", "concise"):
+    if write_baseline and (fix or diff or add_noqa or baseline):
+        raise click.UsageError(
+            "--write-baseline does not go with --fix, --diff, --add-noqa or --baseline"
+        )
+    if add_noqa and fix:
+        raise click.UsageError("--add-noqa does not go with --fix; fix first, and then silence")
+    if baseline and no_baseline:
+        raise click.UsageError("--baseline does not go with --no-baseline")
+    if diff and output_format not in FOR_PEOPLE:
         raise click.UsageError(f"--diff prints a patch, and not {output_format}")
+    if statistics and (diff or write_baseline or output_format not in (*FOR_PEOPLE, "json")):
+        raise click.UsageError("--statistics prints a table, or with --output-format=json a list")
     if write_baseline:
         check_replaceable(write_baseline)
 
-    selection = Selection(select, extend_select or (), ignore or ())
-    accepted = Baseline(baseline) if baseline else None
-    settings = Options(selection, tensorflow, accepted, backend, source_roots)
-    run = CheckRun(settings, jobs, unsafe_fixes)
+    settings = Options(
+        Selection(select, extend_select or (), ignore or ()),
+        tensorflow,
+        baseline or not (no_baseline or write_baseline),
+        backend,
+        source_roots,
+        tuple(pattern for each in exclude for pattern in each.split(",")),
+    )
+    run = CheckRun(settings, jobs, unsafe_fixes, add_noqa)
     try:
-        finder = Finder([pattern for each in exclude for pattern in each.split(",")])
+        if baseline:
+            Baseline(baseline)  # A wrong name is an error even if there is no file to check.
         if from_stdin:
-            path = Path(os.path.abspath(stdin_filename or "stdin"))
-            run.check_stdin(path, skip=force_exclude and finder.is_excluded(path))
+            run.check_stdin(Path(os.path.abspath(stdin_filename or "stdin")), force_exclude)
         else:
-            named = [Path(os.path.abspath(path)) for path in paths or (".",)]
-            run.check_paths(named, finder, force_exclude)
+            run.check_paths(
+                [Path(os.path.abspath(each)) for each in paths or (".",)], force_exclude
+            )
         if write_baseline:
             status = run.write_baseline(write_baseline)
         elif diff:
             status = run.show_diff()
         else:
-            if fix:
+            if fix or add_noqa:
                 run.fix()
-            status = run.show(output_format)
+            status = run.show(output_format, statistics, quiet)
     except SettingsError as error:
         raise Failure(str(error)) from error
     sys.exit(status)

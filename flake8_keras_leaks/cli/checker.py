@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 import tokenize
@@ -12,30 +11,31 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from flake8_keras_leaks.cli.baseline import Baseline, Entry, flagged_text, scopes_by_line
 from flake8_keras_leaks.cli.cells import Cell, Location
 from flake8_keras_leaks.cli.diagnostics import REPEATERS, Diagnostic, Related
+from flake8_keras_leaks.cli.discovery import Finder
 from flake8_keras_leaks.cli.document import Document
-from flake8_keras_leaks.cli.files import decode
+from flake8_keras_leaks.cli.files import document_of
+from flake8_keras_leaks.cli.machines import Difference, differences
 from flake8_keras_leaks.cli.offers import offered_fixes
 from flake8_keras_leaks.cli.selection import FileRules, Selection
 from flake8_keras_leaks.engine import Linter
-from flake8_keras_leaks.findings import NOT_ANALYSED, Finding, Span
+from flake8_keras_leaks.findings import NOT_ANALYSED, START, UNUSED_NOQA, Analysis, Finding, Span
 from flake8_keras_leaks.fixes.edits import Edit, Fix
-from flake8_keras_leaks.fixes.noqa import silences, skips_file
+from flake8_keras_leaks.fixes.noqa import silences, skips_file, unused_noqa
 from flake8_keras_leaks.project import release_copy
-from flake8_keras_leaks.project.settings import Backend, ProjectRoots, Version, load_settings
+from flake8_keras_leaks.project.settings import Backend, Version
 from flake8_keras_leaks.project.target import Target
-
-COMPOUND = re.compile(r"(async|def|for|while)\b")
+from flake8_keras_leaks.workspace.baseline import Baseline, entries_of
 
 
 class Options(NamedTuple):
     selection: Selection = Selection()
     tensorflow: Version | None = None
-    baseline: Baseline | None = None
+    baseline: Path | bool = False  # True stands for the one that a file's settings name.
     backend: Backend | None = None
     source_roots: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
 
 
 @dataclass
@@ -44,9 +44,12 @@ class FileResult:
 
     path: Path
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)  # The same, for a baseline.
+    differences: list[Difference] = field(default_factory=list)
+    baseline: Path | None = None
     stale: int = 0  # The number of findings that the baseline accepts here, and that are gone.
+    is_complete: bool = True  # Whether all of it was analysed.
     error: str | None = None  # Why the file could not be read.
+    warning: str | None = None  # Why a notebook that shows no sign of Keras could not be read.
     outdated: list[Path] = field(default_factory=list)  # The old copies of release() that it uses.
     uses_keras: bool = False
     target: Target | None = None  # What it was checked for, if that could matter.
@@ -58,11 +61,12 @@ class Checker:
     def __init__(self, options: Options, unsaved: Mapping[Path, str] | None = None) -> None:
         self._options = options
         self._unsaved = dict(unsaved or {})
-        self._roots = ProjectRoots()
-        self._settings = cache(lambda root: load_settings(Path(root)))
-        self._rules = cache(self._rules_for)
+        self.settings = Linter().settings
+        self._finder = Finder(options.exclude)
+        self._baselines = cache(Baseline)
+        self.rules = cache(self._rules_for)
         self.neighbour = cache(self._read_neighbour)
-        self._all_findings = lru_cache(maxsize=1)(self._lint)
+        self._analysis = lru_cache(maxsize=1)(lambda document: self._analyse(document, True))
         self._linters: dict[tuple[str, ...], Linter] = {}
 
     def with_texts(self, unsaved: Mapping[Path, str]) -> Checker:
@@ -70,7 +74,7 @@ class Checker:
         return Checker(self._options, {**self._unsaved, **unsaved})
 
     def linter(self, path: Path) -> Linter:
-        entries = self._rules(path).opt_in
+        entries = self.rules(path).opt_in
         if entries not in self._linters:
             self._linters[entries] = Linter(
                 self._options.tensorflow,
@@ -88,30 +92,48 @@ class Checker:
             return FileResult(path, error=f"cannot be read: {error.strerror}")
 
     def check_bytes(self, data: bytes, path: Path) -> FileResult:
-        try:
-            document = Document(path, decode(data, path).cells)
-        except SyntaxError as error:
-            document = Document(path, [Cell("")])
-            document.broken.append((document.cells[0], error))
-        result = FileResult(path)
-        unparsed, findings = self._not_parsed(document), self._selected_findings(document)
-        linter = self.linter(path)
-        result.uses_keras, result.target = linter.uses_keras(path), linter.target_used(path)
+        document, baseline = document_of(data, path), self.baseline(path)
+        analysis = self._analysis(document)
+        result = FileResult(path, uses_keras=analysis.uses_keras, target=analysis.target)
         result.outdated = self._outdated_copies(document)
-        entries = [Entry(NOT_ANALYSED)] * len(unparsed) + _entries(findings, document)
-        new: Sequence[int] = range(len(entries))
-        if baseline := self._options.baseline:
-            new, unmatched = baseline.compare(path, entries)
-            # An entry is stale only if this run would have found what it records.
-            if not document.broken and Entry(NOT_ANALYSED) not in entries:
-                result.stale = sum(self._rules(path).is_selected(code) for code in unmatched)
-        result.entries = [entries[index] for index in new]
-        reported = [findings[index - len(unparsed)] for index in new if index >= len(unparsed)]
-        result.diagnostics = [unparsed[index] for index in new if index < len(unparsed)]
-        for finding, fix in zip(reported, self.fixes(reported, document), strict=True):
-            result.diagnostics.append(self._with(fix, finding, document))
+        unparsed = self._not_parsed(document)
+        result.is_complete = not (document.broken and self.reaches_keras(document)) and all(
+            each.code != NOT_ANALYSED for each in analysis.findings
+        )
+        reported = [*unparsed, *self._selected(self._own_findings(document), document)]
+        if baseline:
+            result.baseline = baseline.file
+            result.stale = self._count_stale(reported, baseline, document) * result.is_complete
+            reported = baseline.compare(reported, document.code).new
+        if document.undecoded and path.suffix == ".ipynb" and not self.reaches_keras(document):
+            result.warning = f"was passed over: {document.broken[0][1].msg}"
+        fixes, entries = self.fixes(reported, document), entries_of(reported, document.code)
+        for finding, fix, entry in zip(reported, fixes, entries, strict=True):
+            diagnostic = unparsed.get(finding) or self._with(fix, finding, document)
+            accepting = None if finding.is_our_failure else entry
+            result.diagnostics.append(replace(diagnostic, entry=accepting))
         result.diagnostics.sort(key=lambda d: (d.location.cell.number or 0, d.location.span))
+        result.differences = differences(
+            analysis, document, lambda findings: self._reported(findings, document)
+        )
         return result
+
+    def _count_stale(self, found: list[Finding], baseline: Baseline, document: Document) -> int:
+        """An entry is stale only if this run looked for it, and no other machine would find it."""
+        others = (self._selected(e, document) for e in self._analysis(document).elsewhere.values())
+        unmatched = (baseline.compare(each, document.code).unmatched for each in (found, *others))
+        return min(sum(map(self.rules(document.path).is_selected, each)) for each in unmatched)
+
+    def baseline(self, path: Path) -> Baseline | None:
+        """Return the one that applies to a file. Raises SettingsError."""
+        wanted = self._options.baseline
+        file = self.settings(path).baseline if wanted is True else wanted
+        return self._baselines(file) if file else None
+
+    def target(self, document: Document) -> Target | None:
+        """Return what a file runs on, whether or not a finding depends on it."""
+        path = document.path
+        return self.linter(path).target(document.code.source, path, document.as_written)
 
     def _outdated_copies(self, document: Document) -> list[Path]:
         """A hook is given only the files that have changed, which the copy seldom has."""
@@ -125,28 +147,33 @@ class Checker:
 
     def findings(self, document: Document) -> list[Finding]:
         """The findings that are selected, and neither silenced nor in the baseline."""
-        found = self._selected_findings(document)
-        if baseline := self._options.baseline:
-            new, _ = baseline.compare(document.path, _entries(found, document))
-            found = [found[index] for index in new]
-        return found
+        return self._reported(self._own_findings(document), document)
 
-    def _selected_findings(self, document: Document) -> list[Finding]:
-        rules, found = self._rules(document.path), self._all_findings(document)
-        return document.without_noqa([each for each in found if rules.is_selected(each.code)])
+    def _reported(self, findings: Sequence[Finding], document: Document) -> list[Finding]:
+        selected, baseline = self._selected(findings, document), self.baseline(document.path)
+        return baseline.compare(selected, document.code).new if baseline else selected
 
-    def _lint(self, document: Document) -> list[Finding]:
-        path, is_notebook = document.path, any(cell.number for cell in document.cells[:1])
-        as_written = "\n".join(cell.text for cell in document.cells) if is_notebook else ""
-        source = document.code.source
-        return self.linter(path).check(source, path, document.describe_line, as_written)
+    def _selected(self, findings: Sequence[Finding], document: Document) -> list[Finding]:
+        rules = self.rules(document.path)
+        return document.without_noqa([each for each in findings if rules.is_selected(each.code)])
+
+    def _own_findings(self, document: Document) -> list[Finding]:
+        analysis, rules = self._analysis(document), self.rules(document.path)
+        if not rules.is_selected(UNUSED_NOQA) or document.broken or document.is_an_export:
+            return analysis.findings
+        return analysis.findings + unused_noqa(analysis, document.code, rules.opt_in)
+
+    def _analyse(self, document: Document, compare_machines: bool = False) -> Analysis:
+        path, source, written = document.path, document.code.source, document.as_written
+        linter = self.linter(path)
+        return linter.analyse(source, path, document.describe_line, written, compare_machines)
 
     def diagnostic(self, finding: Finding, document: Document) -> Diagnostic:
         def locate(path: Path, span: Span) -> Location:
             if path == finding.path:
-                return document.locate(_header(span, document.code.lines))
+                return document.locate(span.header(document.code.lines))
             cell = self.neighbour(path)
-            return Location(path, cell, _header(span, cell.lines))
+            return Location(path, cell, span.header(cell.lines))
 
         repeater = None
         if place := finding.repeater:
@@ -156,14 +183,22 @@ class Checker:
             for step in finding.chain
         )
         location = locate(finding.path, finding.span)
-        return Diagnostic(finding.code, finding.message, location, repeater, chain)
+        return Diagnostic(
+            finding.code, finding.message, location, repeater, chain, help=finding.help
+        )
 
     def fixes(self, findings: Sequence[Finding], document: Document) -> list[Fix | None]:
         """Each finding's best fix, with its edits in the joined source."""
         if not any(each.remedies for each in findings):
             return [None] * len(findings)
         document.code.unsaved = self._unsaved
-        return offered_fixes(findings, document, self._all_findings(document), self._lint)
+        return offered_fixes(
+            findings,
+            document,
+            self._analysis(document).findings,
+            lambda edited: self._analyse(edited).findings,
+            self._finder.is_excluded,
+        )
 
     def fix(self, finding: Finding, document: Document) -> Fix | None:
         return self.fixes([finding], document)[0]
@@ -180,10 +215,17 @@ class Checker:
             fix = replace(fix, edits=tuple(edits))
         return replace(self.diagnostic(finding, document), fix=fix)
 
-    def _not_parsed(self, document: Document) -> list[Diagnostic]:
-        if not document.broken or not self._rules(document.path).is_selected(NOT_ANALYSED):
-            return []
-        found = []
+    def reaches_keras(self, document: Document) -> bool:
+        """Whether a text that may not parse has an import that leads to Keras."""
+        text = "\n".join(line for cell in document.cells for line in cell.lines)
+        return self.linter(document.path).reaches_keras(document.undecoded or text, document.path)
+
+    def _not_parsed(self, document: Document) -> dict[Finding, Diagnostic]:
+        """These have no place in the joined source, so each comes with its diagnostic."""
+        is_selected = self.rules(document.path).is_selected(NOT_ANALYSED)
+        if not (document.broken and is_selected and self.reaches_keras(document)):
+            return {}
+        found: dict[Finding, Diagnostic] = {}
         for cell, error in document.broken:
             line, column = max(error.lineno or 1, 1), max((error.offset or 1) - 1, 0)
             if not skips_file(cell.lines) and not silences(cell.line(line), NOT_ANALYSED):
@@ -194,12 +236,14 @@ class Checker:
                     cause = f"Python 3.{sys.version_info.minor} cannot parse it: {cause}"
                 message = f"this {what} was not analysed: {cause}"
                 location = Location(document.path, cell, Span(line, column, line, column + 1))
-                found.append(Diagnostic(NOT_ANALYSED, message, location))
+                finding = Finding(
+                    NOT_ANALYSED, message, document.path, replace(START, line=len(found))
+                )
+                found[finding] = Diagnostic(NOT_ANALYSED, message, location)
         return found
 
     def _rules_for(self, path: Path) -> FileRules:
-        settings = self._settings(self._roots[os.path.dirname(path)])
-        return FileRules(path, settings, self._options.selection)
+        return FileRules(path, self.settings(path), self._options.selection)
 
     def _read_neighbour(self, path: Path) -> Cell:
         if path in self._unsaved:
@@ -209,26 +253,3 @@ class Checker:
                 return Cell(file.read())
         except (OSError, SyntaxError, UnicodeError):
             return Cell("")  # It has changed since the engine read it.
-
-
-def _entries(findings: Sequence[Finding], document: Document) -> list[Entry]:
-    code = document.code
-    scopes = scopes_by_line(code) if findings else {}
-    return [
-        Entry(each.code)
-        if each.code == NOT_ANALYSED
-        else Entry(
-            each.code,
-            scopes.get(each.span.line, ""),
-            flagged_text(_header(each.span, code.lines), code),
-        )
-        for each in findings
-    ]
-
-
-def _header(span: Span, lines: list[str]) -> Span:
-    """A loop or a function is shown by its first line."""
-    text = lines[span.line - 1] if span.line <= len(lines) else ""
-    if span.end_line > span.line and COMPOUND.match(text, span.column):
-        return Span(span.line, span.column, span.line, len(text.rstrip()))
-    return span

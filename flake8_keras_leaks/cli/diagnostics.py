@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from flake8_keras_leaks.cli.cells import Cell, Location
 from flake8_keras_leaks.fixes.edits import Fix
+from flake8_keras_leaks.workspace.baseline import Entry
 
 REPEATERS = {
     "loop": "this loop repeats it",
@@ -30,6 +31,8 @@ class Diagnostic:
     chain: tuple[Related, ...] = ()
     fix: Fix | None = None  # Its edits count lines within the location's cell.
     other_cell: Cell | None = None  # Or within this, the text of the fix's other file.
+    help: str = ""
+    entry: Entry | None = None  # What accepts it in a baseline. A failure of ours has none.
 
     @property
     def related(self) -> tuple[Related, ...]:

@@ -28,6 +28,7 @@ class Document:
         self.path = path
         self.cells = cells
         self.broken: list[tuple[Cell, SyntaxError]] = []
+        self.undecoded = ""  # What can be made out in a file that is neither text nor a notebook.
         self._translations: list[Translation] = []  # One for each cell; none for a plain script.
         self._export: Code | None = None  # An expanded script, as it is saved.
         is_script = bool(cells) and cells[0].number is None
@@ -66,6 +67,22 @@ class Document:
             texts += [line.text for line in python]
         return Code("\n".join([*texts, ""]), self.path, starts, stand_ins)
 
+    @property
+    def is_an_export(self) -> bool:
+        return self._export is not None
+
+    @property
+    def is_unreadable(self) -> bool:
+        return len(self.broken) == len(self.cells)
+
+    @property
+    def as_written(self) -> str:
+        """For a notebook, the joined source with its magics and commands back in their lines."""
+        if self._export or not self.code.stand_ins:
+            return ""
+        lines = enumerate(self.code.lines, 1)
+        return "\n".join(self.code.stand_ins.get(number, line) for number, line in lines)
+
     def locate(self, span: Span) -> Location:
         """Where a span of the joined source is in the user's own text."""
         if not self._translations:
@@ -96,10 +113,13 @@ class Document:
         return all(self._translations[index].is_editable(span) for index, span in places)
 
     def edited(self, edits: Sequence[Edit]) -> Document:
+        return self.with_changes((self.locate(edit.span), edit.text) for edit in edits)
+
+    def with_changes(self, changes: Iterable[tuple[Location, str]]) -> Document:
+        """Return the document with each of these places in the user's own text replaced."""
         by_cell = defaultdict(list)
-        for edit in edits:
-            place = self.locate(edit.span)
-            by_cell[place.cell.number].append(Edit(place.span, edit.text))
+        for place, text in changes:
+            by_cell[place.cell.number].append(Edit(place.span, text))
         cells = [
             replace(cell, text=splice(cell.text, own)) if (own := by_cell[cell.number]) else cell
             for cell in self.cells

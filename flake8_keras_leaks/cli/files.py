@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import io
 import json
+import re
 import tokenize
 from collections.abc import Sequence
 from pathlib import Path
 
 from flake8_keras_leaks.cli.cells import Cell
+from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.cli.notebook import Notebook
+from flake8_keras_leaks.project.dependencies import ascii_text
 
 
 class Script:
@@ -33,3 +36,15 @@ def decode(data: bytes, path: Path) -> Script | Notebook:
         raise SyntaxError(f"it is not valid JSON: {error}") from error
     except (ValueError, LookupError, RecursionError) as error:
         raise SyntaxError(str(error)) from error
+
+
+def document_of(data: bytes, path: Path) -> Document:
+    """Bytes that cannot be decoded give a document with one empty cell, which is broken."""
+    try:
+        return Document(path, decode(data, path).cells)
+    except SyntaxError as error:
+        document = Document(path, [Cell("")])
+        document.broken.append((document.cells[0], error))
+        # Imports are ASCII, and in a notebook's JSON each is at the start of a string or a line.
+        document.undecoded = re.sub(r'"|\\n', "\n", ascii_text(data))
+        return document

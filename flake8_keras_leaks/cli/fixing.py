@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import ast
 from pathlib import Path
 
 from flake8_keras_leaks.cli.checker import Checker
 from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.cli.files import decode
-from flake8_keras_leaks.findings import Finding
+from flake8_keras_leaks.findings import NOT_ANALYSED, UNUSED_NOQA, Finding, Span
 from flake8_keras_leaks.fixes import next_round
 from flake8_keras_leaks.fixes.edits import Fix, line_end, with_plain_line_ends
 from flake8_keras_leaks.project import release_copy
+
+NEVER_SILENCED = (NOT_ANALYSED, UNUSED_NOQA)
 
 
 class Fixer:
@@ -31,6 +34,29 @@ class Fixer:
             file = decode(self._read(fix.other_file), fix.other_file)
             edited = Document(fix.other_file, file.cells, expand=False).edited(fix.edits)
             self.new[fix.other_file] = file.encode(edited.cells)
+
+    def silence(self, path: Path) -> None:
+        """Add a `# noqa` for each finding. Raises as `fix` does."""
+        data = self._read(path)
+        file = decode(data, path)
+        document = original = Document(path, file.cells)
+        tried: set[tuple[str, Span]] = set()
+        while True:
+            # Two codes for one comment take a round each.
+            changes = {}
+            for finding in self._checker.findings(document):
+                place, text = document.noqa_edit(finding)
+                line, key = (place.cell.number, place.span.line), (finding.code, finding.span)
+                if finding.code not in NEVER_SILENCED and line not in changes and key not in tried:
+                    changes[line] = place, text
+                    tried.add(key)
+            if not changes:
+                break
+            document = document.with_changes(changes.values())
+        if ast.dump(document.code.tree) != ast.dump(original.code.tree):
+            raise ValueError("a comment would change the code, which is a bug in keras-leaks")
+        if document is not original:
+            self.new[path] = file.encode(document.cells)
 
     def update_copy(self, path: Path) -> None:
         """Bring a copy of release() up to date, unless it has been edited."""

@@ -55,16 +55,17 @@ def list_files(folder: Path) -> Listing | None:
     root = repository_root(real)
     if root is None or not is_repository(root):
         return None
-    if real != root and _git(real.parent, "check-ignore", "--no-index", f"./{real.name}").stdout:
+    if real != root and run(real.parent, "check-ignore", "--no-index", f"./{real.name}").stdout:
         return None
-    result = _git(real, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    result = run(real, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     names = os.fsdecode(result.stdout).split("\0")[:-1]
     warnings = UNREADABLE.findall(os.fsdecode(result.stderr))
     unreadable = [(folder / os.path.relpath(root / name, real), cause) for name, cause in warnings]
     return Listing(names, unreadable)
 
 
-def _git(folder: Path, *arguments: str) -> CompletedProcess[bytes]:
+def run(folder: Path, *arguments: str) -> CompletedProcess[bytes]:
+    """Run git in a folder. Raises GitError."""
     import subprocess
 
     environment = {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}

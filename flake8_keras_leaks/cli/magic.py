@@ -68,7 +68,8 @@ def _lint(shell: Any, text: str) -> None:
         raise UsageError(str(error)) from error
     own = [each for each in findings if each.location.cell is this]
     for each in own:
-        print(printable(f"line {each.location.span.line}: {each.code} {each.message}"), end="\n\n")
+        print(printable(f"line {each.location.span.line}: {each.code} {each.message}"))
+        print(f"help: {printable(each.help)}\n" if each.help else "")
     if not own:
         print("The linter finds nothing in this cell.\n")
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from flake8_keras_leaks.cli.cells import Cell
-from flake8_keras_leaks.cli.discovery import Finder
 from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.findings import Finding
 from flake8_keras_leaks.fixes import fixes_for
@@ -18,6 +18,7 @@ def offered_fixes(
     document: Document,
     before: Sequence[Finding],
     lint: Callable[[Document], Sequence[Finding]],
+    is_excluded: Callable[[Path], bool],
 ) -> list[Fix | None]:
     """`before` is all that `lint` finds in the document, selected or not."""
     known = Counter(each.code for each in before)
@@ -32,7 +33,11 @@ def offered_fixes(
         return harmful(fixes[:half]) + harmful(fixes[half:]) if half else fixes
 
     candidates = [
-        (fix for fix in fixes_for(finding, document.code) if _can_be_made(fix, document))
+        (
+            fix
+            for fix in fixes_for(finding, document.code)
+            if _can_be_made(fix, document, is_excluded)
+        )
         for finding in findings
     ]
     offered: list[Fix | None] = [None] * len(findings)
@@ -47,11 +52,11 @@ def offered_fixes(
     return offered
 
 
-def _can_be_made(fix: Fix, document: Document) -> bool:
+def _can_be_made(fix: Fix, document: Document, is_excluded: Callable[[Path], bool]) -> bool:
     if not fix.other_file:
         return document.can_take(fix.edits)
     other = document.code.of_file(fix.other_file)
-    if other is None or Finder().is_excluded(fix.other_file):
+    if other is None or is_excluded(fix.other_file):
         return False
     return not Document(other.path, [Cell(other.source)], expand=False).edited(fix.edits).broken
 

@@ -1,4 +1,4 @@
-"""Writes what `--diff` prints for one file."""
+"""Writes and shows the patch for one file."""
 
 from __future__ import annotations
 
@@ -6,13 +6,26 @@ import difflib
 import io
 import os
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import click
 
 from flake8_keras_leaks.cli.display import printable, shown_path
 from flake8_keras_leaks.cli.files import Script, decode
 
+COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 NO_NEWLINE = b"\n\\ No newline at end of file\n"
+
+
+def show_patch(lines: Iterable[bytes]) -> None:
+    for line in lines:
+        if sys.stdout.isatty():
+            text = printable(line.decode(errors="replace").rstrip("\r\n"))
+            click.secho(text, fg=COLOURS.get(text[:1]))
+        else:
+            click.echo(line, nl=False)
 
 
 def diff(old: bytes, new: bytes, path: Path) -> Iterator[bytes]:

@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flake8_keras_leaks.cli.patterns import Patterns, covers
-from flake8_keras_leaks.findings import NOT_ANALYSED
+from flake8_keras_leaks.findings import NOT_ANALYSED, is_run
 from flake8_keras_leaks.project.settings import Settings
-
-OFF_BY_DEFAULT = "KLK9"
 
 
 class Selection(NamedTuple):
@@ -45,10 +43,8 @@ class FileRules:
         return entries
 
     def is_selected(self, code: str) -> bool:
-        if code.startswith(OFF_BY_DEFAULT):
-            asked_for = tuple(each for each in self.opt_in if each.startswith(OFF_BY_DEFAULT))
-            if not code.startswith(asked_for):
-                return False
+        if not is_run(code, self.opt_in):
+            return False
         layers: Sequence[Selection] = self._layers
         if code == NOT_ANALYSED:  # A `select` that leaves it out must not hide unchecked code.
             layers = [Selection(None, layer.wanted, layer.ignore) for layer in layers]

@@ -12,6 +12,7 @@ from flake8_keras_leaks.fixes.clear_session import clear_session
 from flake8_keras_leaks.fixes.edits import Fix
 from flake8_keras_leaks.fixes.hoist import hoist
 from flake8_keras_leaks.fixes.keep_history import keep_history
+from flake8_keras_leaks.fixes.noqa import remove_noqa
 from flake8_keras_leaks.fixes.release import release
 from flake8_keras_leaks.fixes.wrap_in_tensor import wrap_in_tensor
 from flake8_keras_leaks.inspection.code import Code
@@ -51,6 +52,8 @@ def next_round(fixes: Iterable[tuple[Finding, Fix]]) -> list[Fix]:
 def _fix(remedy: Remedy, finding: Finding, code: Code) -> Fix | None:
     if remedy.action is Action.WRAP_IN_TENSOR:
         return wrap_in_tensor(code, remedy)
+    if remedy.action is Action.REMOVE_NOQA:
+        return remove_noqa(code, remedy.span)
     if remedy.action is Action.CACHE:
         own = code.of_file(remedy.other_file or code.path)
         fix = cached_loader(own, remedy) if own else None

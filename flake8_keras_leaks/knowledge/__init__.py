@@ -163,6 +163,11 @@ def rerun_title(packages: Iterable[str]) -> str:
     )
 
 
+def distributions(role: str) -> list[str]:
+    """Return the names in one list of tensorflow.toml's table `distributions`."""
+    return dict(_read("tensorflow").distributions)[role]
+
+
 def is_keras(dotted: str) -> bool:
     return (known := package(dotted)) is not None and known.is_keras
 

@@ -105,6 +105,7 @@ class Meaning(Flag):
     # What a program's mere mention of a name says about it.
     GRAPH_MODE = auto()
     NO_EAGER_MODE = auto()  # The whole program is in graph mode.
+    EAGER_MODE = auto()  # It is not, even on TensorFlow 1.
     MIXED_PRECISION = auto()
     LIVE_STATE = auto()  # It has global state that clear_session() would break.
 
@@ -175,6 +176,7 @@ class Package(NamedTuple):
     is_keras: bool = False  # Whether it is Keras or TensorFlow itself.
     reruns: str = ""  # If it reruns each script that imports it, the title of one rerun.
     aliases: tuple[tuple[str, str], ...] = ()  # Prefixes of names, each with its usual spelling.
+    distributions: tuple[tuple[str, list[str]], ...] = ()  # TensorFlow's relatives, by their role.
     calls: tuple[Row, ...] = ()  # The first row that matches a name counts.
     bases: tuple[Row, ...] = ()
     # These go by a name alone, since the object's type is seldom known.

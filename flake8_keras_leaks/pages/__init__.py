@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from flake8_keras_leaks.findings import is_run
 from flake8_keras_leaks.pages import cures, figures, samples
 
 HEADLINE = re.compile(r"(KLK\d{3}) ([a-z-]+): (.+?)\.?\n\n(.+)", re.DOTALL)
+RELATIVE_LINK = re.compile(r"\[([^][]+)\]\([\w./-]+\.md(?:#[\w-]+)?\)")
 AFTER_SAMPLES = "## What stays quiet"
 
 
@@ -23,7 +25,7 @@ class Rule(NamedTuple):
 
     @property
     def on_by_default(self) -> bool:
-        return not self.code.startswith("KLK9")
+        return is_run(self.code, ())
 
 
 @cache
@@ -48,6 +50,11 @@ def rule_page(code: str) -> str:
         blocks += ["## What frees it", cures.table(patterns)]
     blocks += [*_examples(samples.patterns(rule.name)), heading + after]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def standalone_page(code: str) -> str:
+    """Return a rule's page without its links, which lead nowhere outside the docs' folder."""
+    return RELATIVE_LINK.sub(r"\1", rule_page(code))
 
 
 def _examples(patterns: list[samples.Pattern]) -> Iterator[str]:

@@ -37,9 +37,10 @@ def _where(cost: Cost) -> str:
         return {Backend.JAX: "JAX", Backend.TORCH: "PyTorch"}[cost.backend]
     first = "{}.{}".format(*cost.first) if cost.first > (2, 0) else None
     last = cost.last and "{}.{}".format(*cost.last)
+    name = f"Keras {cost.keras} on TensorFlow" if cost.keras else "TensorFlow"
     if first and last:
-        return f"TensorFlow {first} to {last}"
-    return "TensorFlow" + (f" from {first}" if first else f" up to {last}" if last else "")
+        return f"{name} {first} to {last}"
+    return name + (f" from {first}" if first else f" up to {last}" if last else "")
 
 
 def _cures(cost: Cost) -> str:

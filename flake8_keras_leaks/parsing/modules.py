@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.knowledge.schema import Meaning
@@ -87,9 +88,9 @@ class Modules:
                     found |= _names_offered(statement.block)
         return found
 
-    def mentions(self, outline: Outline, meaning: Meaning) -> bool:
-        """Whether a file, or one that it imports, uses a name that means so."""
-        return any(self._mentions(each) & meaning for each in self.with_imports(outline))
+    def mentioned(self, outline: Outline) -> Meaning:
+        """Return what the names mean that a file, or one that it imports, uses."""
+        return reduce(or_, map(self._mentions, self.with_imports(outline)))
 
 
 def _names_offered(statement: Block) -> set[str]:

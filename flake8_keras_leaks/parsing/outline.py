@@ -125,6 +125,7 @@ class Outline:
         self.text = text
         self.statements: list[Statement] = []
         self.imports: list[Import] = []  # Wherever they stand.
+        self.imports_at_load: list[tuple[int, Import]] = []  # Outside functions, with their lines.
         # Each `f(name)` in a signature, such as FastAPI's `Depends(get_model)`.
         self.signature_calls: list[tuple[str, str]] = []
         _Reader(self).read(syntax.parse(text))
@@ -312,6 +313,8 @@ class _Reader:
                 name = alias.asname or alias.name.partition(".")[0]
                 imported = Import(name, alias.name, None if alias.asname else "")
             self.outline.imports.append(imported)
+            if block.scope.kind is BlockKind.STATEMENT:
+                self.outline.imports_at_load.append((node.lineno, imported))
             self.bind(imported.name, block)
         return []
 

@@ -1,31 +1,15 @@
-"""The code that runs in one process with a file, and the back end that it chooses for Keras."""
+"""The code that runs in one process with a file."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 from flake8_keras_leaks.parsing.modules import Modules
 from flake8_keras_leaks.parsing.outline import Outline
-from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.project.sources import INSTALLED, is_file
-
-# As os.environ, putenv, keras.config.set_backend and %env take it, and not in a comment.
-SETS_BACKEND = re.compile(
-    r"""(?mx)^[^#\n]*?
-    (?: (?<!get\()(?<!getenv\() ["']KERAS_BACKEND["'] \s* (?:\]\s*=|[,:]) \s* ["']
-      | \bKERAS_BACKEND \s* = \s* ["']?
-      | %env \s+ KERAS_BACKEND \s+
-      | \bset_backend\( \s* ["']
-    ) (tensorflow|jax|torch)\b"""
-)
-# Keras as a part of TensorFlow, and the packages whose models are always TensorFlow's.
-TENSORFLOWS_KERAS = re.compile(
-    r"(tensorflow|tf)\.(\w+\.)*keras\b|transformers\.TF"
-    r"|(tf_keras|gpflow|tensorflow_hub|tensorflow_recommenders)\b"
-)
 
 
 class Surroundings:
@@ -39,7 +23,7 @@ class Surroundings:
         A caller can set global state, such as the back end, before the file's own code runs.
         """
         found = {each.path: each for each in self._modules.with_imports(outline)}
-        for importer in self._importers(outline.path):
+        for importer in self.importers(outline.path):
             for each in self._modules.with_imports(importer):
                 found.setdefault(each.path, each)
         return list(found.values())
@@ -47,37 +31,17 @@ class Surroundings:
     def fellow_pages(self, outline: Outline) -> list[Outline]:
         """Return the other scripts nearby that one framework reruns, with their imports."""
         title, sources = self._modules.rerun_title(outline), self._modules.sources
-        nearby = self._nearby(outline.path) if title else []
+        nearby = self.nearby(outline.path) if title else []
         folder = os.path.join(os.path.dirname(outline.path), "pages")
         paths = [p for p in (*nearby, *self._list(folder)[0]) if title and sources.text(p)]
         pages = [each for each in map(self._modules.outline, paths) if each]
         pages = [each for each in pages if self._modules.rerun_title(each) == title]
         return [each for page in pages for each in self._modules.with_imports(page)]
 
-    def backends(self, outline: Outline, as_written: str) -> dict[Backend, str]:
-        """The back ends that the code sets, each with a file that sets it.
-
-        `as_written` is the file's text with a notebook's magics still in it.
-        """
+    def importers(self, file: str) -> Iterator[Outline]:
+        """Yield the scripts nearby that import a file, directly or not."""
         sources = self._modules.sources
-        texts = {each.path: each.text for each in self._modules.with_imports(outline)}
-        found = _backends({outline.path: as_written}) or _backends(texts)
-        nearby = {path: sources.text(path) or "" for path in self._nearby(outline.path)}
-        if found or not _backends(nearby):
-            return found
-        return _backends({each.path: each.text for each in self.in_sight(outline)})
-
-    def uses_tensorflows_keras(self, outline: Outline) -> bool:
-        """Whether the file, or one that it imports, spells Keras as a part of TensorFlow."""
-        return any(
-            TENSORFLOWS_KERAS.match(name)
-            for each in self._modules.with_imports(outline)
-            for name in _spellings(each)
-        )
-
-    def _importers(self, file: str) -> Iterator[Outline]:
-        sources = self._modules.sources
-        left, queue = [path for path in self._nearby(file) if path != file], [file]
+        left, queue = [path for path in self.nearby(file) if path != file], [file]
         for imported in queue:
             name = os.path.basename(imported.removesuffix(".py").removesuffix(f"{os.sep}__init__"))
             word = re.compile(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})")
@@ -91,7 +55,7 @@ class Surroundings:
                     queue.append(path)
                     yield outline
 
-    def _nearby(self, file: str) -> list[str]:
+    def nearby(self, file: str) -> list[str]:
         """Where a project's scripts lie: above the file, and in the root's own folders.
 
         A search of the whole root could take minutes, as that may be a home folder.
@@ -111,18 +75,3 @@ def _files_and_folders(folder: str) -> tuple[list[str], list[str]]:
         [os.path.join(folder, name) for name in sorted(files) if is_file(name)],
         [os.path.join(folder, name) for name in sorted(folders)],
     )
-
-
-def _backends(texts: dict[str, str]) -> dict[Backend, str]:
-    return {
-        Backend(name): path
-        for path, text in texts.items()
-        if "KERAS_BACKEND" in text or "set_backend" in text
-        for name in SETS_BACKEND.findall(text)
-    }
-
-
-def _spellings(outline: Outline) -> Iterable[str]:
-    yield from (f"{module}.{member}" for _, module, member in outline.imports)
-    if {"tensorflow", "transformers"} & outline.packages:
-        yield from (name for block in outline.blocks() for name in (*block.calls, *block.values))

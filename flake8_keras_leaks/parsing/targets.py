@@ -5,75 +5,130 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.parsing import keras_choice
+from flake8_keras_leaks.parsing.keras_choice import KerasChoice
+from flake8_keras_leaks.parsing.modules import Modules
 from flake8_keras_leaks.parsing.outline import Outline
 from flake8_keras_leaks.parsing.surroundings import Surroundings
 from flake8_keras_leaks.project import dependencies
+from flake8_keras_leaks.project.costs import runs_of_releases
 from flake8_keras_leaks.project.dependencies import Declaration
 from flake8_keras_leaks.project.settings import Backend, Settings, Version
-from flake8_keras_leaks.project.target import Origin, Target
-from flake8_keras_leaks.project.versions import Versions, allows_keras_3
+from flake8_keras_leaks.project.target import Keras, Origin, Target
+from flake8_keras_leaks.project.versions import Versions, allows_keras_3, in_force, needs_keras_3
+
+Chosen = tuple[Backend, Origin]
 
 
 class TargetFinder:
     def __init__(
-        self, surroundings: Surroundings, version: Version | None, backend: Backend | None
+        self,
+        modules: Modules,
+        surroundings: Surroundings,
+        version: Version | None,
+        backend: Backend | None,
     ) -> None:
         """`version` and `backend` are from the command line."""
+        self._modules = modules
         self._surroundings = surroundings
         self._version = version
         self._backend = backend
         self._versions = Versions()
 
-    def of_code(self, outline: Outline, as_written: str, settings: Settings) -> Target:
-        tensorflow = self._tensorflow(outline.path, as_written, settings)
-        target = self.declared(outline.path, as_written, settings)
-        if not (self._backend or settings.backend):
-            chosen = self._surroundings.backends(outline, as_written)
-            # Of several, the one that keeps the most counts, as the code runs on that one too.
-            if backend := next((each for each in Backend if each in chosen), None):
-                target = Target(None, backend, Origin(Path(chosen[backend])))
-        is_other = target.backend is not Backend.TENSORFLOW
-        if is_other and not self._surroundings.uses_tensorflows_keras(outline):
-            # A file may use tf.data or tf.function whichever back end Keras has.
-            return target._replace(version=tensorflow.version)
+    def target(
+        self, outline: Outline, as_written: str, settings: Settings, with_installed: bool = True
+    ) -> Target:
+        """Without what is installed, it is what a machine with no TensorFlow takes it to be."""
+        path = Path(outline.path)
+        own = dependencies.in_program(path, as_written)
+        declarations = in_force([own, *self._versions.declared(path.parent)])
+        in_settings = Origin(settings.folder / "pyproject.toml")
+        if self._version:
+            tensorflow = Target(self._version)
+        elif settings.tensorflow:
+            allowed, origin = self._versions.allowed(path.parent, own)
+            against = None if settings.tensorflow in allowed else origin.path
+            tensorflow = Target(
+                settings.tensorflow, origin=in_settings._replace(ruled_out_by=against)
+            )
+        else:
+            tensorflow = self._versions.target(path.parent, own, with_installed)
+        code = KerasChoice(self._modules, self._surroundings, outline, as_written)
+
+        chosen: Chosen | None = None
+        if given := self._backend or settings.backend:
+            chosen = given, Origin() if self._backend else in_settings
+            has_a_choice = tensorflow.has_keras_3 or not code.spells(
+                keras_choice.KERAS_OF_TENSORFLOW
+            )
+        else:
+            has_a_choice = tensorflow.has_keras_3 or _installs_keras_3(declarations, outline)
+            chosen = _set_by_the_code(code) or _set_by_a_declaration(declarations)
+            if not (chosen or self._version or settings.tensorflow):
+                is_there = code.spells(keras_choice.KERAS_OF_TENSORFLOW)
+                chosen = None if is_there else _depended_on(declarations)
+
+        is_legacy = any(
+            each.variables.get("TF_USE_LEGACY_KERAS") in keras_choice.YES for each in declarations
+        )
+        tensorflow = tensorflow._replace(keras=code.keras(is_legacy))
+        if chosen and chosen[0] is not Backend.TENSORFLOW and has_a_choice:
+            is_tied = code.spells(keras_choice.ALWAYS_ON_TENSORFLOW)
+            if tensorflow.keras is Keras.DEFAULT and not is_tied:
+                # A file may use tf.data or tf.function whichever back end Keras has.
+                return Target(tensorflow.version, *chosen)
         return tensorflow
 
-    def declared(self, file: str, as_written: str, settings: Settings) -> Target:
-        backend, origin = self._backend, Origin()
-        if not backend and settings.backend:
-            backend, origin = settings.backend, Origin(settings.folder / "pyproject.toml")
-        if not backend and not (self._version or settings.tensorflow):
-            own = dependencies.in_notebook(Path(file), as_written)
-            backend, origin = _depended_on([own, *self._versions.declared(Path(file).parent)], own)
-        if backend and backend is not Backend.TENSORFLOW:
-            return Target(None, backend, origin)
-        return self._tensorflow(file, as_written, settings)
-
-    def _tensorflow(self, file: str, as_written: str, settings: Settings) -> Target:
-        if self._version:
-            return Target(self._version)
-        if settings.tensorflow:
-            return Target(settings.tensorflow, origin=Origin(settings.folder / "pyproject.toml"))
-        own = dependencies.in_notebook(Path(file), as_written)
-        return self._versions.target(Path(file).parent, own)
+    def on_other_machines(
+        self, target: Target, outline: Outline, as_written: str, settings: Settings
+    ) -> list[Target]:
+        """Return what else the target is or may be, where the project's files leave it open."""
+        if target.origin.is_installed:
+            return [self.target(outline, as_written, settings, with_installed=False)]
+        if target.version or target.backend is not Backend.TENSORFLOW:
+            return []
+        runs = [run for run in runs_of_releases() if not run[1] or target.oldest <= run[1]]
+        return [target._replace(version=max(first, target.oldest)) for first, _ in runs]
 
 
-def _depended_on(
-    declarations: Sequence[Declaration], own: Declaration
-) -> tuple[Backend | None, Origin]:
-    """A project that depends on Keras 3, and not on TensorFlow, runs on what else it names.
+def _installs_keras_3(declarations: Sequence[Declaration], outline: Outline) -> bool:
+    """Whether Keras 3, or its preview, replaces the Keras 2 that an older TensorFlow brings."""
+    every = (requirement for each in declarations for requirement in each.requirements)
+    return "keras_core" in outline.packages or any(
+        each.name == "keras" and needs_keras_3(each) for each in every
+    )
+
+
+def _set_by_the_code(code: KerasChoice) -> Chosen | None:
+    """Of several, the one that keeps the most counts, as the code runs on that one too."""
+    files = code.backends()
+    return next(((each, Origin(Path(files[each]))) for each in Backend if each in files), None)
+
+
+def _set_by_a_declaration(declarations: Sequence[Declaration]) -> Chosen | None:
+    files = {each.variables.get("KERAS_BACKEND"): each.path for each in reversed(declarations)}
+    return next(
+        ((each, Origin(files[each.value])) for each in Backend if each.value in files), None
+    )
+
+
+def _depended_on(declarations: Sequence[Declaration]) -> Chosen | None:
+    """A project that depends on Keras 3, and on nothing of TensorFlow's, runs on what it names.
 
     What a notebook installs cannot show that, since TensorFlow may be there already, as on Colab.
     """
+    of_tensorflow = {"tensorflow", *knowledge.distributions("same-version")}
+    of_tensorflow.update(knowledge.distributions("dependents"))
     named: dict[str, Path] = {}
     for each in declarations:
         for requirement in each.requirements:
             is_keras_2 = requirement.name == "keras" and not allows_keras_3(requirement)
-            if is_keras_2 or requirement.name in ("tensorflow", "tf-keras"):
-                return None, Origin()
-            if each is not own:
+            if is_keras_2 or requirement.name in of_tensorflow:
+                return None
+            if each.is_complete:
                 named.setdefault(requirement.name, each.path)
     for backend in (Backend.JAX, Backend.TORCH) if "keras" in named else ():
         if backend.value in named:
             return backend, Origin(named[backend.value])
-    return None, Origin()
+    return None

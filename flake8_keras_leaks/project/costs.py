@@ -10,7 +10,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from flake8_keras_leaks.project.settings import Backend, Version
-from flake8_keras_leaks.project.target import Target
+from flake8_keras_leaks.project.target import FIRST_WITH_KERAS_3, NEWEST_MEASURED, Target
 
 
 class Pattern(Enum):
@@ -46,13 +46,17 @@ class Cost(NamedTuple):
     first: Version = (2, 0)
     last: Version | None = None  # None if the newest release still has it.
     backend: Backend = Backend.TENSORFLOW
+    keras: int | None = None  # The major version of Keras, if only one has the cost.
 
     def applies_to(self, target: Target) -> bool:
-        """With an unknown version, every row of the back end may apply."""
+        """With an unknown version, every row of a version that is allowed may apply."""
         if target.backend is not self.backend or self.backend is not Backend.TENSORFLOW:
             return target.backend is self.backend
         if target.version is None:
-            return True
+            ends = (max(each, target.oldest) for each in (self.first, self.last or NEWEST_MEASURED))
+            return any(self.applies_to(target._replace(version=each)) for each in ends)
+        if self.keras and not (target.has_keras_2 if self.keras == 2 else target.has_keras_3):
+            return False
         return self.first <= target.version <= (self.last or target.version)
 
 
@@ -63,31 +67,41 @@ ON_JAX = (Cure.CLEAR_CACHES, Cure.RELEASE)
 
 COSTS = (
     Cost(Pattern.BUILT, EITHER),
-    Cost(Pattern.LOADED, EITHER, first=(2, 16)),
+    Cost(Pattern.LOADED, EITHER, keras=3),
     # From 2.14 to 2.21, the gradient function that an optimizer registers holds the training graph.
     Cost(Pattern.TRAINED, EITHER, last=(2, 13)),
     Cost(Pattern.TRAINED, ONLY_RELEASE, first=(2, 14), last=(2, 21)),
     Cost(Pattern.TRAINED, EITHER, first=(2, 22)),
-    Cost(Pattern.RECOMPILED, ONLY_RELEASE, last=(2, 21)),
-    Cost(Pattern.RECOMPILED, EITHER, first=(2, 22)),
+    Cost(Pattern.RECOMPILED, ONLY_RELEASE, first=(1, 0), keras=2),
+    Cost(Pattern.RECOMPILED, ONLY_RELEASE, last=(2, 21), keras=3),
+    Cost(Pattern.RECOMPILED, EITHER, first=(2, 22), keras=3),
     Cost(Pattern.SWISH, ONLY_RELEASE),
     Cost(Pattern.XLA, ()),
     Cost(Pattern.GRAPH, (Cure.CLEAR_SESSION, Cure.RESET_GRAPH), first=(1, 0)),
-    Cost(Pattern.GRAPH_TRAINED, ONLY_RELEASE, first=(2, 11), last=(2, 15)),
+    Cost(Pattern.GRAPH_TRAINED, ONLY_RELEASE, first=(2, 11), last=(2, 21), keras=2),
     Cost(Pattern.NEW_INPUT_SHAPE, EITHER),
     # On Keras 2, clearing only turns the old source into garbage that waits for a full collection.
-    Cost(Pattern.NEW_SOURCE, ONLY_RELEASE, last=(2, 15)),
-    Cost(Pattern.NEW_SOURCE, EITHER, first=(2, 16)),
-    Cost(Pattern.NEW_OPTIMIZER, EITHER, first=(2, 16)),
-    Cost(Pattern.SAVED, EITHER, first=(2, 16)),
+    Cost(Pattern.NEW_SOURCE, ONLY_RELEASE, keras=2),
+    Cost(Pattern.NEW_SOURCE, EITHER, keras=3),
+    Cost(Pattern.NEW_OPTIMIZER, EITHER, keras=3),
+    Cost(Pattern.SAVED, EITHER, keras=3),
     Cost(Pattern.NEW_WIDTH, ON_JAX, backend=Backend.JAX),
     Cost(Pattern.NEW_INPUT_SHAPE, ON_JAX, backend=Backend.JAX),
 )
 
 
 def costs_of(pattern: Pattern, target: Target) -> list[Cost]:
-    """One row at most, unless the version is unknown."""
+    """One row at most, unless the version is unknown or the program has both kinds of Keras."""
     return [each for each in COSTS if each.pattern is pattern and each.applies_to(target)]
+
+
+def runs_of_releases() -> list[tuple[Version, Version | None]]:
+    """Return the first and last release of each measured run within which no row begins or ends."""
+    starts = {OLDEST_WITH_RELEASE, FIRST_WITH_KERAS_3, *(each.first for each in COSTS)}
+    starts |= {(each.last[0], each.last[1] + 1) for each in COSTS if each.last}
+    firsts = sorted(each for each in starts if each >= OLDEST_WITH_RELEASE)
+    lasts = [(major, minor - 1) for major, minor in firsts[1:]]
+    return list(zip(firsts, [*lasts, None], strict=True))
 
 
 def sure_cures(pattern: Pattern, target: Target) -> set[Cure]:

@@ -1,7 +1,7 @@
 """Reads the requirements that a project declares. There is one reader for each kind of file.
 
-A reader gives lines as pip would take them. These files belong to other tools, so what cannot be
-read is passed over and is no error.
+A reader gives lines as pip would take them, and `NAME=value` for a variable that the file sets.
+These files belong to other tools, so what cannot be read is passed over and is no error.
 """
 
 from __future__ import annotations
@@ -14,17 +14,23 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.project.settings import parse_toml
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
 
-TENSORFLOW = re.compile(r"(intel-)?tensorflow(-(cpu|gpu|macos|intel|aarch64|cpu-aws|rocm))?")
-OTHERS = ("keras", "tf-keras", "jax", "torch")
-MAY_MATTER = re.compile(r"(intel.)?tensorflow|(tf.)?keras|jax|torch", re.IGNORECASE)
+VARIABLE = re.compile(r"""\b(KERAS_BACKEND|TF_USE_LEGACY_KERAS)\b["']?\s*[=: ]\s*["']?(\w+)""")
+# A wheel's or a conda package's file, as lock files and exports give it.
+PACKAGE_FILE = re.compile(r"/([A-Za-z][\w-]*?)-(\d+\.\d[\w.]*)-[^/\s]*\.(?:whl|conda|tar\.bz2)\b")
+SCRIPT_HEADER = re.compile(r"(?m)^# /// script$\s((?:^#(?:| .*)$\s)+?)^# ///$")  # PEP 723.
+FOR_CONTAINERS = re.compile(r"docker|container", re.IGNORECASE)
+OPTIONAL = "extra == 'optional'"  # The marker that stands for any extra, group or feature.
+UNREADABLE = (OSError, ValueError, SyntaxError, RecursionError, configparser.Error)
 INSTALL = re.compile(r"\b(pip[\d.]*|conda|mamba)\b['\", ]+(?:-\S+ )*install\b([^\n;&|#]*)")
 NOTEBOOK_COMMAND = re.compile(r"\s*([!%]|get_ipython\(\)|pip[\d.]* |conda )")
 
@@ -34,6 +40,8 @@ class Declaration(NamedTuple):
 
     path: Path
     requirements: list[Requirement]
+    variables: dict[str, str]
+    is_complete: bool = True  # A notebook's commands only add to what is there.
 
 
 def in_folder(folder: Path) -> list[Declaration]:
@@ -45,36 +53,93 @@ def in_folder(folder: Path) -> list[Declaration]:
     for patterns, reader in READERS:
         files = [folder / n for p in patterns.split() for n in names if fnmatch(n.lower(), p)]
         for file in files:
-            with suppress(OSError, ValueError, SyntaxError, RecursionError, configparser.Error):
+            with suppress(*UNREADABLE):
                 if file not in found and file.is_file():
                     lines = list(reader(text_of(file)))
                     found[file] = _declaration(file, lines)
                     files += [Path(os.path.realpath(file.parent / n)) for n in _included(lines)]
-    return list(found.values())
+    # Such a file is most often something else, and must not end the search for a project's folder.
+    return [
+        each
+        for each in found.values()
+        if each.requirements
+        or each.variables
+        or each.path.suffix not in (".yml", ".yaml", ".txt")
+        or "requirements" in each.path.name
+    ]
 
 
-def in_notebook(path: Path, text: str) -> Declaration:
-    """What a notebook, or a script that was exported from one, installs for itself."""
+def for_containers(folder: Path) -> list[Declaration]:
+    """Return the declarations of the subfolders that describe an image for a folder's code."""
+    found = []
+    for inner in _subfolders(folder):
+        if FOR_CONTAINERS.search(inner.name):
+            found += [each for part in (inner, *_subfolders(inner)) for each in in_folder(part)]
+        elif os.path.isfile(inner / "Dockerfile") and not _is_a_program_of_its_own(inner):
+            found += in_folder(inner)
+    return found
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    _, names, _ = next(os.walk(folder), ("", [], []))
+    return [folder / name for name in sorted(names)]
+
+
+def _is_a_program_of_its_own(folder: Path) -> bool:
+    names = (name for each in (folder, *_subfolders(folder)) for name in _listed(each))
+    return any(name.endswith((".py", ".ipynb")) for name in names)
+
+
+def in_program(path: Path, text: str) -> Declaration:
+    """Return what a script's header asks for, and what a notebook or its export installs."""
     lines = _joined(text).split("\n") if "install" in text else []
-    commands = "\n".join(filter(NOTEBOOK_COMMAND.match, lines))
-    chosen = re.findall(r"(?m)^%tensorflow_version +1", text)  # Colab's way to TensorFlow 1.
-    return _declaration(path, [*_installed_by(commands), *("tensorflow<2" for _ in chosen)])
+    wanted = list(_installed_by("\n".join(filter(NOTEBOOK_COMMAND.match, lines))))
+    if re.search(r"(?m)^%tensorflow_version +1", text):  # Colab's way to TensorFlow 1.
+        wanted.append("tensorflow<2")
+    if header := SCRIPT_HEADER.search(text):
+        with suppress(*UNREADABLE):
+            wanted += strings(parse_toml(re.sub(r"(?m)^# ?", "", header[1])).get("dependencies"))
+    return _declaration(path, wanted)._replace(is_complete=bool(header))
+
+
+@cache
+def _names_that_matter() -> dict[str, str]:
+    """Return each distribution that says something about the target, with its name here."""
+    others = ("keras", "jax", "torch", *knowledge.distributions("same-version"))
+    return {
+        **{name: name for name in (*others, *knowledge.distributions("dependents"))},
+        **dict.fromkeys(knowledge.distributions("builds"), "tensorflow"),
+        "pytorch": "torch",
+    }
 
 
 def _declaration(path: Path, lines: Iterable[str]) -> Declaration:
-    requirements = []
-    for line in filter(MAY_MATTER.match, lines):
-        # They are slow to import, and half of all projects declare no version.
-        from packaging.requirements import InvalidRequirement, Requirement
-        from packaging.utils import canonicalize_name
+    found = Declaration(path, [], {})
+    for line in lines:
+        if variable := VARIABLE.fullmatch(line):
+            found.variables[variable[1]] = variable[2]
+        if file := PACKAGE_FILE.search(line):
+            line = f"{file[1]}=={file[2]}"
+        spelled = re.split(r"[^\w.-]", line, maxsplit=1)[0]
+        if name := _names_that_matter().get(re.sub(r"[-_.]+", "-", spelled).lower()):
+            # It is slow to import, and half of all projects declare no version.
+            from packaging.requirements import InvalidRequirement, Requirement
 
-        with suppress(InvalidRequirement):
-            requirement = Requirement(line)
-            name = canonicalize_name(requirement.name)
-            requirement.name = "tensorflow" if TENSORFLOW.fullmatch(name) else name
-            if requirement.name in ("tensorflow", *OTHERS):
-                requirements.append(requirement)
-    return Declaration(path, requirements)
+            with suppress(InvalidRequirement):
+                found.requirements.append(Requirement(name + line.removeprefix(spelled)))
+    return found
+
+
+def is_optional(requirement: Requirement) -> bool:
+    return "extra" in str(requirement.marker)
+
+
+def _optional(lines: Iterable[str]) -> Iterator[str]:
+    return (f"{line.partition(';')[0]}; {OPTIONAL}" for line in lines)
+
+
+def _variables_in(text: str) -> Iterator[str]:
+    return (f"{name}={value}" for name, value in VARIABLE.findall(text))
 
 
 def _listed(folder: Path) -> list[str]:
@@ -85,9 +150,13 @@ def _listed(folder: Path) -> list[str]:
 
 
 def text_of(file: Path) -> str:
+    return ascii_text(file.read_bytes())
+
+
+def ascii_text(data: bytes) -> str:
     # Names and versions are ASCII. Dropping the other bytes reads any encoding that pip
     # accepts, such as the UTF-16 that `pip freeze >` writes in PowerShell.
-    text = file.read_bytes().decode("ascii", errors="ignore").replace("\0", "")
+    text = data.decode("ascii", errors="ignore").replace("\0", "")
     return text.replace("\r\n", "\n")
 
 
@@ -103,7 +172,13 @@ def _included(lines: Iterable[str]) -> Iterator[str]:
 
 def requirements_file(text: str) -> Iterator[str]:
     for line in _joined(text).splitlines():
-        yield re.split(r"(?:^|\s)#|\s--hash", line)[0].strip()
+        line = re.split(r"(?:^|\s)#|\s--hash", line)[0].strip()
+        # `conda list --export` writes `name=version=build`, often to requirements.txt.
+        yield _from_conda(line) if re.match(r"[\w.-]+=\d", line) else line
+
+
+def _package_files(text: str) -> Iterator[str]:
+    return (match[0] for match in PACKAGE_FILE.finditer(text))
 
 
 def _toml_lock(text: str) -> Iterator[str]:
@@ -120,32 +195,48 @@ def _pipfile_lock(text: str) -> Iterator[str]:
 
 def _pipfile(text: str) -> Iterator[str]:
     document = parse_toml(text)
-    for group in ("packages", "dev-packages"):
-        yield from from_table(table(document, group))
+    yield from from_table(table(document, "packages"))
+    yield from _optional(from_table(table(document, "dev-packages")))
 
 
 def _pyproject(text: str) -> Iterator[str]:
-    if not MAY_MATTER.search(text):
-        return
     document = parse_toml(text)
     yield from strings(table(document, "project").get("dependencies"))
-    yield from strings(table(document, "project", "optional-dependencies"))
-    yield from strings(table(document, "dependency-groups"))
+    yield from _optional(strings(table(document, "project", "optional-dependencies")))
+    yield from _optional(strings(table(document, "dependency-groups")))
     yield from strings(table(document, "tool", "uv").get("constraint-dependencies"))
     poetry = table(document, "tool", "poetry")
-    for group in (poetry, *table(poetry, "group").values()):
-        yield from from_table(table(group, "dependencies"))
-    yield from from_table(table(poetry, "dev-dependencies"))
+    yield from from_table(table(poetry, "dependencies"))
+    for group in table(poetry, "group").values():
+        yield from _optional(from_table(table(group, "dependencies")))
+    yield from _optional(from_table(table(poetry, "dev-dependencies")))
+    yield from _pixi_tables(table(document, "tool", "pixi"))
+
+
+def _pixi(text: str) -> Iterator[str]:
+    return _pixi_tables(parse_toml(text))
+
+
+def _pixi_tables(manifest: dict[str, Any]) -> Iterator[str]:
+    for key in ("dependencies", "pypi-dependencies"):
+        yield from from_table(table(manifest, key))
+    for name, value in table(manifest, "activation", "env").items():
+        yield f"{name}={value}"
+    for key in ("feature", "target"):  # Each platform's table is an alternative, as a feature is.
+        for name in table(manifest, key):
+            yield from _optional(_pixi_tables(table(manifest, key, name)))
 
 
 def from_table(packages: dict[str, Any]) -> Iterator[str]:
-    """Poetry's and Pipenv's `name = "constraint"` or `name = {version = "constraint"}`."""
+    """Poetry's, Pipenv's and pixi's `name = "constraint"` or `name = {version = "constraint"}`."""
     for name, wanted in packages.items():
         for option in wanted if isinstance(wanted, list) else [wanted]:
             constraint = option.get("version", "") if isinstance(option, dict) else option
             for alternative in re.split(r"\|+", str(constraint)):
                 clauses = re.findall(r"([<>=!~^]*)\s*(\d[\w.*+]*)", alternative)
-                yield name + ",".join(_poetry_clause(*clause) for clause in clauses)
+                line = name + ",".join(_poetry_clause(*clause) for clause in clauses)
+                is_extra = isinstance(option, dict) and option.get("optional")
+                yield from _optional([line]) if is_extra else [line]
 
 
 def _poetry_clause(operator: str, version: str) -> str:
@@ -157,28 +248,40 @@ def _poetry_clause(operator: str, version: str) -> str:
 
 def _setup_py(text: str) -> Iterator[str]:
     """Any string counts, since the list is often made before the call of `setup`."""
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield from map(str.strip, node.value.splitlines())
+    pending: list[tuple[ast.AST, bool]] = [(ast.parse(text), False)]
+    for node, is_extra in pending:
+        match node:
+            case ast.Constant(str(value)):
+                lines = map(str.strip, value.splitlines())
+                yield from _optional(lines) if is_extra else lines
+            case ast.keyword(str(name)) | ast.Assign(
+                [ast.Name(name) | ast.Subscript(ast.Name(name))]
+            ):
+                is_extra = is_extra or "extra" in name.lower()
+        pending += [(child, is_extra) for child in ast.iter_child_nodes(node)]
 
 
 def _setup_cfg(text: str) -> Iterator[str]:
     parser = configparser.RawConfigParser(strict=False)
     parser.read_string(text)
-    values = [parser.get("options", "install_requires", fallback="")]
+    yield from requirements_file(parser.get("options", "install_requires", fallback=""))
     if parser.has_section("options.extras_require"):
-        values += parser["options.extras_require"].values()
-    return requirements_file("\n".join(values))
+        yield from _optional(
+            requirements_file("\n".join(parser["options.extras_require"].values()))
+        )
 
 
 def conda_environment(text: str) -> Iterator[str]:
-    items = re.findall(r"(?m)^\s*-\s+([^#\n]+)", text)
-    return (_from_conda(item.strip().strip("\"'")) for item in items)
+    """An export has any name, so it is told from other YAML by its list of dependencies."""
+    if re.search(r"(?m)^dependencies:", text):
+        items = re.findall(r"(?m)^\s*-\s+([^#\n]+)", text)
+        yield from (_from_conda(item.strip().strip("\"'")) for item in items)
+        yield from _variables_in(re.sub(r"#.*", "", text))
 
 
 def _from_conda(item: str) -> str:
     """Conda's `channel::name=2.10=build` allows every 2.10."""
-    item = item.rpartition("::")[2].replace("pytorch", "torch")
+    item = item.rpartition("::")[2]
     match = re.fullmatch(r"([\w.-]+)(?:\s*==?\s*|\s+)(\d+(?:\.\d+)*)(?:\.?\*)?(?:[= ]\S+)?", item)
     return f"{match[1]}=={match[2]}.*" if match else item
 
@@ -187,6 +290,7 @@ def _dockerfile(text: str) -> Iterator[str]:
     text = re.sub(r"(?m)^\s*#.*", "", _joined(text))
     defaults = dict(re.findall(r"(?mi)^\s*(?:ARG|ENV)\s+(\w+)=[\"']?([^\s\"']+)", text))
     text = re.sub(r"\$\{?(\w+)\}?", lambda match: defaults.get(match[1], ""), text)
+    yield from _variables_in("\n".join(re.findall(r"(?mi)^\s*ENV\s.*", text)))
     installs = list(_installed_by(text))
     yield from installs
     if not any(re.match(r"tensorflow(-[cg]pu)?==", each) for each in installs):
@@ -217,14 +321,17 @@ def strings(value: object) -> Iterator[str]:
 
 # Patterns for names in lower case. Where two files contradict each other, the earlier one counts.
 READERS: list[tuple[str, Callable[[str], Iterable[str]]]] = [
-    ("uv.lock poetry.lock pdm.lock pylock.toml", _toml_lock),
+    ("uv.lock poetry.lock pdm.lock pylock.toml pylock.*.toml", _toml_lock),
+    ("pixi.lock *conda-lock.yml conda-*.lock", _package_files),
     ("pipfile.lock", _pipfile_lock),
     ("requirements.txt constraints.txt", requirements_file),
     ("pyproject.toml", _pyproject),
+    ("pixi.toml", _pixi),
     ("pipfile", _pipfile),
     ("setup.cfg", _setup_cfg),
     ("setup.py", _setup_py),
-    ("env*.yml env*.yaml conda*.yml conda*.yaml *env.yml *environment.yml", conda_environment),
+    ("env*.yml env*.yaml *.yml *.yaml", conda_environment),
     ("*requirements*.txt *constraints*.txt *requirements*.in", requirements_file),
+    ("conda*.txt env*.txt explicit*.txt package*.txt spec*.txt", requirements_file),
     ("dockerfile dockerfile.* *.dockerfile containerfile", _dockerfile),
 ]

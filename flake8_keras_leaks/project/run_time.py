@@ -25,7 +25,7 @@ def requirements_on(package: str, folder: Path, root: Path) -> list[str]:
 
 def _listed_in(folder: Path) -> Iterator[str]:
     for name, reader in READERS.items():
-        with suppress(OSError, ValueError, SyntaxError, RecursionError, configparser.Error):
+        with suppress(*dependencies.UNREADABLE):
             yield from filter(None, reader(dependencies.text_of(folder / name)))
 
 

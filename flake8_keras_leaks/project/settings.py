@@ -14,7 +14,8 @@ ROOT_MARKERS = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt", "
 DOTTED_NAMES = ("builders", "releasers", "repeated")
 CODE_LISTS = ("select", "extend-select", "ignore")
 TARGET_KEYS = ("tensorflow", "backend")
-KEYS = (*DOTTED_NAMES, *CODE_LISTS, *TARGET_KEYS, "exclude", "per-file-ignores", "source-roots")
+PATH_KEYS = ("baseline", "exclude", "per-file-ignores", "source-roots")
+KEYS = (*DOTTED_NAMES, *CODE_LISTS, *TARGET_KEYS, *PATH_KEYS)
 TABLE = "keras-leaks"
 ANY_SPELLING = r"keras[-_ ]?leaks"
 
@@ -43,6 +44,7 @@ class Settings(NamedTuple):
     ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     per_file_ignores: tuple[tuple[str, tuple[str, ...]], ...] = ()  # Patterns, with their codes.
+    baseline: Path | None = None  # Absolute.
     folder: Path = Path()  # That of the pyproject.toml, which the patterns are relative to.
 
 
@@ -157,6 +159,10 @@ def _misspelt_table(document: dict[str, Any]) -> str | None:
 def _checked(key: str, value: object, folder: Path) -> object:
     if key == "backend":
         return parse_backend(value)
+    if key == "baseline":
+        if not isinstance(value, str) or not value:
+            raise ValueError(f'expected a file such as "keras-leaks-baseline.json", not {value!r}')
+        return Path(os.path.abspath(folder / value))
     if key == "tensorflow":
         if not isinstance(value, str):  # As a number, 2.20 would be read as 2.2.
             raise ValueError(f'expected a version in quotes, such as "2.15", not {value!r}')

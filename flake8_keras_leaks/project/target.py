@@ -1,7 +1,8 @@
-"""What a file runs on: the back end of Keras, and the version of TensorFlow."""
+"""What a file runs on: which Keras, its back end, and the version of TensorFlow."""
 
 from __future__ import annotations
 
+from enum import Flag, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,15 +17,31 @@ class Origin(NamedTuple):
 
     path: Path | None = None
     is_installed: bool = False  # Whether `path` is an environment, and not a file.
+    ruled_out_by: Path | None = None  # A declaration that contradicts the setting.
+
+
+class Keras(Flag):
+    """The packages that a program takes Keras from. Before TensorFlow 2.16, both are Keras 2."""
+
+    DEFAULT = auto()
+    TF_KERAS = auto()
 
 
 class Target(NamedTuple):
     version: Version | None = None  # None if it is unknown.
     backend: Backend = Backend.TENSORFLOW
     origin: Origin = Origin()  # That of the version, or of a back end other than TensorFlow.
+    keras: Keras = Keras.DEFAULT
+    oldest: Version = (1, 0)  # For an unknown version, the first that the project allows.
+
+    @property
+    def has_keras_2(self) -> bool:
+        """Whether it may, as an unknown version does."""
+        is_old = (self.version or self.oldest) < FIRST_WITH_KERAS_3
+        return self.backend is Backend.TENSORFLOW and (is_old or Keras.TF_KERAS in self.keras)
 
     @property
     def has_keras_3(self) -> bool:
-        """An unknown version may have it."""
-        is_old = self.version is not None and self.version < FIRST_WITH_KERAS_3
-        return not is_old or self.backend is not Backend.TENSORFLOW
+        """Whether it may, as an unknown version does."""
+        is_new = self.version is None or self.version >= FIRST_WITH_KERAS_3
+        return self.backend is not Backend.TENSORFLOW or (is_new and Keras.DEFAULT in self.keras)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from flake8_keras_leaks.project import dependencies
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.project import dependencies, environments
 from flake8_keras_leaks.project.dependencies import Declaration
+from flake8_keras_leaks.project.environments import release_of
 from flake8_keras_leaks.project.settings import Version, is_top
 from flake8_keras_leaks.project.target import FIRST_WITH_KERAS_3, NEWEST_MEASURED, Origin, Target
 
@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 RELEASES = frozenset([*((1, minor) for minor in range(16)), *((2, minor) for minor in range(40))])
 FIRST_WITH_ITS_OWN_KERAS: Version = (2, 6)  # From here to 2.15, the two have the same number.
-BUILDS = ("", "-cpu", "-gpu", "-macos", "-intel", "-rocm")
-ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env", ".conda")
+ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")
 
 
 class Versions:
@@ -30,37 +29,42 @@ class Versions:
 
     def __init__(self) -> None:
         self._in_folder = cache(dependencies.in_folder)
+        self._for_containers = cache(dependencies.for_containers)
         self._folders = cache(self._project_folders)
-        self._installed = cache(_installed_in)
-        self._of_folder = cache(lambda folder: self._target(self.declared(folder), folder))
+        self._installed = cache(environments.tensorflow_in)
+        self._active = cache(environments.active)
+        self.declared = cache(self._declared)
+        self._allowed = cache(lambda folder: _allowed(self.declared(folder)))
 
-    def declared(self, folder: Path) -> list[Declaration]:
-        """From a folder upwards, with the nearest first."""
-        return [each for above in self._folders(folder) for each in self._in_folder(above)]
+    def _declared(self, folder: Path) -> list[Declaration]:
+        """From a folder upwards, with the nearest first, and then what is there for containers."""
+        folders = self._folders(folder)
+        found = [each for above in folders for each in self._in_folder(above)]
+        # A folder that is in no project may be a home folder, whose subfolders are other projects.
+        is_a_project = bool(found) or os.path.exists(folders[-1] / ".git")
+        own = folders if is_a_project else folders[:1]
+        return found + [each for above in own for each in self._for_containers(above)]
 
-    def target(self, folder: Path, own: Declaration) -> Target:
-        """`own` is what the linted file installs for itself, which comes before all else."""
-        if own.requirements:
-            return self._target([own, *self.declared(folder)], folder)
-        return self._of_folder(folder)
+    def allowed(self, folder: Path, own: Declaration) -> tuple[frozenset[Version], Origin]:
+        """`own` is what the linted file asks for itself, which comes before all else."""
+        return (
+            _allowed([own, *self.declared(folder)]) if own.requirements else self._allowed(folder)
+        )
 
-    def _target(self, declarations: Sequence[Declaration], folder: Path) -> Target:
-        allowed, origin = RELEASES, Origin()
-        for package in ("tensorflow", "tf-keras", "keras"):
-            for each in declarations:
-                narrower = allowed & _allowed_by(each, package)
-                if narrower and narrower != allowed:
-                    is_new_cap = max(narrower) < max(allowed)
-                    origin = Origin(each.path) if is_new_cap or not origin.path else origin
-                    allowed = narrower
-        for environment in self._environments(folder) if len(allowed) > 1 else ():
+    def target(self, folder: Path, own: Declaration, with_installed: bool) -> Target:
+        allowed, origin = self.allowed(folder, own)
+        for environment in (
+            self._environments(folder) if with_installed and len(allowed) > 1 else ()
+        ):
             if installed := self._installed(environment):
                 if installed in allowed:
                     return Target(installed, origin=Origin(environment, is_installed=True))
                 break
         if max(allowed) < NEWEST_MEASURED:
             return Target(max(allowed), origin=origin)  # The one that pip would install.
-        return Target(min(allowed), origin=origin) if min(allowed) >= NEWEST_MEASURED else Target()
+        if min(allowed) >= NEWEST_MEASURED:
+            return Target(min(allowed), origin=origin)
+        return Target(oldest=min(allowed))
 
     def _project_folders(self, folder: Path) -> list[Path]:
         """Up to the root of the repository. Outside one, up to the first that declares anything."""
@@ -74,31 +78,39 @@ class Versions:
 
     def _environments(self, folder: Path) -> Iterator[Path]:
         yield from (each / name for each in self._folders(folder) for name in ENVIRONMENT_FOLDERS)
-        yield from active_environments()
+        yield from self._active()
 
 
-def active_environments() -> list[Path]:
-    """The one that the linter runs in, and those that the shell has activated."""
-    prefixes = sys.prefix, os.environ.get("VIRTUAL_ENV"), os.environ.get("CONDA_PREFIX")
-    return [Path(prefix) for prefix in prefixes if prefix]
+def in_force(declarations: Sequence[Declaration]) -> list[Declaration]:
+    """Leave out an extra's requirement where the package, or TensorFlow, is needed anyway."""
+    every = [requirement for each in declarations for requirement in each.requirements]
+    needed = {each.name for each in every if not dependencies.is_optional(each)}
+
+    def counts(requirement: Requirement) -> bool:
+        is_needed_anyway = not needed.isdisjoint((requirement.name, "tensorflow"))
+        return not (is_needed_anyway and dependencies.is_optional(requirement))
+
+    return [e._replace(requirements=list(filter(counts, e.requirements))) for e in declarations]
+
+
+def _allowed(declarations: Sequence[Declaration]) -> tuple[frozenset[Version], Origin]:
+    allowed, origin, declarations = RELEASES, Origin(), in_force(declarations)
+    for package in ("tensorflow", *knowledge.distributions("same-version"), "keras"):
+        for each in declarations:
+            narrower = allowed & _allowed_by(each, package)
+            if narrower and narrower != allowed:
+                is_new_cap = max(narrower) < max(allowed)
+                origin = Origin(each.path) if is_new_cap or not origin.path else origin
+                allowed = narrower
+    return allowed, origin
+
+
+def needs_keras_3(keras: Requirement) -> bool:
+    return min(_releases_for(keras), default=(1, 0)) >= FIRST_WITH_KERAS_3
 
 
 def allows_keras_3(keras: Requirement) -> bool:
     return FIRST_WITH_KERAS_3 in _releases_for(keras)
-
-
-def _installed_in(environment: Path) -> Version | None:
-    if environment == Path(sys.prefix):
-        folders = sys.path
-    elif os.path.isdir(environment):
-        layouts = "lib/python*/site-packages", "Lib/site-packages"
-        folders = [str(each) for layout in layouts for each in environment.glob(layout)]
-    else:
-        return None
-    for build in BUILDS:
-        for each in metadata.distributions(name=f"tensorflow{build}", path=folders):
-            return _release_of(each.version or "")
-    return None
 
 
 def _allowed_by(declaration: Declaration, package: str) -> frozenset[Version]:
@@ -120,7 +132,7 @@ def _releases_for(requirement: Requirement) -> set[Version]:
     candidates += [f"{major}.{minor}.{patch}" for major, minor in numbers for patch in (0, 99)]
     candidates = [each for each in candidates if re.fullmatch(r"\d+(\.\d+)+(\.?[a-z]+\d+)?", each)]
     local = {clause.version.partition("+")[0] for clause in specifier if "+" in clause.version}
-    allowed = set(filter(None, map(_release_of, local or specifier.filter(candidates, True))))
+    allowed = set(filter(None, map(release_of, local or specifier.filter(candidates, True))))
     if requirement.name != "keras":
         return allowed
     releases = {each for each in allowed if FIRST_WITH_ITS_OWN_KERAS <= each < FIRST_WITH_KERAS_3}
@@ -129,8 +141,3 @@ def _releases_for(requirement: Requirement) -> set[Version]:
     if any(each >= (3, 0) for each in allowed):
         releases |= {each for each in RELEASES if each >= FIRST_WITH_KERAS_3}
     return releases
-
-
-def _release_of(version: str) -> Version | None:
-    match = re.match(r"(\d+)\.(\d+)", version)
-    return (int(match[1]), int(match[2])) if match else None

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Protocol, cast
 
+from flake8_keras_leaks.findings import is_run
+
 if TYPE_CHECKING:
     from flake8_keras_leaks.findings import Harm
     from flake8_keras_leaks.interpreter.timeline import Timeline
@@ -39,4 +41,4 @@ def all_rules() -> dict[str, Rule]:
 def selected(opt_in: tuple[str, ...]) -> list[Rule]:
     """The default rules, and those of KLK9 that one of these prefixes turns on."""
     rules = all_rules().items()
-    return [rule for code, rule in rules if not code.startswith("KLK9") or code.startswith(opt_in)]
+    return [rule for code, rule in rules if is_run(code, opt_in)]

@@ -29,7 +29,7 @@ from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.interpreter.values import Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise
 
 CODE = "KLK404"
 SUSPECTS = [Suspect(traced=[], anywhere=[Meaning.LOADED_ARRAY | Meaning.SHAPED_ARRAY])]
@@ -46,6 +46,6 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                     name = f"the large array {array.name}" if array.name else "a large array"
                     text = (
                         f"{name} is baked into the graph as a constant {{when}}; "
-                        "pass it as an argument, or hold it in a variable"
+                        "pass it as an argument"
                     )
-                    yield Report(event, place, text)
+                    yield Report(event, place, text, help=otherwise("hold it in a variable"))

@@ -13,30 +13,37 @@ from flake8_keras_leaks.inspection.models import Use
 from flake8_keras_leaks.interpreter.timeline import Role
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.project.settings import Backend
-from flake8_keras_leaks.rules.common import Context
+from flake8_keras_leaks.rules.common import Context, otherwise
 from flake8_keras_leaks.rules.cures import Prescription
 from flake8_keras_leaks.rules.discarded import Discarded
-from flake8_keras_leaks.rules.reloading import UNTIL_IT_CHANGES, reuse_of
+from flake8_keras_leaks.rules.reloading import UNTIL_IT_CHANGES, Reuse, reuse_of
 
 DRAWS_FROM_PYTHON = re.compile(r"random\.(?!seed)|keras\.random\.")
 BEFORE_CACHE_RESOURCE = re.compile(r"(==|<=?)\s*(0\.|1\.(\d|1[0-7])\b)")  # Streamlit 1.18 has it.
 
 
 def prescribe(model: Discarded, context: Context) -> Prescription:
-    is_a_page = model.place.role is Role.SCRIPT
     reuse = reuse_of(model, context)
     if reuse.file is Use.CHANGED and not model.is_trained:
         return Prescription(UNTIL_IT_CHANGES)
-    if is_a_page:
-        advice, decorator = (
-            "make it in a function under @st.cache_resource",
-            "streamlit.cache_resource",
+    may_cache = reuse.file is Use.READ and _may_be_shared(model, reuse.repeated, context)
+    if model.place.role is Role.SCRIPT:
+        advice = "make it in a function under @st.cache_resource"
+        if any(map(BEFORE_CACHE_RESOURCE.search, context.requirements_on("streamlit"))):
+            return Prescription(advice, help="That needs Streamlit 1.18 or later.")
+        decorator = "streamlit.cache_resource"
+        return Prescription(
+            advice, _remedies(model, reuse, decorator, context) if may_cache else ()
         )
-    else:
-        made = "load" if model.verb == "loaded" else "build"
-        advice, decorator = f"{made} it once at start-up, or cache it", "functools.lru_cache"
-    if reuse.file is not Use.READ or not _may_be_shared(model, reuse.repeated, context):
-        return Prescription(advice)
+    at_start_up = f"{'load' if model.verb == 'loaded' else 'build'} it once at start-up"
+    if may_cache and (remedies := _remedies(model, reuse, "functools.lru_cache", context)):
+        return Prescription("load it once, in a cached function", remedies, otherwise(at_start_up))
+    return Prescription(at_start_up, help=otherwise("cache it"))
+
+
+def _remedies(
+    model: Discarded, reuse: Reuse, decorator: str, context: Context
+) -> tuple[Remedy, ...]:
     calls = [context.call_at(each) for each in reversed(model.event.call_site.path())]
     remedies = []
     for call in _cacheable(model, calls, reuse.repeated, context):
@@ -45,13 +52,12 @@ def prescribe(model: Discarded, context: Context) -> Prescription:
         # A module that a page imports is not run again, and may not import Streamlit.
         chosen = "functools.lru_cache" if other else decorator
         remedies.append(Remedy(Action.CACHE, code.span(call), decorator=chosen, other_file=other))
-    return Prescription(advice, tuple(remedies))
+    return tuple(remedies)
 
 
 def _may_be_shared(model: Discarded, served: Collection[ast.AST], context: Context) -> bool:
     """Whether requests in several threads get the same answers from one shared model."""
     libraries = map(context.project.library, served)
-    pins = context.requirements_on("streamlit") if model.place.role is Role.SCRIPT else []
     return not (
         model.is_trained
         or model.event.value.is_wired
@@ -61,7 +67,6 @@ def _may_be_shared(model: Discarded, served: Collection[ast.AST], context: Conte
         or any(not knowledge.method_means(run.detail, Meaning.PREDICT) for run in model.runs)
         # Each load draws seeds from Python's generator, and so moves what follows.
         or (context.is_seeded and any(DRAWS_FROM_PYTHON.match(each) for each in libraries))
-        or any(map(BEFORE_CACHE_RESOURCE.search, pins))
     )
 
 

@@ -9,7 +9,7 @@ pass, where clearing is measured not to free it:
 - on any version, if the model has a `swish` or `silu` activation, as EfficientNet does;
 - with `jit_compile=True`, where `release()` does not help either;
 - on JAX, if the size of a layer or of the input changes;
-- with eager mode turned off, on TensorFlow 2.11 to 2.15. There a pass needs both calls, and
+- with eager mode turned off, on TensorFlow 2.11 to 2.21. There a pass needs both calls, and
   `release()` alone is reported on any version.
 
 ## Why it is bad
@@ -56,16 +56,16 @@ CODE = "KLK108"
 SUSPECTS = MAKING_A_MODEL
 HARM = Harm.MEMORY
 IS_SPECIAL_CASE = True
-REASONS = {
-    Pattern.XLA: "with jit_compile=True",
-    Pattern.SWISH: "after training with a swish activation",
+CONDITIONS = {
+    Pattern.XLA: "with jit_compile",
+    Pattern.SWISH: "with swish",
     Pattern.NEW_WIDTH: "on JAX",
-    **dict.fromkeys(cures.IN_A_GRAPH, "by itself in graph mode"),
+    **dict.fromkeys(cures.IN_A_GRAPH, "in graph mode"),
 }
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
-    for model in discarded_models(timeline):
+    for model in discarded_models(timeline, context):
         place = model.place
         if place.role is Role.SCRIPT or not cures.is_released(place, context):
             continue
@@ -73,11 +73,9 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         if pattern and not cures.is_cured(place, pattern, context):
             call = "release" if Cure.RELEASE in cures.attempts(place) else "clear_session"
             version = ".".join(map(str, context.target.version or ()))
-            reason = REASONS.get(pattern, f"after training, on TensorFlow {version}")
-            text = (
-                f"{model_costs.subject(pattern)} is {model.verb} {{when}}, "
-                f"and {call}() does not free it {reason}"
-            )
+            condition = CONDITIONS.get(pattern, f"on TensorFlow {version}")
+            verb = "trained" if model.is_trained else model.verb
+            text = f"{condition}, {call}() does not free the model {verb} {{when}}"
             yield model_costs.report(
                 model, pattern, context, text, model_costs.build_once(model, context)
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -29,12 +30,25 @@ EVERY_PASS = (Role.LOOP, Role.TRIAL, Role.HANDLER)
 class Report:
     event: Event
     place: Place
-    text: str  # `{when}` becomes "on every pass of ...", and `{loop}` "this loop".
+    # It is the problem, "; " and one cure.
+    # `{when}` becomes "on every pass of ...", and `{loop}` "this loop".
+    text: str
     family: str = ""  # A loop or a callback gets one finding from a family of rules.
     remedies: tuple[Remedy, ...] = ()  # Best first.
     argument: tuple[int | str, str, Function] | None = None  # To wrap; its parameter; of what.
     on_header: bool = False
     needs_caller: bool = False  # A loop in another file is at fault only as it is called here.
+    help: str = ""  # Other cures and conditions, in whole sentences.
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def otherwise(*cures: str) -> str:
+    """Return a sentence for a report's help that offers these cures, less any that is empty."""
+    given = list(filter(None, cures))
+    return f"Or {', or '.join(given)}." if given else ""
 
 
 @dataclass
@@ -57,20 +71,37 @@ class Context:
         """Whether a pattern keeps memory on this back end and version, or may."""
         return bool(costs_of(pattern, self.target))
 
-    @cached_property
-    def has_no_eager_mode(self) -> bool:
-        version = self.target.version
-        return (version is not None and version < (2, 0)) or self.mentions(Meaning.NO_EAGER_MODE)
+    def for_target(self, target: Target) -> Context:
+        """Return a copy that shares what has been worked out, none of which rests on the target."""
+        other = copy(self)
+        other.target = target
+        return other
 
-    @cached_property
+    @property
+    def has_no_eager_mode(self) -> bool:
+        if self.target.version is not None and self.target.version < (2, 0):
+            return not self.mentions(Meaning.EAGER_MODE)
+        return self.mentions(Meaning.NO_EAGER_MODE)
+
+    @property
     def is_graph_mode(self) -> bool:
-        version = self.target.version
         if self.has_no_eager_mode or self.mentions(Meaning.GRAPH_MODE):
             return True
         if not self.mentions(Meaning.SESSION):
             return False
-        project = Project(self.modules.with_imports(self.outline), self.modules.sources)
-        return state.runs_a_session(project) or (not version and state.needs_tensorflow_1(project))
+        return self._runs_a_session or (not self.target.version and self._needs_tensorflow_1)
+
+    @cached_property
+    def _runs_a_session(self) -> bool:
+        return state.runs_a_session(self._with_imports)
+
+    @cached_property
+    def _needs_tensorflow_1(self) -> bool:
+        return state.needs_tensorflow_1(self._with_imports)
+
+    @cached_property
+    def _with_imports(self) -> Project:
+        return Project(self.modules.with_imports(self.outline), self.modules.sources)
 
     @cached_property
     def project(self) -> Project:
@@ -98,7 +129,11 @@ class Context:
 
     def mentions(self, meaning: Meaning) -> bool:
         """Whether the linted file, or one that it imports, uses a name that means so."""
-        return self.modules.mentions(self.outline, meaning)
+        return bool(self._mentioned & meaning)
+
+    @cached_property
+    def _mentioned(self) -> Meaning:
+        return self.modules.mentioned(self.outline)
 
     @cached_property
     def in_sight(self) -> list[Outline]:

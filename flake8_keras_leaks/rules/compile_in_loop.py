@@ -19,7 +19,8 @@ compile again, call [`release()`](../runtime.md) on each pass.
 
 A loop over different models, a loop that adds layers to the model, and a few stages of
 fine-tuning. Keras on JAX or PyTorch. A loop that calls `release()`, or `clear_session()` unless the
-version is known to be before 2.22, where that does not help. Neither helps with `jit_compile=True`.
+version is known to be before 2.22 or the code uses `tf_keras`, where that does not help. Neither
+helps with `jit_compile=True`.
 """
 
 from collections.abc import Iterator
@@ -47,8 +48,8 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                 if context.keeps(pattern) and not cures.is_cured(place, pattern, context):
                     text = (
                         "the same model is compiled and run again {when}, which keeps memory each "
-                        "time; compile it once, and assign to model.optimizer.learning_rate to "
-                        "change the rate"
+                        "time; compile it once"
                     )
-                    yield Report(event, place, text)
+                    rate = "To change the rate, assign to model.optimizer.learning_rate."
+                    yield Report(event, place, text, help=rate)
                 break

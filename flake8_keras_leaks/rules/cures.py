@@ -16,7 +16,7 @@ from flake8_keras_leaks.interpreter.values import Kind, reachable
 from flake8_keras_leaks.parsing.outline import BlockKind
 from flake8_keras_leaks.project.costs import Cure, Pattern, possible_cures, sure_cures
 from flake8_keras_leaks.project.settings import Backend
-from flake8_keras_leaks.rules.common import Context
+from flake8_keras_leaks.rules.common import Context, sentences
 
 ISOLATED = "flake8_keras_leaks.runtime.isolated"
 IN_A_GRAPH = (Pattern.GRAPH, Pattern.GRAPH_TRAINED)
@@ -24,6 +24,8 @@ UNITS = {Role.LOOP: "pass", Role.TRIAL: "trial", Role.SCRIPT: "rerun"}
 IN_A_NEW_THREAD = "W&B sweep run"  # The title of the places whose every pass has its own thread.
 SEVERAL_JOBS = re.compile(r"\bn_jobs\s*=\s*(?!1\b)\S")
 AUTOMATIC_NAME = re.compile(r"""["'](val_)?(auc|precision|recall|dense|conv\dd|lstm)_[\d{%"']""")
+OWN_PROCESS = "Only the end of its process frees it."
+ONE_FILE = "The fix takes release() from one file, {}, and so adds no dependency."
 BY_NAME = {cure.value: cure for cure in Cure}
 
 
@@ -66,34 +68,47 @@ def unit(place: Place) -> str:
 
 
 class Prescription(NamedTuple):
-    """The advice for a message, and the edits that follow that very advice."""
+    """The advice for a message, the edits that follow that very advice, and what else to know."""
 
     advice: str
     remedies: tuple[Remedy, ...] = ()
+    help: str = ""
 
 
-def prescribe(place: Place, pattern: Pattern, context: Context, maker: str) -> Prescription:
+def prescribe(
+    place: Place, pattern: Pattern, context: Context, maker: str, is_cleared: bool = False
+) -> Prescription:
     """Choose a way to free a pattern that works on every version that the target may be.
 
     The library's own call comes first, where it is enough and changes no result. `maker` is the
-    library's name that made the model.
+    library's name that made the model, and `is_cleared` says that each pass has a call already.
     """
     if pattern in IN_A_GRAPH:
         advice = new_graph(place, context, "keras.backend.clear_session")
         also = f", and call {RELEASE}() too" if pattern is Pattern.GRAPH_TRAINED else ""
         return Prescription(advice + also)
-    cures, first = sure_cures(pattern, context.target), f"at the start of each {unit(place)}"
+    cures = sure_cures(pattern, context.target)
+    when = "too" if is_cleared else f"first in each {unit(place)}"
     if Cure.CLEAR_CACHES in cures:
         remedy = Remedy(Action.RELEASE, releaser="jax.clear_caches")
-        return Prescription(f"call jax.clear_caches() {first}", (remedy,))
+        return Prescription(f"call jax.clear_caches() {when}", (remedy,))
     releases = _releases(context) if Cure.RELEASE in cures else ()
     if Cure.CLEAR_SESSION in cures and not _clearing_disturbs(place, context):
         remedy = Remedy(Action.CLEAR_SESSION, keras=maker)
-        return Prescription(f"call keras.backend.clear_session() {first}", (remedy, *releases))
-    if releases:
-        function = releases[0].releaser if len(releases) > 1 else RELEASE
-        return Prescription(f"call {function}() {first}", releases)
-    return Prescription(f"run each {unit(place)} in its own process with {ISOLATED}")
+        return Prescription(f"call keras.backend.clear_session() {when}", (remedy, *releases))
+    if not releases:
+        return Prescription(f"run each {unit(place)} under {ISOLATED}", help=OWN_PROCESS)
+    why = "" if is_cleared else _why_not_clear(cures, context)
+    whence = ONE_FILE.format(releases[0].copy.name) if releases[0].copy else ""
+    function = releases[0].releaser if len(releases) > 1 else RELEASE
+    return Prescription(f"call {function}() {when}", releases, sentences(why, whence))
+
+
+def _why_not_clear(cures: set[Cure], context: Context) -> str:
+    if Cure.CLEAR_SESSION in cures:
+        return "clear_session() would reset state that this program may need."
+    where = "here" if context.target.version else "on every version"
+    return f"clear_session() is not enough {where}."
 
 
 def new_graph(place: Place, context: Context, reset: str) -> str:

@@ -28,7 +28,7 @@ from flake8_keras_leaks.interpreter.timeline import Effect, Place, Role, Timelin
 from flake8_keras_leaks.interpreter.values import Value, lineage
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise
 
 CODE = "KLK302"
 SUSPECTS = [
@@ -48,13 +48,13 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             if not _is_carried(event.value, place):
                 continue
             if event.detail == "concatenate":
-                advice = "join the parts with flat_map or interleave"
+                advice, other = "join the parts with flat_map", "use interleave"
             elif _is_read(event.value, place):
-                advice = "derive each pass's dataset from the base one"
+                advice, other = "derive each pass's dataset from the base one", ""
             else:
                 continue
             text = f"one dataset gets another {event.detail} {{when}}, and keeps them all; {advice}"
-            yield Report(event, place, text)
+            yield Report(event, place, text, help=otherwise(other))
             break
 
 

@@ -10,7 +10,7 @@ from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role, 
 from flake8_keras_leaks.interpreter.values import Kind, Value, reachable, varying
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import EVERY_PASS
+from flake8_keras_leaks.rules.common import EVERY_PASS, Context
 
 REAL_DATA = (
     Meaning.ARRAY
@@ -93,18 +93,27 @@ def _is_for_another(step: Event, model: Value, place: Place) -> bool:
     return is_known and model not in reachable(owners, place.start)
 
 
-def discarded_models(timeline: Timeline) -> list[Discarded]:
+def discarded_models(timeline: Timeline, context: Context) -> list[Discarded]:
     """The first for each place, released or not. Each model counts where it is first dropped."""
-    return timeline.answer(_discarded_models)
+    return timeline.answer(_in_graph_mode if context.has_no_eager_mode else discarded_in_eager_mode)
 
 
-def _discarded_models(timeline: Timeline) -> list[Discarded]:
+def discarded_in_eager_mode(timeline: Timeline) -> list[Discarded]:
+    return _discarded_models(timeline, is_graph_mode=False)
+
+
+def _in_graph_mode(timeline: Timeline) -> list[Discarded]:
+    return _discarded_models(timeline, is_graph_mode=True)
+
+
+def _discarded_models(timeline: Timeline, is_graph_mode: bool) -> list[Discarded]:
     found: dict[object, Discarded] = {}
     models = timeline.of(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
     layers = [event for event in timeline.of(Effect.CREATE) if event.value.is_stateful]
     for event in models + layers:
         for place in event.repeaters(*EVERY_PASS, Role.SCRIPT):
-            if not place.keeps(event.value) and _has_a_cost(model := Discarded(event, place)):
+            model = Discarded(event, place)
+            if not place.keeps(event.value) and _has_a_cost(model, is_graph_mode):
                 # In a script that is rerun, each function that makes a model needs its own cache.
                 key = place, place.role is Role.SCRIPT and event.call_site.function
                 is_a_part = place.role is Role.SCRIPT and event.value.is_wired and not model.runs
@@ -125,20 +134,21 @@ def _comes_before(model: Discarded, earlier: Discarded) -> bool:
     return bool(is_from_a_package) and part in reachable([model.event.value], model.place.start)
 
 
-def _has_a_cost(model: Discarded) -> bool:
+def _has_a_cost(model: Discarded, is_graph_mode: bool) -> bool:
+    """A graph keeps every op, however a model is loaded and whatever its layers are named."""
     value, place = model.event.value, model.place
     if model.event.effect is Effect.CREATE:
         return place.role not in HANDLERS and _is_lone_layer(value, place)
     if model.is_loaded:
         if model.event.effect is Effect.LOAD or model.verb == "cloned" or place.role in HANDLERS:
             return True
-        return model.is_trained or model.is_always_the_same
+        return is_graph_mode or model.is_trained or model.is_always_the_same
     if model.is_trained:
         return True
     if value.is_wired and not model.runs:  # A part of some other model, which is judged instead.
         return False
     return any(
-        part.is_stateful and place.renews(part) and _is_named_anew(part, place)
+        part.is_stateful and place.renews(part) and (is_graph_mode or _is_named_anew(part, place))
         for part in reachable([value], place.start)
     )
 

@@ -68,9 +68,9 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                 cost = "compiled again and keeps memory" if function.uses_xla else "traced again"
                 remedies = _remedies(event, place, context)
                 text = f"a {name} is created {{when}}, so it is {cost} each time; create it once"
-                if isinstance(function, Wrapped) and not remedies:
-                    text += ", and pass it what changes as tensors of one shape"
-                yield Report(event, place, text, "trace", remedies)
+                may_read_changes = isinstance(function, Wrapped) and not remedies
+                condition = "Pass it what changes as tensors of one shape." * may_read_changes
+                yield Report(event, place, text, "trace", remedies, help=condition)
             break
 
 

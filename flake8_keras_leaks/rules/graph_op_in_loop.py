@@ -35,6 +35,7 @@ from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
 from flake8_keras_leaks.rules import cures
 from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.cures import Prescription
 
 CODE = "KLK403"
 SUSPECTS = [
@@ -57,12 +58,13 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             if place.repeated(Effect.SESSION_RUN):
                 if not place.is_released and not _is_in_a_unit_test(event):
                     text = "an op is added to the graph {when}, which also runs a session; "
-                    text += _advice(place, context)
-                    yield Report(event, place, text, "model")  # Clearing for a model cures it too.
+                    cure = _prescribe(place, context)
+                    # It is of the models' family, since clearing for a model cures it too.
+                    yield Report(event, place, text + cure.advice, "model", help=cure.help)
                 break
 
 
-def _advice(place: Place, context: Context) -> str:
+def _prescribe(place: Place, context: Context) -> Prescription:
     """No placeholder can stand for a variable, so a pass that makes its own needs a new graph."""
     has_own_session = all(
         option.born >= place.start or option.kind is not Kind.SESSION
@@ -73,8 +75,9 @@ def _advice(place: Place, context: Context) -> str:
         each.value.kind is Kind.VARIABLE for each in place.repeated(Effect.CREATE)
     )
     if has_own_session and (makes_variables or any(map(_makes_weights, place.repeated(Effect.OP)))):
-        return cures.new_graph(place, context, "tf.compat.v1.reset_default_graph")
-    return "build it once, feed it through a placeholder, and call graph.finalize()"
+        return Prescription(cures.new_graph(place, context, "tf.compat.v1.reset_default_graph"))
+    guard = "Then call graph.finalize(), which makes any new op an error."
+    return Prescription("build it once, and feed it through a placeholder", help=guard)
 
 
 def _makes_weights(op: Event) -> bool:

@@ -28,7 +28,7 @@ from flake8_keras_leaks.interpreter.timeline import Effect, Event, Role, Timelin
 from flake8_keras_leaks.interpreter.values import Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise
 
 CODE = "KLK106"
 SUSPECTS = [Suspect(traced=[Meaning.LAYER | Meaning.VARIABLE | Meaning.METRIC | Meaning.LOAD])]
@@ -45,8 +45,9 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             has_state = value.is_stateful or value.kind in NOUNS or event.effect is Effect.LOAD
             if has_state and not place.keeps(value) and not _is_in_another_method(event):
                 noun = NOUNS.get(value.kind, "a layer with state")
-                text = f"{noun} is created anew {{when}}; create it in __init__ or build"
-                yield Report(event, place, text)
+                text = f"{noun} is created anew {{when}}; create it in __init__"
+                other = otherwise("create it in build, if it depends on the input's shape")
+                yield Report(event, place, text, help=other)
 
 
 def _is_in_another_method(event: Event) -> bool:

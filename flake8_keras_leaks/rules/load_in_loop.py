@@ -5,7 +5,7 @@
 Finds `load_model`, `clone_model` or a `keras.applications` model on every pass of a loop. It finds
 the loads that usually keep no memory (`compile=False`, `model_from_json`, `tf.saved_model.load`,
 and any load on JAX or PyTorch) only when every pass loads the same thing. On TensorFlow it also
-finds them when the model is trained.
+finds them when the model is trained, and in graph mode, where each load adds to the graph.
 
 ## Why it is bad
 
@@ -30,6 +30,7 @@ compiled. There, pass `jit_compile=False` to `compile`, or run each pass under `
 ## What stays quiet
 
 Models that are kept, a cached or lazy loader, a retry loop, and a loop that clears on each pass.
+Different files that `tf_keras` loads on TensorFlow 2.16 or later, unless they are trained.
 
 ## Fix safety
 
@@ -41,7 +42,6 @@ the model is [freed](../fixes.md#free-the-model).
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from flake8_keras_leaks.findings import Action, Harm, Remedy
 from flake8_keras_leaks.inspection.invariance import Invariance
@@ -49,8 +49,10 @@ from flake8_keras_leaks.inspection.models import Use
 from flake8_keras_leaks.inspection.project import arguments_of, last_name
 from flake8_keras_leaks.interpreter.timeline import Effect, Place, Role, Timeline
 from flake8_keras_leaks.project.settings import Backend
+from flake8_keras_leaks.project.target import FIRST_WITH_KERAS_3
 from flake8_keras_leaks.rules import cures, model_costs
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise
+from flake8_keras_leaks.rules.cures import Prescription
 from flake8_keras_leaks.rules.discarded import MAKING_A_MODEL, Discarded, discarded_models
 from flake8_keras_leaks.rules.reloading import UNTIL_IT_CHANGES, reuse_of
 
@@ -62,21 +64,26 @@ WITH_FIXED_NAMES = ("MobileNetV2", "ResNet50")
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
-    for model in discarded_models(timeline):
+    for model in discarded_models(timeline, context):
         place = model.place
         if place.role is not Role.LOOP or not model.is_loaded or cures.is_released(place, context):
             continue
         is_heavy = model.event.effect is Effect.LOAD and not _keeps_nothing(model, context)
-        pattern = model_costs.pattern_of(model, context) if is_heavy or model.is_trained else None
+        may_keep = is_heavy or model.is_trained or context.has_no_eager_mode
+        pattern = model_costs.pattern_of(model, context) if may_keep else None
         is_same = model.is_always_the_same and not _may_load_another(place, context)
         once, hoist = _once(model, is_same, context)
         text = f"a model is {model.verb} {{when}}"
         is_slow = context.target.backend is Backend.TENSORFLOW or (is_same and not model.is_trained)
-        if pattern:
-            report = model_costs.report(model, pattern, context, f"{text} and never released", once)
-            yield replace(report, remedies=(*hoist, *report.remedies))
+        if pattern and hoist:
+            freeing = cures.prescribe(place, pattern, context, model.event.value.maker)
+            cure = Prescription(once, (*hoist, *freeing.remedies), otherwise(freeing.advice))
+            yield model_costs.plain_report(model, f"{text} and never released", cure)
+        elif pattern:
+            yield model_costs.report(model, pattern, context, f"{text} and never released", once)
         elif once and is_slow:
-            yield model_costs.plain_report(model, f"{text}, which is slow; {once}", *hoist)
+            cure = Prescription(once, tuple(hoist))
+            yield model_costs.plain_report(model, f"{text}, which is slow", cure)
 
 
 def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[Remedy]]:
@@ -84,7 +91,9 @@ def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[
     if model.verb == "cloned" and not model.is_trained:
         return "clone it once and set its weights", []
     if model.verb == "loaded" and not is_same:
-        return "" if context.has_keras_3 else "load_weights into one model", []
+        version = context.target.version  # From 2.16 on, that is not shown to gain anything.
+        is_early = version is not None and version < FIRST_WITH_KERAS_3 and not context.has_keras_3
+        return "load_weights into one model" if is_early else "", []
     loop = context.loop_of(model.place)
     if model.verb != "loaded" or model.is_trained or not loop:
         return model_costs.build_once(model, context), []

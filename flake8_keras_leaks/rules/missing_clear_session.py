@@ -59,7 +59,7 @@ IS_SPECIAL_CASE = True
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
-    for model in discarded_models(timeline):
+    for model in discarded_models(timeline, context):
         place = model.place
         if place.role not in (Role.LOOP, Role.TRIAL) or cures.is_released(place, context):
             continue
@@ -90,7 +90,7 @@ def _is_freed_by_its_thread(model: Discarded, pattern: Pattern, context: Context
 def _wrong_clean_up(model: Discarded, timeline: Timeline) -> str | None:
     place = model.place
     if Cure.RESET_GRAPH in cures.attempts(place):
-        return "reset_default_graph() frees nothing in eager mode"
+        return "resetting the graph does not free it"
     for event in place.events(Effect.WRONG_CLEAN_UP):
         deleted = event.arguments.get(0)
         if deleted is None or model.event.value in reachable([deleted], place.start):
@@ -98,5 +98,5 @@ def _wrong_clean_up(model: Discarded, timeline: Timeline) -> str | None:
     for event in timeline.of(Effect.CLEAR):
         is_in_same_function = place.caller is None or place.caller in event.call_site.path()
         if is_in_same_function and event.place is place.parent:
-            return "the session is cleared only outside the loop"
+            return "cleared only outside it"
     return None

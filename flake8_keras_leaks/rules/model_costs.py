@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from flake8_keras_leaks.findings import Remedy
+from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.inspection.models import Use
 from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role
 from flake8_keras_leaks.interpreter.values import Kind, Value, constant, reachable, varying
@@ -15,7 +15,8 @@ from flake8_keras_leaks.parsing.nodes import names_in
 from flake8_keras_leaks.project.costs import Pattern
 from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise, sentences
+from flake8_keras_leaks.rules.cures import Prescription
 from flake8_keras_leaks.rules.discarded import Discarded
 from flake8_keras_leaks.rules.reloading import reuse_of
 
@@ -39,8 +40,10 @@ def pattern_of(model: Discarded, context: Context) -> Pattern | None:
     elif model.is_trained_in_a_trace:
         pattern = Pattern.SWISH if _has_swish(model) else Pattern.TRAINED
     else:
+        # An application, and another package's loader, build the model before they load it.
         is_application = model.event.call_site.name[:1].isupper()
-        pattern = Pattern.LOADED if model.is_loaded and not is_application else Pattern.BUILT
+        is_from_a_file = knowledge.is_keras(model.event.value.maker) and not is_application
+        pattern = Pattern.LOADED if model.is_loaded and is_from_a_file else Pattern.BUILT
     return pattern if context.keeps(pattern) else None
 
 
@@ -52,12 +55,14 @@ def report(
     model: Discarded, pattern: Pattern, context: Context, text: str, once: str = ""
 ) -> Report:
     """`text` says what is wrong, and `once` how to do without a new model, if there is a way."""
-    advice, remedies = cures.prescribe(model.place, pattern, context, model.event.value.maker)
-    return plain_report(model, f"{text}; {advice}{f', or {once}' if once else ''}", *remedies)
+    is_cleared = cures.is_released(model.place, context)
+    cure = cures.prescribe(model.place, pattern, context, model.event.value.maker, is_cleared)
+    return plain_report(model, text, cure._replace(help=sentences(otherwise(once), cure.help)))
 
 
-def plain_report(model: Discarded, text: str, *remedies: Remedy) -> Report:
-    return Report(model.event, model.place, text, "model", remedies)
+def plain_report(model: Discarded, text: str, cure: Prescription) -> Report:
+    message = f"{text}; {cure.advice}"
+    return Report(model.event, model.place, message, "model", cure.remedies, help=cure.help)
 
 
 def build_once(model: Discarded, context: Context) -> str:
@@ -73,7 +78,7 @@ def build_once(model: Discarded, context: Context) -> str:
     made = {"built": "build", "loaded": "load", "cloned": "clone"}[model.verb]
     if not model.is_trained:
         return f"{made} it once"
-    caveat = "" if model.is_loaded else " if every run may start from the same ones"
+    caveat = "" if model.is_loaded else ", if every run may start from the same weights"
     return f"{made} and compile it once and reset its weights{caveat}"
 
 

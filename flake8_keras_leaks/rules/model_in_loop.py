@@ -21,7 +21,7 @@ own that applies gradients is training too. On JAX, call `jax.clear_caches()`.
 
 In graph mode, call `clear_session()` before each pass. Where an outer graph or session is in use,
 give each pass its own instead, under `tf.Graph().as_default()`. A new graph has no seed. On
-2.11 to 2.15, a model that is trained there needs `release()` as well.
+2.11 to 2.21, a model that is trained there needs `release()` as well.
 
 If the architecture stays the same, you can build and compile once and reset the weights. Restoring
 the first weights gives every run the same start, which defeats an experiment over seeds.
@@ -58,7 +58,7 @@ HARM = Harm.MEMORY
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
-    for model in discarded_models(timeline):
+    for model in discarded_models(timeline, context):
         place = model.place
         if place.role is not Role.LOOP or model.is_loaded or cures.is_released(place, context):
             continue

@@ -45,7 +45,7 @@ from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.interpreter.values import reachable
 from flake8_keras_leaks.project.costs import Cure, sure_cures
 from flake8_keras_leaks.rules import caching, cures, model_costs
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise, sentences
 from flake8_keras_leaks.rules.discarded import HANDLERS, MAKING_A_MODEL, Discarded, discarded_models
 
 CODE = "KLK105"
@@ -57,7 +57,7 @@ ONE_TASK_EACH = re.compile(TASK_LIMIT + r"1\b")
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
-    for model in discarded_models(timeline):
+    for model in discarded_models(timeline, context):
         place = model.place
         if place.role not in HANDLERS or cures.is_released(place, context):
             continue
@@ -65,10 +65,11 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         pattern = model_costs.pattern_of(model, context) if model.is_trained else None
         if place.role is Role.SCRIPT:
             if place.has(Effect.RENDER):  # Else it is a module that a page imports, and runs once.
-                advice, remedies = caching.prescribe(model, context)
+                cure = caching.prescribe(model, context)
                 if pattern and Cure.CLEAR_SESSION not in sure_cures(pattern, context.target):
-                    advice += f", or {cures.prescribe(place, pattern, context, '').advice}"
-                yield model_costs.plain_report(model, f"{text}; {advice}", *remedies)
+                    other = otherwise(cures.prescribe(place, pattern, context, "").advice)
+                    cure = cure._replace(help=sentences(cure.help, other))
+                yield model_costs.plain_report(model, text, cure)
         elif _is_only_stored(model) or _gets_a_new_process(model, context):
             continue
         elif pattern:
@@ -76,8 +77,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                 model, pattern, context, text, model_costs.build_once(model, context)
             )
         elif not model.is_trained:
-            advice, remedies = caching.prescribe(model, context)
-            yield model_costs.plain_report(model, f"{text}; {advice}", *remedies)
+            yield model_costs.plain_report(model, text, caching.prescribe(model, context))
 
 
 def _gets_a_new_process(model: Discarded, context: Context) -> bool:

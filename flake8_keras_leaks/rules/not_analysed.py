@@ -12,10 +12,12 @@ Silence would read as a clean result, though some code was not looked at.
 ## What to do
 
 If the message names a limit, the code is almost surely generated: exclude the file, or ignore
-KLK001 for it. Any other cause is a fault in this linter, so please report it with the message.
+KLK001 for it. Any other cause is a fault in this linter, so please report it with the message. No
+baseline accepts such a fault.
 
 ## What stays quiet
 
-A file that uses nothing from Keras or TensorFlow is never analysed. An imported file that does
-not parse counts as unknown code, and so does what is past a limit in one but is never reached.
+A file that uses nothing from Keras or TensorFlow is never analysed, and is not reported even if it
+does not parse. An imported file that does not parse counts as unknown code, and so does what is
+past a limit in one but is never reached.
 """

@@ -48,10 +48,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             noun, advice = "Python object", "pass its tensors"
         else:
             continue
-        text = (
-            f"{passed.description} a new {noun} {{when}}, so it makes and keeps a new trace each "
-            f"time; {advice}"
-        )
+        text = f"{passed.description} a new {noun} {{when}}, and keeps a trace for each; {advice}"
         yield Report(passed.event, place, text, "trace")
 
 

@@ -25,7 +25,7 @@ from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.interpreter.values import Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise
 
 CODE = "KLK901"
 SUSPECTS = [Suspect(looped=[Meaning.PREDICT])]
@@ -38,8 +38,5 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         if event.detail == "predict" and event.value.kind is Kind.MODEL and data:
             place = next(event.repeaters(Role.LOOP), None)
             if place and any(option.is_one_sample for option in data.options):
-                text = (
-                    "predict is called on one sample {when}, which is slow; "
-                    "call model(x) or predict_on_batch"
-                )
-                yield Report(event, place, text)
+                text = "predict is called on one sample {when}, which is slow; call model(x)"
+                yield Report(event, place, text, help=otherwise("use predict_on_batch"))

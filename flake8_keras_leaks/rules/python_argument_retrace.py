@@ -44,8 +44,8 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for passed in passed_to_traced(timeline):
         if passed.value.kind is Kind.SCALAR and passed.value.counts & passed.place.bit:
             text = (
-                f"{passed.description} a new Python value {{when}}, so it makes and keeps a new "
-                "trace each time; pass a tensor"
+                f"{passed.description} a new Python value {{when}}, and keeps a trace for each; "
+                "pass a tensor"
             )
             callee, key, argument = passed.function.callee, passed.key, None
             # Under a policy, a model's dtype is not the one that its code shows.

@@ -26,7 +26,7 @@ from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
 from flake8_keras_leaks.project.costs import Pattern
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise
 
 CODE = "KLK902"
 SUSPECTS = [Suspect(repeated=[Meaning.SAVE])]
@@ -37,9 +37,9 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for event in timeline.of(Effect.SAVE):
         place = next(event.repeaters(Role.LOOP), None)
         if place and place.reuses(event.value) and not event.conditional & place.bit:
-            advice, cost = "save less often", ""
+            cost, other = "", ""
             if context.keeps(Pattern.SAVED):
-                advice = "write a tf.train.Checkpoint, or save less often"
-                cost = ", which keeps memory each time"
+                cost, other = ", which keeps memory each time", "write a tf.train.Checkpoint"
             if not place.is_released:
-                yield Report(event, place, f"the same model is saved {{when}}{cost}; {advice}")
+                text = f"the same model is saved {{when}}{cost}; save less often"
+                yield Report(event, place, text, help=otherwise(other))

@@ -33,12 +33,14 @@ from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
 from flake8_keras_leaks.project.costs import Cure
 from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise, sentences
 
 CODE = "KLK501"
 SUSPECTS = [Suspect(repeated=[Meaning.RANDOM_OP])]
 HARM = Harm.MEMORY
 FEWEST_CALLS = 100
+GENERATOR = "draw from one tf.random.Generator"
+OTHER_NUMBERS = "The numbers will differ from those before."
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -53,17 +55,12 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                 break  # Seeding again empties the cache, as clearing does. release() does not.
             if event.detail and not event.value.counts & place.bit:
                 calls = 1  # These passes share a seed.
-            elif calls >= FEWEST_CALLS and event.detail:
-                text = (
-                    "a random op is given a new seed {when}, and keeps memory for each; "
-                    "use a stateless op, or draw from one tf.random.Generator"
-                )
-                yield Report(event, place, text)
-                break
             elif calls >= FEWEST_CALLS:
-                advice = "draw from one tf.random.Generator"
-                if context.has_keras_3:
-                    advice += ", or from keras.random with a SeedGenerator"
-                text = "a random op runs under a global seed {when}, and keeps memory each time"
-                yield Report(event, place, f"{text}; {advice}")
+                if event.detail:
+                    what, cure, other = "is given a new seed", "use a stateless op", GENERATOR
+                else:
+                    what, cure = "runs under a global seed", GENERATOR
+                    other = "use keras.random with a SeedGenerator" * context.has_keras_3
+                text = f"a random op {what} {{when}}, and keeps memory each time; {cure}"
+                yield Report(event, place, text, help=sentences(otherwise(other), OTHER_NUMBERS))
                 break

@@ -37,7 +37,7 @@ from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
 from flake8_keras_leaks.project.costs import Pattern
 from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import EVERY_PASS, Context, Report
+from flake8_keras_leaks.rules.common import EVERY_PASS, Context, Report, otherwise, sentences
 
 CODE = "KLK301"
 SUSPECTS = [
@@ -49,6 +49,7 @@ SUSPECTS = [
 HARM = Harm.MEMORY
 FIRST_TO_COLLECT_THEM = (2, 22)
 SOURCES = (Kind.SOURCE, Kind.GENERATOR, Kind.DATASET)
+ONE_FIT, BY_BATCH = "fit once on one source", "use train_on_batch"
 KERAS_KEYWORDS = {"epochs", "steps_per_epoch", "validation_data", "initial_epoch"}
 
 
@@ -81,10 +82,10 @@ def _report(creation: Event, fit: Event, place: Place, context: Context) -> Repo
     version = context.target.version
     is_never_freed = version is not None and version < FIRST_TO_COLLECT_THEM
     cost = "none is freed" if is_never_freed else "old ones pile up"
-    text = f"a new data source is made for the same model's fit {{when}}, and {cost}; "
-    text += "fit once on one source, or use train_on_batch"
+    text = f"fit is given a new data source {{when}}, and {cost}"
     # In graph mode, clearing would take the model's graph away.
-    advice, remedies = cures.prescribe(place, Pattern.NEW_SOURCE, context, fit.value.maker)
-    if context.is_graph_mode or not remedies:
-        return Report(creation, place, text)
-    return Report(creation, place, f"{text}, or {advice}", remedies=remedies)
+    cure = cures.prescribe(place, Pattern.NEW_SOURCE, context, fit.value.maker)
+    if context.is_graph_mode or not cure.remedies:
+        return Report(creation, place, f"{text}; {ONE_FIT}", help=otherwise(BY_BATCH))
+    more = sentences(otherwise(ONE_FIT, BY_BATCH), cure.help)
+    return Report(creation, place, f"{text}; {cure.advice}", remedies=cure.remedies, help=more)

@@ -36,7 +36,7 @@ from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 from flake8_keras_leaks.prefilter.starts import Suspect
 from flake8_keras_leaks.project.costs import Pattern
 from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise
 from flake8_keras_leaks.rules.retracing import FEWEST_TRACES, passed_to_traced
 
 CODE = "KLK203"
@@ -56,10 +56,11 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             continue
         if _grows(passed.value, passed.place):
             text = (
-                f"{passed.description} a new shape {{when}}, so it makes and keeps a new trace "
-                "each time; give it an input_signature, or pad to a few shapes"
+                f"{passed.description} a new shape {{when}}, and keeps a trace for each; "
+                "give it an input_signature"
             )
-            yield Report(passed.event, passed.place, text, "trace")
+            other = otherwise("pad to a few shapes")
+            yield Report(passed.event, passed.place, text, "trace", help=other)
     for event in timeline.of(Effect.RUN) if context.keeps(Pattern.NEW_INPUT_SHAPE) else ():
         data = event.arguments.get(0, "x")
         is_a_prediction = method_means(event.detail, Meaning.PREDICT)

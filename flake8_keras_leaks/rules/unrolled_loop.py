@@ -27,6 +27,7 @@ takes them in pairs.
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
@@ -34,7 +35,7 @@ from flake8_keras_leaks.interpreter.values import Container, Kind, Value
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.parsing.nodes import names_in
 from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.common import Context, Report, otherwise
 from flake8_keras_leaks.rules.unrolling import Unrolled, outermost, unrolled_loops
 
 CODE = "KLK402"
@@ -53,18 +54,18 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         what = _what_it_runs_over(each)
         if what == AXIS and _is_over_features(each, loops):
             continue
-        advice = "vectorise it"
-        if each.trace.role is Role.TRACED:
-            advice += ", or loop over tf.range"
-        elif context.has_keras_3:
-            advice += ", or use keras.ops.fori_loop or keras.ops.scan"
+        advice, other = "vectorise it", ""
         if what == DATASET:
             advice = "loop over the dataset itself"
+        elif each.trace.role is Role.TRACED:
+            other = "loop over tf.range"
+        elif context.has_keras_3:
+            other = "use keras.ops.fori_loop or keras.ops.scan"
         text = (
             f"{{loop}} over {what} is unrolled when {each.trace.title} is traced, "
-            f"so the graph grows with each row or step; {advice}"
+            f"so the graph grows with it; {advice}"
         )
-        yield each.report(context, text)
+        yield replace(each.report(context, text), help=otherwise(other))
 
 
 def _what_it_runs_over(unrolled: Unrolled) -> str | None:

@@ -23,6 +23,14 @@ for width in range(100):
 """
 CLEARED = LEAK.replace("    model =", "    keras.backend.clear_session()\n    model =")
 
+# KLK108 at 4:5, on TensorFlow 2.14 to 2.21 only.
+CLEARS = """\
+import keras
+for width in range(8, 400):
+    keras.backend.clear_session()
+    keras.Sequential([keras.layers.Dense(width)]).fit(x, y)
+"""
+
 # KLK201 at 4:13, with a safe fix.
 RETRACE = """\
 import tensorflow as tf
@@ -38,6 +46,9 @@ twice = tf.function(lambda x: x * 2)
 for step in range(100):
     print(twice(tf.ones(3)))
 """
+
+# KLK001 at 2:1.
+PYTHON_2 = "import keras\nprint 'two'\n"
 
 # KLK901, which is off by default.
 PREDICTS = """\
@@ -135,6 +146,20 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     return Project(root)
+
+
+def installed(version, name="tensorflow", folder=".venv/lib/python3.11/site-packages"):
+    return {f"{folder}/{name}-{version}.dist-info/METADATA": f"Name: {name}\nVersion: {version}\n"}
+
+
+def shell_with(version, folder):
+    """The variables of a shell that has activated an environment with this TensorFlow."""
+    Project(folder).write({".venv/pyvenv.cfg": "", **installed(version)})
+    scripts = folder / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+    return {
+        "VIRTUAL_ENV": str(scripts.parent),
+        "PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}",
+    }
 
 
 def places(output):

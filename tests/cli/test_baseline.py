@@ -6,7 +6,8 @@ from unicodedata import normalize
 
 import pytest
 
-from tests.cli.support import CLEARED, HOISTED, LEAK, PREDICTS, RETRACE, notebook
+from flake8_keras_leaks import checking
+from tests.cli.support import CLEARED, HOISTED, LEAK, PREDICTS, PYTHON_2, RETRACE, notebook, places
 
 LOOP = LEAK.partition("\n\n\n")[2]
 USE = "--baseline=baseline.json"
@@ -34,7 +35,7 @@ def test_the_file_has_a_version_and_neither_lines_nor_messages(project):
 
 
 def test_only_new_findings_fail(project):
-    record(project, {"a.py": LEAK, "old.py": "print 'two'\n"})
+    record(project, {"a.py": LEAK, "old.py": PYTHON_2})
     assert project.check(USE).exit_code == 0
     project.write({"b.py": LEAK})
     assert project.check(USE).exit_code == 1
@@ -156,7 +157,7 @@ def stale(project, *arguments):
 
 
 def test_it_says_how_many_entries_no_longer_match(project):
-    record(project, {"a.py": LEAK + LOOP, "src/b.py": RETRACE, "old.py": "print 'two'\n"})
+    record(project, {"a.py": LEAK + LOOP, "src/b.py": RETRACE, "old.py": PYTHON_2})
     assert stale(project) == 0
     project.write({"a.py": LEAK})
     assert stale(project) == stale(project, "--output-format=json") == 1
@@ -180,3 +181,90 @@ def test_the_scope_is_the_innermost_function_or_class(project):
     record(project, {"a.py": f"import keras\nclass Search:\n{method}{LOOP}"})
     findings = json.loads(project.read("baseline.json"))["findings"]
     assert [each["scope"] for each in findings] == ["", "Search.run"]
+
+
+def recorded(project):
+    findings = json.loads(project.read("baseline.json"))["findings"]
+    return [f"{each['path']} {each['code']}" for each in findings]
+
+
+def test_writing_it_for_some_paths_keeps_the_other_entries(project):
+    record(project, {"a.py": LEAK, "src/b.py": LEAK, "src/c.py": RETRACE, "src/gone.py": LEAK})
+    project.write({"src/b.py": CLEARED, "a.py": CLEARED})
+    os.remove("src/gone.py")
+    result = project.check("--write-baseline=baseline.json", "src")
+    assert recorded(project) == ["a.py KLK101", "src/c.py KLK201"]
+    assert "kept 1" in result.stderr
+    project.check("--write-baseline=baseline.json", "--select=KLK1")
+    assert recorded(project) == ["src/c.py KLK201"]
+
+
+def test_a_file_that_is_half_typed_keeps_its_entries(project):
+    record(project, {"a.py": LEAK})
+    record(project, {"a.py": LEAK + "half(typed"})
+    assert recorded(project) == ["a.py KLK001", "a.py KLK101"]
+
+
+def test_one_with_conflicts_is_written_only_for_the_whole_project(project):
+    record(project, {"a.py": LEAK, "b.py": LEAK})
+    project.write({"baseline.json": (damaged := project.read("baseline.json") + "=======")})
+    assert project.check("--write-baseline=baseline.json", "a.py").exit_code == 2
+    assert project.read("baseline.json") == damaged
+    record(project, {})
+    assert recorded(project) == ["a.py KLK101", "b.py KLK101"]
+
+
+def test_a_failure_of_ours_is_neither_recorded_nor_accepted(project, monkeypatch):
+    record(project, {"a.py": PYTHON_2})
+    project.write({"a.py": LEAK})
+    monkeypatch.setattr(checking, "_timelines", None)
+    assert project.found(USE) == ["a.py:1:1: KLK001"]
+    result = project.check("--write-baseline=baseline.json")
+    assert (result.exit_code, recorded(project)) == (2, [])
+    assert "a.py: this file was not analysed" in result.stderr
+
+
+def test_an_entry_follows_a_function_only_if_the_old_name_is_gone(project):
+    record(project, {"a.py": f"import keras\n{in_function('old')}"})
+    project.write({"a.py": f"import keras\n{in_function('new')}"})
+    assert project.found(USE) == []
+    project.write({"a.py": f"import keras\n{in_function('new')}def old(): pass\n"})
+    assert project.found(USE) == ["a.py:4:17: KLK101"]
+
+
+def test_a_cured_loop_at_the_top_level_does_not_accept_its_copy(project):
+    record(project, {"a.py": LEAK})
+    project.write({"a.py": CLEARED + in_function("new")})
+    assert project.found(USE) == ["a.py:10:17: KLK101"]
+
+
+def test_the_setting_holds_for_the_command_and_flake8(project, monkeypatch):
+    silenced = LOOP.replace("])", "])  # noqa: KLK101")
+    record(project, {"src/a.py": f"import keras\n{silenced}{LOOP}"})
+    project.configure("baseline = 'baseline.json'")
+    project.write({"src/b.py": LEAK})
+    monkeypatch.chdir("src")
+    flake8 = project.python("-m", "flake8", "--select=KLK").stdout
+    assert project.found() == places(flake8) == ["b.py:5:13: KLK101"]
+    assert project.paths("--no-baseline") == ["a.py", "b.py"]
+    assert project.check("--write-baseline=../baseline.json").exit_code == 0
+    assert recorded(project) == ["src/a.py KLK101", "src/b.py KLK101"]
+
+
+def test_a_setting_that_names_no_file_is_an_error(project):
+    project.configure("baseline = 'typo.json'")
+    project.write({"a.py": CLEARED})
+    result, flake8 = project.check(), project.python("-m", "flake8")
+    assert (result.exit_code, flake8.returncode) == (2, 1)
+    assert "typo.json: cannot read" in result.stderr and "typo.json: cannot read" in flake8.stdout
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows has drives")
+def test_it_can_be_on_another_drive(project):
+    # Windows takes this other spelling of the same folder for another drive.
+    file = rf"\\?\{project.root}\baseline.json"
+    with pytest.raises(ValueError, match="mount"):
+        os.path.relpath(project.root, file)
+    project.write({"a.py": LEAK})
+    assert project.check(f"--write-baseline={file}").exit_code == 0
+    assert project.check(f"--baseline={file}").exit_code == 0

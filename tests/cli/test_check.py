@@ -5,7 +5,7 @@ from bisect import bisect_left
 import pytest
 
 from flake8_keras_leaks.parsing.syntax import validate
-from tests.cli.support import CLEARED, LEAK, PREDICTS, RETRACE, TWO_FILES
+from tests.cli.support import CLEARED, LEAK, PREDICTS, PYTHON_2, RETRACE, TWO_FILES, notebook
 
 TRAINS_AND_CLEARS = CLEARED.replace("print(model)", 'model.compile("adam"); model.fit(x, y)')
 
@@ -68,7 +68,7 @@ def test_a_wrong_setting_names_the_file_and_the_key(project):
     ids=["python 2", "not utf-8", "unknown coding", "null byte", "too deep"],
 )
 def test_a_file_that_does_not_parse_is_named_and_the_rest_is_checked(project, content):
-    project.write({"old.py": content, "train.py": LEAK})
+    project.write({"old.py": content + b"\nimport keras\n", "train.py": LEAK})
     assert project.paths() == ["old.py", "train.py"]
     assert project.codes() == project.codes("--select=KLK1") == ["KLK001", "KLK101"]
     assert project.codes("--ignore=KLK001") == ["KLK101"]
@@ -204,3 +204,22 @@ def test_the_flake8_plugin_imports_none_of_the_commands_libraries(project):
     assert "KLK101" in result.stdout
     assert "libcst" in imported
     assert not imported & {"click", "rich", "pygls", "pathspec", "psutil"}
+
+
+@pytest.mark.parametrize(
+    ("files", "is_ours"),
+    [
+        ({"a.py": "import os\nprint 'two'\n"}, False),
+        ({"a.py": PYTHON_2}, True),
+        ({"a.py": "import nets\nprint 'two'\n", "nets.py": "import keras"}, True),
+        ({"a.py": b"# \xff\nimport os\n"}, False),
+        ({"a.py": LEAK.encode("utf-16")}, True),
+        ({"a.ipynb": notebook("import os", "half(typed")}, False),
+        ({"a.ipynb": notebook("import keras", "half(typed")}, True),
+        ({"a.ipynb": notebook("import os")[:-9]}, False),
+        ({"a.ipynb": notebook(LEAK)[:-9]}, True),
+    ],
+)
+def test_what_does_not_parse_is_reported_only_if_it_can_reach_keras(project, files, is_ours):
+    project.write(files)
+    assert project.codes() == ["KLK001"] * is_ours

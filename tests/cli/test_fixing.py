@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.cli.support import CLEARED, HOISTED, LEAK, RETRACE, TWO_FILES
+from tests.cli.support import CLEARED, HOISTED, LEAK, PYTHON_2, RETRACE, TWO_FILES
 
 
 def test_fix_applies_only_safe_fixes_and_reports_the_rest(project):
@@ -60,16 +60,17 @@ def test_standard_input_is_fixed_to_standard_output(project):
     result = project.check("--fix", "--stdin-filename=a.py", "-", stdin=RETRACE)
     assert (result.exit_code, result.stdout) == (0, HOISTED)
     assert project.read("a.py") == "untouched"
-    for unfixable in (LEAK, "print 'two'\n"):
+    for unfixable in (LEAK, PYTHON_2):
         result = project.check("--fix", "-", stdin=unfixable)
         assert (result.exit_code, result.stdout) == (1, unfixable)
         assert "KLK" in result.stderr
 
 
 NAMES = ["a b.py", " c.py", "d\t.py", "e\n.py", '"f".py', "g\\n.py", "größe.py", "a/h.py", "-i.py"]
-NAMES += ["##[j].py", "k 2026-01-01 00:00:00.py", os.fsdecode(b"caf\xe9.py")]
+NAMES += ["##[j].py", "k 2026-01-01 00:00:00.py", "caf\udce9.py"]
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("command", ["git apply -p0", "patch -p0 --binary --batch"])
 def test_a_patch_applies_whatever_the_file_is_called(project, command):
     if not shutil.which(command.split()[0]) and not os.environ.get("CI"):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 import sys
@@ -11,7 +10,8 @@ import pytest
 
 from flake8_keras_leaks.cli import main
 from flake8_keras_leaks.cli.formats import FORMATS
-from tests.cli.support import CLEARED, LEAK, RETRACE, TWO_FILES, notebook, runner
+from flake8_keras_leaks.pages import all_rules, standalone_page
+from tests.cli.support import CLEARED, LEAK, PYTHON_2, RETRACE, TWO_FILES, notebook, runner
 
 
 def sarif_run(project, *arguments):
@@ -37,6 +37,7 @@ def test_full_shows_the_loop_the_line_each_call_and_the_fix(project):
   --> models.py:5:12
  5 |     return keras.Sequential([keras.layers.Dense(1)])
    |            ----------------------------------------- calls Sequential
+help: Or build it once.
 unsafe fix: Call clear_session() at the start of each pass
  1 | from models import run_fold
  2 + from tensorflow.keras.backend import clear_session
@@ -64,11 +65,12 @@ def test_the_users_text_is_never_markup_or_a_terminal_command(project):
     assert "\x1b" not in output
 
 
+@pytest.mark.posix
 def test_colour_and_progress_appear_on_a_terminal_only(project):
     project.write({"a.py": LEAK, **{f"empty_{number}.py": "" for number in range(30)}})
     command = [sys.executable, "-m", "flake8_keras_leaks", "check"]
     environment = {**os.environ, "TERM": "xterm"}
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)
         shown = b""
@@ -91,6 +93,7 @@ def test_json_fields(project):
     edit = {"line": 5, "column": 1, "end_line": 5, "end_column": 1}
     assert finding == {
         "code": "KLK101",
+        "help": None,
         **place,
         "line": 5,
         "column": 13,
@@ -162,7 +165,7 @@ def test_reports_for_services_point_at_a_notebooks_line_of_json(project):
     assert location["logicalLocations"] == [{"name": "cell 2:2:13"}]
 
 
-@pytest.mark.parametrize("name", ["full", "concise", "json", "sarif", "github"])
+@pytest.mark.parametrize("name", FORMATS)
 def test_any_name_can_be_reported_to_any_console(project, name):
     project.write({"模型.py": LEAK.replace("model", "模型"), os.fsdecode(b"caf\xe9.py"): LEAK})
     result = runner(charset="ascii").invoke(main, ["check", f"--output-format={name}"])
@@ -230,3 +233,47 @@ def test_full_shows_distant_edits_apart_with_their_new_line_numbers(project):
         "14 |     score = run_fold(fold)",
         "",
     ]
+
+
+def test_sarif_links_each_related_place_and_has_no_relative_link(project):
+    project.write(TWO_FILES)
+    run = sarif_run(project)
+    (result,) = run["results"]
+    links = re.findall(r"\]\((.*?)\)", result["message"]["text"])
+    assert links == [str(each["id"]) for each in result["relatedLocations"]] == ["1", "2", "3"]
+    (flow,) = result["codeFlows"][0]["threadFlows"]
+    places = [each["location"]["physicalLocation"]["region"] for each in flow["locations"]]
+    assert [each["startLine"] for each in places] == [3, 4, 9, 5]
+    for rule in all_rules():
+        assert not re.search(r"\]\((?!https://)\S*\.(md|svg)", standalone_page(rule.code))
+    assert run["tool"]["driver"]["rules"][0]["help"]["markdown"] == standalone_page("KLK101")
+
+
+def test_gitlab_has_a_fingerprint_for_each_finding_that_outlives_a_move(project):
+    def report(text):
+        project.write({"src/a.py": text})
+        return json.loads(project.check("--output-format=gitlab").stdout)
+
+    twice = LEAK + LEAK
+    first, second = report(twice)
+    assert first["location"] == {"path": "src/a.py", "lines": {"begin": 5}}
+    assert (first["check_name"], first["severity"]) == ("KLK101", "major")
+    assert first["description"].startswith("KLK101 a model is built")
+    moved = [each["fingerprint"] for each in report("\n" + twice)]
+    assert moved == [first["fingerprint"], second["fingerprint"]] and len(set(moved)) == 2
+    assert report(CLEARED) == []
+
+
+def test_statistics(project):
+    project.write({"a.py": LEAK, "b.py": RETRACE, "c.py": RETRACE, "d.py": PYTHON_2})
+    result = project.check("--statistics")
+    assert (result.exit_code, result.stdout.splitlines()) == (
+        1,
+        [
+            "2  KLK201  function-in-loop (2 with a fix)",
+            "1  KLK001  not-analysed",
+            "1  KLK101  model-in-loop (1 with a fix)",
+        ],
+    )
+    first = {"code": "KLK201", "name": "function-in-loop", "count": 2, "fixable": 2}
+    assert project.json("--statistics")[0] == first

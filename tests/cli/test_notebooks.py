@@ -128,7 +128,7 @@ def test_a_python_cell_in_a_databricks_notebook_of_another_language(project):
     [("%%time\nprint(x", "2:6"), ("!ls\nprint(x", "2:6"), (">>> x = 1\n>>> print(x", "2:10")],
 )
 def test_an_error_in_an_ipython_cell_is_reported_in_its_place(project, cell, place):
-    assert found(project, cell) == [f"cell 1:{place}: KLK001"]
+    assert found(project, cell, "import keras") == [f"cell 1:{place}: KLK001"]
 
 
 def test_a_broken_cell_is_named_and_the_others_are_checked(project):
@@ -159,6 +159,10 @@ def test_other_languages_and_new_notebooks_are_clean(project):
 )
 def test_what_is_not_a_notebook_is_named(project, content, cause):
     project.write({"a.ipynb": content})
+    result = project.check()
+    assert result.exit_code == 0
+    assert "Warning: a.ipynb was passed over" in result.stderr and cause in result.stderr
+    project.write({"a.ipynb": content[:-1] + ', "more": ["import keras"]}'})
     (finding,) = project.json()
     assert (finding["path"], finding["code"]) == ("a.ipynb", "KLK001")
     assert cause in finding["message"]

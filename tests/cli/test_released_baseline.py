@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from tests.cli.support import LEAK, RETRACE, TWO_FILES, notebook
+from tests.cli.support import LEAK, PYTHON_2, RETRACE, TWO_FILES, notebook
 
 BASELINE = Path(__file__).with_name("baseline_of_0.1.0.json")
 SEARCH = """\
@@ -22,7 +22,7 @@ INDENTED = """\
 FILES = {
     **{f"src/{name}": text for name, text in TWO_FILES.items()},
     "größe 1.py": LEAK + LEAK,
-    "old.py": "print 'two'\n",
+    "old.py": PYTHON_2,
     "search.ipynb": notebook("%pip install keras\nimport keras", SEARCH, INDENTED, RETRACE, "f("),
 }
 

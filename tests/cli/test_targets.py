@@ -4,25 +4,22 @@ import json
 
 import pytest
 
-from flake8_keras_leaks.project import versions
-from tests.cli.support import notebook
+from flake8_keras_leaks.project import environments
+from tests.cli.support import CLEARS, installed, notebook
 
-CLEARS = """\
-import keras
-for width in range(8, 400):
-    keras.backend.clear_session()
-    keras.Sequential([keras.layers.Dense(width)]).fit(x, y)
-"""
 OPEN = "[project]\ndependencies = ['tensorflow>=2.10']"
 LOCK = '[[package]]\nname = "tensorflow"\nversion = "2.17.1"\n'
 POETRY = "[tool.poetry.dependencies]\ntensorflow = "
 PIPFILE_LOCK = json.dumps({"default": {"tensorflow": {"version": "==2.12.0"}}})
+CONDA_FILE = "https://example.org/linux-64/tensorflow-2.18.0-cpu_py312h69ecde4_1.conda"
+SCRIPT = '# /// script\n# dependencies = [\n#   "{}",\n# ]\n# ///\n'
+EXTRA = "[project.optional-dependencies]\nlegacy = ['tensorflow==2.13.1']"
 ON_JAX = 'import os\nos.environ["KERAS_BACKEND"] = "jax"\n'
 
 
 @pytest.fixture(autouse=True)
 def nothing_installed(monkeypatch):
-    monkeypatch.setattr(versions, "active_environments", list)
+    monkeypatch.setattr(environments, "active", list)
 
 
 def said(project, files, *arguments):
@@ -31,10 +28,6 @@ def said(project, files, *arguments):
     lines = project.check(*arguments).stderr.splitlines()
     known = [line[len("Checked for ") : -1] for line in lines if line.startswith("Checked for")]
     return "; ".join(known + ["unknown" for line in lines if "is unknown" in line])
-
-
-def installed(version, name="tensorflow", folder=".venv/lib/python3.11/site-packages"):
-    return {f"{folder}/{name}-{version}.dist-info/METADATA": f"Name: {name}\nVersion: {version}\n"}
 
 
 @pytest.mark.parametrize(
@@ -80,6 +73,31 @@ def installed(version, name="tensorflow", folder=".venv/lib/python3.11/site-pack
         ("Dockerfile", "ARG TF=2.13.0\nFROM tensorflow/tensorflow:${TF}-gpu", "2.13"),
         ("Dockerfile", "FROM python\nRUN pip install -U \\\n 'tensorflow==2.19.*' && ls", "2.19"),
         ("Dockerfile", "FROM tensorflow/tensorflow:latest", None),
+        ("docker/Dockerfile", "FROM tensorflow/tensorflow:2.15.0", "2.15"),
+        ("docker/gpu/Dockerfile", "FROM tensorflow/tensorflow:2.15.0", "2.15"),
+        (".devcontainer/Dockerfile", "FROM tensorflow/tensorflow:2.15.0", "2.15"),
+        ("deploy/Dockerfile", "FROM tensorflow/tensorflow:2.15.0", "2.15"),
+        ("pylock.gpu.toml", LOCK.replace("package", "packages"), "2.17"),
+        ("pixi.toml", "[dependencies]\ntensorflow = '2.19.*'", "2.19"),
+        ("pixi.toml", "[pypi-dependencies]\ntensorflow = {version = '>=2.16,<2.19'}", "2.18"),
+        ("pixi.toml", "[target.linux-64.dependencies]\ntensorflow-gpu = '==2.17.0'", "2.17"),
+        ("pyproject.toml", "[tool.pixi.dependencies]\ntensorflow = '2.19.*'", "2.19"),
+        ("pixi.lock", f"packages:\n- conda: {CONDA_FILE}", "2.18"),
+        ("pixi.lock", "- pypi: https://example.org/tensorflow-2.16.2-cp311-any.whl", "2.16"),
+        ("conda-lock.yml", f"package:\n- name: tensorflow\n  url: {CONDA_FILE}", "2.18"),
+        ("spec-file.txt", f"@EXPLICIT\n{CONDA_FILE}#00", "2.18"),
+        ("requirements.txt", "# platform: win-64\ntensorflow=2.10.0=mkl_py39_0", "2.10"),
+        ("package-list.txt", "tensorflow-base=2.10.0=mkl_py39_0", "2.10"),
+        ("lab_gpu.yaml", "name: lab\ndependencies:\n  - tensorflow=2.12.0=gpu_0", "2.12"),
+        ("steps.yaml", "steps:\n  - tensorflow==2.12.0", None),
+        ("requirements.txt", "tensorflow-text==2.19.0", "2.19"),
+        ("train.py", f"{SCRIPT.format('tensorflow==2.19.0')}{CLEARS}", "2.19"),
+        ("pyproject.toml", f"{OPEN}\n{EXTRA}", None),
+        ("pyproject.toml", f"{OPEN}\n{EXTRA.replace('tensorflow', 'keras')}", None),
+        ("pyproject.toml", EXTRA, "2.13"),
+        ("pyproject.toml", f"{EXTRA}\nnew = ['tensorflow==2.19.0']", "2.19"),
+        ("pixi.toml", "dependencies.tensorflow='*'\nfeature.a.dependencies.tensorflow='2.9'", None),
+        ("setup.py", "setup(a=['tensorflow'], extras_require={'a': ['tensorflow==2.9']})", None),
         ("Dockerfile", "FROM example/tensorflow:23.10-tf2-py3", None),
     ],
 )
@@ -164,12 +182,6 @@ def test_an_exported_notebook_installs_too(project):
     assert said(project, {"train.py": source}) == "TensorFlow 2.15, from train.py"
 
 
-def test_with_an_unknown_version_clearing_is_not_reported_and_the_way_to_set_it_is(project):
-    project.write({"train.py": CLEARS})
-    result = project.check()
-    assert result.exit_code == 0 and "--tensorflow" in result.stderr
-
-
 def test_a_project_without_keras_is_told_no_version(project):
     assert said(project, {"train.py": "import os\n"}) == ""
 
@@ -189,7 +201,32 @@ def test_a_project_without_keras_is_told_no_version(project):
         ({"train.py": f'if os.environ["KERAS_BACKEND"] == "jax": pass\n{CLEARS}'}, "unknown"),
         ({"train.py": f'os.environ.get("KERAS_BACKEND", "jax")\n{CLEARS}'}, "unknown"),
         ({"train.py": ON_JAX + ON_JAX.replace("jax", "tensorflow") + CLEARS}, "unknown"),
-        ({"train.py": f"{ON_JAX}from tensorflow {CLEARS}"}, "unknown"),
+        ({"train.py": f"{ON_JAX}from tensorflow {CLEARS}"}, "Keras on JAX, from train.py"),
+        ({"train.py": ON_JAX + CLEARS.replace("import", "import tf_keras as")}, "unknown"),
+        ({"train.py": f"import keras\n{ON_JAX}{CLEARS}"}, "unknown"),
+        ({"train.py": f"import tensorflow\n{ON_JAX}{CLEARS}"}, "unknown"),
+        ({"train.py": f"import nets\n{ON_JAX}{CLEARS}", "nets.py": "import keras"}, "unknown"),
+        ({"train.py": f"{CLEARS}import boot", "boot.py": ON_JAX}, "unknown"),
+        ({"main.py": f"import train\n{ON_JAX}"}, "unknown"),
+        ({"train.py": f"def f(): import keras\n{ON_JAX}{CLEARS}"}, "Keras on JAX, from train.py"),
+        ({"train.py": f"{CLEARS}keras.config.set_backend('jax')"}, "Keras on JAX, from train.py"),
+        (
+            {"train.py": ON_JAX + CLEARS, "requirements.txt": "tensorflow==2.15"},
+            "TensorFlow 2.15, from requirements.txt",
+        ),
+        (
+            {"train.py": ON_JAX + CLEARS, "requirements.txt": "tensorflow==2.15\nkeras==3.0.0"},
+            "Keras on JAX, from train.py",
+        ),
+        ({"Dockerfile": "FROM a\nENV A=1 KERAS_BACKEND='jax'"}, "Keras on JAX, from Dockerfile"),
+        ({"Dockerfile": "FROM a\nENV KERAS_BACKEND torch"}, "Keras on PyTorch, from Dockerfile"),
+        ({"Dockerfile": "FROM a\nRUN KERAS_BACKEND=jax pytest"}, "unknown"),
+        (
+            {"env.yml": "dependencies: []\nvariables:\n  KERAS_BACKEND: jax"},
+            "Keras on JAX, from env.yml",
+        ),
+        ({"requirements.txt": "keras\ntorch\nkeras-hub"}, "unknown"),
+        ({"requirements.txt": "keras\njax", "train.py": f"from tensorflow {CLEARS}"}, "unknown"),
         ({"requirements.txt": "keras\njax[cpu]"}, "Keras on JAX, from requirements.txt"),
         ({"requirements.txt": "keras>=3\ntorch"}, "Keras on PyTorch, from requirements.txt"),
         ({"requirements.txt": "keras\ntorch\ntensorflow"}, "unknown"),
@@ -208,6 +245,26 @@ def test_the_back_end(project, files, expected):
 def test_a_notebook_can_set_the_back_end_with_a_magic(project):
     files = {"a.ipynb": notebook("%env KERAS_BACKEND=jax", CLEARS)}
     assert said(project, files, "a.ipynb") == "Keras on JAX, from a.ipynb"
+
+
+def test_a_magic_below_the_import_is_too_late(project):
+    files = {"a.ipynb": notebook("!ls\n!ls", "import keras", "%env KERAS_BACKEND=jax", CLEARS)}
+    assert said(project, files, "a.ipynb") == "unknown"
+
+
+def test_another_programs_dockerfile_does_not_count(project):
+    files = {"api/Dockerfile": "FROM tensorflow/tensorflow:2.15.0", "api/app/main.py": ""}
+    assert said(project, files, "train.py") == "unknown"
+
+
+def test_a_setting_that_a_pin_rules_out_is_pointed_out(project):
+    project.configure("tensorflow = '2.22'")
+    project.write({"train.py": CLEARS, "requirements.txt": "tensorflow>=2.16"})
+    assert project.check("--quiet").stderr == ""
+    project.write({"requirements.txt": "tensorflow==2.19.1"})
+    assert project.check("--quiet").stderr == (
+        "Warning: pyproject.toml says TensorFlow 2.22, which requirements.txt rules out.\n"
+    )
 
 
 def test_the_back_end_on_the_command_line_wins(project):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from flake8_keras_leaks.cli import run
-from tests.cli.support import CLEARED, HOISTED, LEAK, RETRACE, notebook
+from tests.cli.support import CLEARED, HOISTED, LEAK, PYTHON_2, RETRACE, notebook
 
 COMMAND = [sys.executable, "-m", "flake8_keras_leaks"]
 
@@ -150,7 +150,7 @@ def test_a_file_that_is_saved_during_its_fix_is_left_alone(project, monkeypatch)
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 @pytest.mark.parametrize("arguments", ["check", "check --output-format=json", "--help"])
 def test_a_full_output_is_an_error(project, arguments):
-    project.write({"a.py": "print 'two'\n"})
+    project.write({"a.py": PYTHON_2})
     with open("/dev/full", "w") as full:
         command = [*COMMAND, *arguments.split()]
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
@@ -162,7 +162,7 @@ def test_a_full_output_is_an_error(project, arguments):
 
 @pytest.mark.parametrize("name", ["full", "json"])
 def test_a_closed_pipe_is_a_quiet_error(project, name):
-    project.write({"a.py": "print 'two'\n"})
+    project.write({"a.py": PYTHON_2})
     reading, writing = os.pipe()
     os.close(reading)
     command = [*COMMAND, "check", f"--output-format={name}"]

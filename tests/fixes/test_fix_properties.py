@@ -55,7 +55,7 @@ def programs(draw):
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(source=programs(), newline=st.sampled_from(["\n", "\r\n", "\r"]), unsafe=st.booleans())
 def test_every_fix_parses_and_converges(tmp_path_factory, source, newline, unsafe):
-    folder = tmp_path_factory.getbasetemp()
+    folder = tmp_path_factory.mktemp("program")
     result = fixed(source, folder, unsafe=unsafe)
     ast.parse(result)
     assert fixed(result, folder, unsafe=unsafe) == result

@@ -4,7 +4,7 @@ import pytest
 
 from flake8_keras_leaks.cli.checker import Checker
 from flake8_keras_leaks.findings import not_analysed
-from flake8_keras_leaks.project import versions
+from flake8_keras_leaks.project import environments
 from tests.fixes.support import assert_fix, assert_no_fix, fixed
 from tests.rules.snippets import lint
 
@@ -27,7 +27,7 @@ for width in range(100):
     ],
 )
 def test_clearing_is_inserted_only_where_it_frees_the_model(tmp_path, monkeypatch, version, call):
-    monkeypatch.setattr(versions, "active_environments", list)
+    monkeypatch.setattr(environments, "active", list)
     assert fixed(TRAINS, tmp_path, tensorflow=version).splitlines()[-2] == f"    {call}"
 
 
@@ -162,11 +162,12 @@ def test_a_releaser_in_the_same_file_needs_no_import(tmp_path):
 
 def test_a_fix_that_would_add_a_finding_is_not_made(tmp_path, monkeypatch):
     """The rules withhold the fixes that are known to do so, so the linter is made to object."""
-    real = Checker._lint
+    real = Checker._analyse
 
-    def objecting(checker, document):
-        found = real(checker, document)
-        return found + [objection] * ("bad:\n    keras.backend" in document.code.source)
+    def objecting(checker, document, *options):
+        found = real(checker, document, *options)
+        added = [objection] * ("bad:\n    keras.backend" in document.code.source)
+        return found._replace(findings=found.findings + added)
 
     source = dedent("""\
         import keras
@@ -176,7 +177,7 @@ def test_a_fix_that_would_add_a_finding_is_not_made(tmp_path, monkeypatch):
             print(keras.Sequential([keras.layers.Dense(width)]))
     """)
     objection = not_analysed(tmp_path / "train.py", "of the test")
-    monkeypatch.setattr(Checker, "_lint", objecting)
+    monkeypatch.setattr(Checker, "_analyse", objecting)
     result = fixed(source, tmp_path)
     assert "good:\n    keras.backend.clear_session()" in result
     assert "bad:\n    release()" in result

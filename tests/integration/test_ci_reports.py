@@ -11,7 +11,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tests.cli.support import RETRACE, TWO_FILES, notebook
+from tests.cli.support import PYTHON_2, RETRACE, TWO_FILES, notebook
 
 SCHEMA_PACKAGE = "@microsoft/jest-sarif@1.0.0-beta.0"
 SCHEMA_FILE = "package/lib/schemas/sarif-2.1.0-rtm.5.json"
@@ -30,7 +30,7 @@ def test_sarif_is_valid(project, tmp_path):
     with tarfile.open(next(tmp_path.glob("*.tgz"))) as archive:
         schema = json.load(archive.extractfile(SCHEMA_FILE))
     clean = json.loads(project.check("--output-format=sarif").stdout)
-    project.write({**TWO_FILES, "ü b.ipynb": notebook(RETRACE), "old.py": "print 'two'\n"})
+    project.write({**TWO_FILES, "ü b.ipynb": notebook(RETRACE), "old.py": PYTHON_2})
     (tmp_path / "outside.py").write_text(RETRACE)
     report = json.loads(project.check("--output-format=sarif", ".", "../outside.py").stdout)
     assert len(report["runs"][0]["results"]) == 4

@@ -27,7 +27,7 @@ def test_diagnostics_follow_the_unsaved_text(project, editor):
     assert editor.edit("a.py", CLEARED) == []
     assert editor.edit("a.py", LEAK + "half(typed") == []
     assert editor.edit("a.py", LEAK) == [diagnostic]
-    assert "## Why it is bad" in editor.hover("a.py", 4, 20).contents.value
+    assert "keras-leaks rule KLK101" in editor.hover("a.py", 4, 20).contents.value
     assert editor.hover("a.py", 0, 0) is None
     editor.close("a.py")
     assert editor.open("untitled:Untitled-1", LEAK)[0].range == diagnostic.range
@@ -153,3 +153,20 @@ def test_it_ends_as_the_protocol_says(project, shuts_down, status):
     editor = Editor()
     editor.open("a.py", LEAK)
     assert editor.leave(shuts_down) == (status, b"")
+
+
+def test_the_hover_is_a_few_lines_with_the_help(editor):
+    editor.open("a.py", LEAK.replace("(width)", "(8)"))
+    assert editor.hover("a.py", 4, 20).contents.value.split("\n\n") == [
+        "**KLK101 model-in-loop**: A model is built on every pass of a loop and never released.",
+        "help: Or build it once.",
+        "`keras-leaks rule KLK101` explains it.",
+    ]
+
+
+def test_it_honours_the_baseline_of_the_settings(project, editor):
+    project.write({"a.py": LEAK})
+    project.check("--write-baseline=baseline.json")
+    project.configure("baseline = 'baseline.json'")
+    assert editor.open("a.py", LEAK) == []
+    assert [each.range.start.line for each in editor.edit("a.py", LEAK + LEAK)] == [10]

@@ -28,7 +28,7 @@ def test_diagnostics_and_fixes_are_in_their_cells(editor):
     assert "the loop at cell 4, line 2" in diagnostic.message
     related = [each.location for each in diagnostic.related_information]
     assert [(each.uri, each.range.start.line) for each in related] == [(D, 1), (B, 8), (B, 4)]
-    assert "## Why it is bad" in editor.hover(D, 2, 14).contents.value
+    assert "model-in-loop" in editor.hover(D, 2, 14).contents.value
     assert (editor.hover(B, 2, 14), editor.actions(B, 2)) == (None, [])
 
     fix, noqa = editor.actions(D, 2)

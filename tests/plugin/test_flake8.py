@@ -26,8 +26,8 @@ def test_is_on_by_default_and_says_what_to_do(folder):
     assert result.returncode == 1
     assert result.stdout == (
         "a.py:9:13: KLK101 a model is built on every pass of the loop at line 8 "
-        "(via build, line 5) and never released; call keras.backend.clear_session() at the start "
-        "of each pass, or build it once\n"
+        "(via build, line 5) and never released; call keras.backend.clear_session() first in "
+        "each pass\n"
     )
 
 

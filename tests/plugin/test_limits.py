@@ -1,6 +1,7 @@
 """Code that is large, deep or odd: in the linted file, and in one that it imports."""
 
-import resource
+import os
+import sys
 
 import pytest
 
@@ -11,6 +12,7 @@ from flake8_keras_leaks.prefilter.edges import EdgeFinder
 
 from .support import LEAK, flake8, reported
 
+IS_LINUX = sys.platform == "linux"  # No other system enforces a limit on memory.
 BUILD = "import keras\ndef build():\n    return keras.Sequential([keras.layers.Dense(1)])\n"
 ORDINARY = {
     "elif": "if k == 0: pass\n" + "".join(f"elif k == {i}: v = {i}\n" for i in range(1, 400)),
@@ -45,9 +47,6 @@ def in_builder(code):
 
 
 def lint_all(folder):
-    def limit_memory():
-        resource.setrlimit(resource.RLIMIT_AS, (2 * 2**30, 2 * 2**30))
-
     (folder / "setup.cfg").touch()
     # pyflakes overflows on some of these by itself and pycodestyle is slow, so neither runs.
     (folder / "only_klk").mkdir()
@@ -56,9 +55,11 @@ def lint_all(folder):
         "F.__init__, F.run = lambda self, tree, filename: None, lambda self: ()\n"
         "from flake8.checker import FileChecker as C\n"
         "C.process_tokens = lambda self: None\n"
+        + "import resource as r; r.setrlimit(r.RLIMIT_AS, (2 * 2**30,) * 2)\n"
+        * IS_LINUX
     )
-    environment = {"PYTHONPATH": str(folder / "only_klk")}
-    return flake8(folder, "-j2", "--select=KLK", preexec_fn=limit_memory, env=environment)
+    environment = {**os.environ, "PYTHONPATH": str(folder / "only_klk")}
+    return flake8(folder, "-j2", "--select=KLK", env=environment)
 
 
 def test_ordinary_generated_code_is_analysed(tmp_path):

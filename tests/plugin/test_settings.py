@@ -1,6 +1,7 @@
 import pytest
 
 from flake8_keras_leaks.engine import Linter
+from flake8_keras_leaks.plugin import Plugin
 from flake8_keras_leaks.project.settings import SettingsError, load_settings
 
 from .support import LEAK, flake8, reported
@@ -87,3 +88,21 @@ def test_flake8_takes_the_back_end(tmp_path):
     (tmp_path / "a.py").write_text(LEAK)
     assert reported(flake8(tmp_path)) == ["a.py:9:13: KLK101"]
     assert reported(flake8(tmp_path, "--keras-leaks-backend=torch")) == []
+
+
+def test_a_bad_setting_in_a_nested_project_stops_flake8_before_its_workers_start(tmp_path):
+    for name in ("a", "nested", "z"):
+        (tmp_path / name).mkdir()
+        for number in range(20):
+            (tmp_path / name / f"f{number}.py").write_text(LEAK)
+    (tmp_path / "nested" / "pyproject.toml").write_text("[tool.keras-leaks]\nbuilder = []")
+    result = flake8(tmp_path, "-j2", "--select=KLK1")
+    assert result.returncode == 1 and "unknown key 'builder'" in result.stdout
+    assert reported(result) == []
+    assert len(reported(flake8(tmp_path, "-j2", "--extend-exclude=nested"))) == 40
+
+
+def test_a_setting_that_goes_bad_during_a_run_is_a_finding(tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[tool.keras-leaks]\nbuilder = []")
+    [(_, _, text, _)] = Plugin(None, [LEAK], str(tmp_path / "a.py")).run()
+    assert text.startswith("KLK001") and "unknown key 'builder'" in text

@@ -1,5 +1,7 @@
 """A message advises only what would work for the code at hand."""
 
+import re
+
 import pytest
 
 from .snippets import lint
@@ -18,7 +20,7 @@ for n in {passes}:
 def message(folder, layers="[Dense(8)]", passes="range(50)", first="pass"):
     source = PROGRAM.format(layers=layers, passes=passes, first=first)
     [finding] = lint(folder, {"main.py": source}, tensorflow=(2, 19))
-    return finding.message
+    return f"{finding.message}. {finding.help}"
 
 
 @pytest.mark.parametrize(
@@ -43,18 +45,18 @@ def test_building_once_is_advised_only_if_one_model_can_stand_in(tmp_path, optio
 
 def test_the_whole_message(tmp_path):
     assert message(tmp_path, first="keras.backend.clear_session()") == (
-        "a model is built on every pass of the loop at line 3, and clear_session() does not free "
-        "it after training, on TensorFlow 2.19; call flake8_keras_leaks.runtime.release() at the "
-        "start of each pass, or build and compile it once and reset its weights if every run may "
-        "start from the same ones"
+        "on TensorFlow 2.19, clear_session() does not free the model trained on every pass of the "
+        "loop at line 3; call flake8_keras_leaks.runtime.release() too. Or build and compile it "
+        "once and reset its weights, if every run may start from the same weights. The fix takes "
+        "release() from one file, keras_release.py, and so adds no dependency."
     )
 
 
 KERAS = "import keras, numpy as np, tensorflow as tf\nfrom keras.layers import Dense\n"
 V1 = "import tensorflow.compat.v1 as tf\n"
 BUILD = "keras.Sequential([Dense(1)])"
-RELEASE = "call flake8_keras_leaks.runtime.release() at the start of each pass"
-CLEAR = "call keras.backend.clear_session() at the start of each pass"
+RELEASE = "call flake8_keras_leaks.runtime.release() first in each pass"
+CLEAR = "call keras.backend.clear_session() first in each pass"
 OWN_GRAPH = "give each pass its own graph and session, under tf.Graph().as_default()"
 STEP = f"""
 def train(model, optimizer):
@@ -64,7 +66,9 @@ def train(model, optimizer):
 for run in range(50):
     {{}}({BUILD}, keras.optimizers.Adam())
 """
-RESET = "build and compile it once and reset its weights if every run may start from the same ones"
+RESET = (
+    "build and compile it once and reset its weights, if every run may start from the same weights"
+)
 ADVICE = {
     "a traced step of the user's own": (
         STEP.format("tf.function(train)"),
@@ -126,7 +130,8 @@ ADVICE = {
 @pytest.mark.parametrize(("source", "advice"), ADVICE.values(), ids=ADVICE)
 def test_the_advice_fits_the_code(tmp_path, source, advice):
     [finding] = lint(tmp_path, {"main.py": KERAS + source}, tensorflow=(2, 19))
-    assert finding.message.rpartition("; ")[2] == advice
+    other = re.match(r"Or (.*?)\.( |$)", finding.help)
+    assert finding.message.rpartition("; ")[2] + (f", or {other[1]}" if other else "") == advice
 
 
 @pytest.mark.parametrize(
@@ -171,3 +176,17 @@ for step in range(1000):
     tf.random.normal([])
 """
     assert [each.code for each in lint(tmp_path, {"main.py": source})] == ["KLK501"]
+
+
+@pytest.mark.parametrize(
+    ("name", "via"),
+    [
+        ("a", " (via b -> a, line 3)"),
+        ("a" * 18, f" (via {'a' * 18}, line 3)"),
+        ("a" * 40, " (see line 3)"),
+    ],
+)
+def test_the_way_to_the_model_is_shortened_to_fit_a_tooltip(tmp_path, name, via):
+    source = f"{KERAS}def {name}(): {BUILD}.summary()\ndef b(): {name}()\nwhile k: b()"
+    [finding] = lint(tmp_path, {"main.py": source})
+    assert f"at line 5{via} and" in finding.message

@@ -7,7 +7,12 @@ from flake8_keras_leaks.engine import Linter
 from tests.plugin.support import LEAK
 
 STARTS = ["Step 1: import ", "a; from ", "then: from . import ", "import_module('"]
-PIECES = [*STARTS, " import ", *". .. , ( ) * / : ' wav keras é 1".split(), " "]
+PIECES = [
+    *STARTS,
+    " import ",
+    *[".", "..", ",", "(", ")", "*", "/", ":", "'", "wav", "keras", "é", "1"],
+    " ",
+]
 prose = st.builds(
     "{}{}".format, st.sampled_from(STARTS), st.lists(st.sampled_from(PIECES)).map("".join)
 )
@@ -19,7 +24,7 @@ prose = st.builds(
 @example(text="Step 2: import (or make")
 @example(text="It is in C:\\")
 def test_no_comment_or_string_changes_a_finding(tmp_path_factory, text):
-    file = tmp_path_factory.getbasetemp() / "prose" / "a.py"
+    file = tmp_path_factory.mktemp("prose") / "a.py"
     above = f'"""\n{text}\n"""\n# {text}\n'
     assert Linter().check(f"{above}import os\n", file) == []
     assert [each.code for each in Linter().check(above + LEAK, file)] == ["KLK101"]

@@ -34,6 +34,7 @@ WHERE = {
     On.KERAS_2: "on Keras 2 only",
     On.KERAS_3: "on Keras 3 only",
     On.OLDER: "before 2.22 only",
+    On.OLDER | On.NEWEST_WITH_TF_KERAS: "before 2.22, and with tf_keras",
     On.WITH_GRADIENT_LEAK: "on 2.14 to 2.21 only",
     On.JAX: "on JAX only",
     On.OTHER_BACKENDS: "on JAX and PyTorch",

@@ -4,12 +4,13 @@ This needs no TensorFlow, so it covers every version. test_on_tensorflow.py prov
 """
 
 import re
+from pathlib import Path
 
 import pytest
 
-from flake8_keras_leaks.findings import NOT_ANALYSED
+from flake8_keras_leaks.findings import NOT_ANALYSED, START, UNUSED_NOQA, Finding
 from flake8_keras_leaks.pages import all_rules
-from flake8_keras_leaks.project import versions
+from flake8_keras_leaks.project import environments
 from flake8_keras_leaks.project.target import Target
 from flake8_keras_leaks.rules import all_rules as rule_modules
 from tools.proof.advice import advised_fixes
@@ -36,7 +37,7 @@ def works(fix, on):
 
 
 def test_every_rule_has_a_page():
-    assert [rule.code for rule in all_rules()] == [NOT_ANALYSED, *CODES]
+    assert [rule.code for rule in all_rules()] == [NOT_ANALYSED, *CODES, UNUSED_NOQA]
 
 
 @pytest.mark.parametrize("code", CODES)
@@ -74,7 +75,7 @@ def test_a_fix_that_works_is_clean_and_clearing_in_vain_is_flagged(proof, on, li
 def test_every_fix_that_a_message_advises_works_on_that_version(proof, on, lint):
     for claim in (proof.leaky, *proof.fixes):
         for finding in lint(claim):
-            for fix in advised_fixes(finding.message, proof):
+            for fix in advised_fixes(finding, proof):
                 assert works(fix, on), finding.message
 
 
@@ -89,14 +90,15 @@ def test_a_message_speaks_of_memory_only_where_memory_is_lost(proof, on, lint):
 
 @each_proof
 def test_with_an_unknown_version_the_advice_works_on_every_one(proof, tmp_path, monkeypatch):
-    monkeypatch.setattr(versions, "active_environments", list)
+    monkeypatch.setattr(environments, "active", list)
     for finding in findings(proof.leaky.script.code, tmp_path, Target()):
-        fixes = advised_fixes(finding.message, proof)
+        fixes = advised_fixes(finding, proof)
         for on in VERSIONS:
             assert all(works(fix, on) for fix in fixes if on in fix.runs_on), finding.message
             assert any(on in fix.runs_on for fix in fixes), finding.message
 
 
 def test_advice_with_no_sample_is_refused():
+    finding = Finding("KLK101", "a model is built; build it once", Path(), START, help="Or reboot.")
     with pytest.raises(LookupError, match="reboot"):
-        advised_fixes("a model is built; build it once, or reboot", proofs()[0])
+        advised_fixes(finding, proofs()[0])

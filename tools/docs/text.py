@@ -10,11 +10,12 @@ from typing import Any
 from flake8_keras_leaks.confirm.child import meter
 from flake8_keras_leaks.pages import Rule, all_rules, cures, figures, rule_page, samples
 
-from ..measure import PASSES, recorded_backends, recorded_releases
+from ..measure import PASSES, recorded_backends, recorded_releases, recorded_with_tf_keras
 from ..proof.backends import BACKEND_CLAIMS
 from ..proof.claims import Claim
 from ..proof.cure import CURE_TABLES, released_examples
 from ..proof.experiments import TABLES, TURNING_POINTS
+from ..proof.table import ON_TENSORFLOW, table_scripts
 
 TEMPLATE = Path(__file__).with_name("measurements.md.in")
 NOTICE = "<!-- Written by `python -m tools.write_docs`, from {}. -->\n"
@@ -62,6 +63,7 @@ def _measurements() -> str:
         releases=_releases(),
         cures=cures.table(),
         backends=_backends(),
+        tf_keras=_tf_keras(),
         released=len(released_examples()),
         fewest=meter.MIN_PASSES,
     )
@@ -103,6 +105,18 @@ def _backends() -> str:
     for claim in BACKEND_CLAIMS:
         kept = (_kept(each["scripts"], claim.script.name) for each in recorded)
         rows.append([claim.script.title, *(figures.cell(each, "kept") for each in kept)])
+    return figures.markdown_rows(rows)
+
+
+def _tf_keras() -> str:
+    recorded = recorded_with_tf_keras()
+    rows = [[figures.COSTS["kept"], *recorded], ["---", *["--:"] * len(recorded)]]
+    for pattern, scripts in ON_TENSORFLOW.items():
+        for cure, name in scripts.items():
+            if name in table_scripts():
+                kept = (_kept(each["scripts"], name) for each in recorded.values())
+                title = pattern.value + (f", with `{cure.value}()`" if cure else "")
+                rows.append([title, *(figures.cell(each, "kept") for each in kept)])
     return figures.markdown_rows(rows)
 
 

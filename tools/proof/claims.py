@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from flake8_keras_leaks.confirm.child import meter
 from flake8_keras_leaks.pages.samples import Script
-from flake8_keras_leaks.project.target import NEWEST_MEASURED, Target
+from flake8_keras_leaks.project.target import NEWEST_MEASURED, Keras, Target
 
 from .lab import Job, Lab, Readings
 
@@ -29,9 +29,10 @@ class On(Flag):
     NEWEST = 16
     JAX = 32
     TORCH = 64
-    KERAS_2 = OLDEST | EARLY_KERAS_2 | LATE_KERAS_2
+    NEWEST_WITH_TF_KERAS = 128  # Up to 2.21, tf_keras is like the last Keras 2.
+    KERAS_2 = OLDEST | EARLY_KERAS_2 | LATE_KERAS_2 | NEWEST_WITH_TF_KERAS
     KERAS_3 = EARLY_KERAS_3 | NEWEST
-    OLDER = KERAS_2 | EARLY_KERAS_3
+    OLDER = OLDEST | EARLY_KERAS_2 | LATE_KERAS_2 | EARLY_KERAS_3
     WITH_GRADIENT_LEAK = LATE_KERAS_2 | EARLY_KERAS_3
     ALL = KERAS_2 | KERAS_3  # Every TensorFlow.
     OTHER_BACKENDS = JAX | TORCH
@@ -40,6 +41,8 @@ class On(Flag):
     def of(target: Target) -> On:
         if target.version is None:
             return On[target.backend.name]
+        if target.keras is Keras.TF_KERAS:
+            return On.LATE_KERAS_2 if target.version < NEWEST_MEASURED else On.NEWEST_WITH_TF_KERAS
         last_of_each = {On.OLDEST: (2, 9), On.EARLY_KERAS_2: (2, 13), **VERSIONS}
         return next((on for on, last in last_of_each.items() if target.version <= last), On.NEWEST)
 

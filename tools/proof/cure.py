@@ -129,7 +129,9 @@ OTHER_PATTERNS = [
     in_graph_mode("graph-cleared", "The same, with `clear_session()`", CLEAR, On.NONE),
     in_graph_mode("graph-renewed", "The same, with `reset_default_graph()`", RESET_GRAPH, On.NONE),
     in_graph_mode("graph-released", "The same, with `release()`", RELEASE, On.ALL),
-    trained_in_graph_mode("graph-fit-cleared", "Clear, build and train in graph mode", "", On.ALL),
+    trained_in_graph_mode(
+        "graph-fit-cleared", "Clear, build and train in graph mode", "", On.OLDER
+    ),
     trained_in_graph_mode("graph-fit-released", "The same, with `release()` too", RELEASE, On.NONE),
     in_own_graph("graph-shared", "Build a model under `with tf.Graph().as_default()`", "", On.ALL),
     in_own_graph(

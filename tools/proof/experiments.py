@@ -135,7 +135,7 @@ FAILED_FIXES = [
     variant(
         "compile-and-clear",
         "Compile and train one model again, with `clear_session()`",
-        On.OLDER,
+        On.OLDER | On.NEWEST_WITH_TF_KERAS,
         "compile-in-loop/leaky",
         add=CLEAR,
     ),

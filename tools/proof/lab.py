@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from flake8_keras_leaks.confirm.child import meter
 from flake8_keras_leaks.project.settings import Backend, parse_version
-from flake8_keras_leaks.project.target import Target
+from flake8_keras_leaks.project.target import Keras, Target
 
 ENVIRONMENT = {
     **meter.ENVIRONMENT,
@@ -78,9 +78,12 @@ class Lab:
         workers: int = 2,
         onednn: bool = True,
         backend: Backend = Backend.TENSORFLOW,
+        keras: Keras = Keras.DEFAULT,
     ) -> None:
         self.python, self._size, self._backend = python, workers, backend
         self._variables = {"KERAS_BACKEND": backend.value, **({} if onednn else WITHOUT_ONEDNN)}
+        self._variables["TF_USE_LEGACY_KERAS"] = "1" if keras is Keras.TF_KERAS else "0"
+        self._keras = keras
         self._folder = tempfile.TemporaryDirectory(prefix="keras-leaks-lab-")
         self._threads = ThreadPoolExecutor(workers)
         self._workers: list[Worker] = []
@@ -109,7 +112,7 @@ class Lab:
     @property
     def target(self) -> Target:
         version = self.environment.get("TensorFlow")
-        return Target(parse_version(version) if version else None, self._backend)
+        return Target(parse_version(version) if version else None, self._backend, keras=self._keras)
 
     def submit(self, job: Job) -> Future[Readings]:
         """Run a job in an empty folder. Scripts that differ only in layout are run once."""

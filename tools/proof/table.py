@@ -53,5 +53,11 @@ ELSEWHERE: Evidence = {
 }
 
 
+def table_scripts() -> list[str]:
+    """Return the scripts that are run with tf_keras: each row's, with each call that it lists."""
+    names = (name for scripts in ON_TENSORFLOW.values() for name in scripts.values())
+    return [name for name in names if name != ON_TENSORFLOW[Pattern.TRAINED][RESET]]
+
+
 def evidence(backend: Backend) -> Evidence:
     return ON_TENSORFLOW if backend is Backend.TENSORFLOW else ELSEWHERE

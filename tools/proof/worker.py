@@ -140,11 +140,12 @@ def main() -> None:
         import flask  # noqa: F401
         import optuna  # noqa: F401
     library = importlib.import_module(backend)
-    import keras
+    is_legacy = os.environ["TF_USE_LEGACY_KERAS"] == "1"
+    keras = importlib.import_module("tf_keras" if is_legacy else "keras")
 
     environment = {
         NAMES[backend]: str(library.__version__),
-        "Keras": keras.__version__,
+        "Keras": str(keras.__version__),
         "Python": platform.python_version(),
         "glibc": platform.libc_ver()[1],
         "machine": platform.machine(),

@@ -9,7 +9,7 @@ from typing import TextIO
 from flake8_keras_leaks.cli.diagnostics import Diagnostic
 
 FOR_PEOPLE = ("full", "concise")
-FORMATS = (*FOR_PEOPLE, "json", "sarif", "github")
+FORMATS = (*FOR_PEOPLE, "json", "sarif", "github", "gitlab")
 
 
 def write(name: str, diagnostics: Sequence[Diagnostic], out: TextIO) -> None:

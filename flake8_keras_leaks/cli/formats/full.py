@@ -61,6 +61,8 @@ def _body(diagnostic: Diagnostic) -> Iterator[Text]:
         arrow = (f"{'':>{width}}--> ", GUTTER)
         yield Text.assemble(arrow, printable(shown_place(each.location)))
         yield from _marked(width, each.location, "-", each.label, RELATED)
+    if diagnostic.help:
+        yield Text.assemble(("help: ", f"bold {RELATED}"), printable(diagnostic.help))
     if fix := diagnostic.fix:
         kind = "fix: " if fix.safe else "unsafe fix: "
         yield Text.assemble((kind, "bold green" if fix.safe else "bold yellow"), fix.title)

@@ -23,6 +23,7 @@ def _finding(diagnostic: Diagnostic) -> dict[str, object]:
     return {
         "code": diagnostic.code,
         "message": diagnostic.message,
+        "help": diagnostic.help or None,
         **_location(diagnostic.location),
         "repeater": repeater and {"kind": repeater.name, **_location(repeater.location)},
         "chain": [{"name": step.name, **_location(step.location)} for step in diagnostic.chain],

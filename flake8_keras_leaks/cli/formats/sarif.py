@@ -10,10 +10,10 @@ from typing import TextIO
 from urllib.parse import quote
 
 from flake8_keras_leaks.cli.cells import Location
-from flake8_keras_leaks.cli.diagnostics import Diagnostic
+from flake8_keras_leaks.cli.diagnostics import Diagnostic, Related
 from flake8_keras_leaks.cli.display import printable_json
 from flake8_keras_leaks.cli.git import path_in_repository
-from flake8_keras_leaks.pages import all_rules, rule_page
+from flake8_keras_leaks.pages import all_rules, standalone_page
 
 SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
@@ -26,7 +26,7 @@ def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:
             "name": rule.name,
             "shortDescription": {"text": rule.summary},
             "fullDescription": {"text": rule.summary},
-            "help": {"text": rule.summary, "markdown": rule_page(rule.code)},
+            "help": {"text": rule.summary, "markdown": standalone_page(rule.code)},
             "defaultConfiguration": {"enabled": rule.on_by_default, "level": "warning"},
         }
         for rule in all_rules()
@@ -43,21 +43,32 @@ def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:
 
 
 def _result(diagnostic: Diagnostic) -> dict[str, object]:
-    return {
+    related = list(enumerate(diagnostic.related, 1))
+    # GitHub shows a related location only where the message links to it.
+    links = ", ".join(f"[{_escaped(each.label)}]({number})" for number, each in related)
+    lines = _escaped(diagnostic.message), _escaped(diagnostic.help), links
+    result: dict[str, object] = {
         "ruleId": diagnostic.code,
         "level": "warning",
-        "message": _message(diagnostic.message),
+        "message": {"text": "\n".join(filter(None, lines))},
         "locations": [_location(diagnostic.location)],
-        "relatedLocations": [
-            {"id": number, "message": _message(each.label), **_location(each.location)}
-            for number, each in enumerate(diagnostic.related, 1)
-        ],
+        "relatedLocations": [{"id": number, **_labelled(each)} for number, each in related],
     }
+    if diagnostic.chain:
+        flagged = Related(diagnostic.code, diagnostic.code, diagnostic.location)
+        steps = filter(None, (diagnostic.repeater, flagged, *diagnostic.chain))
+        flow = {"locations": [{"location": _labelled(each)} for each in steps]}
+        result["codeFlows"] = [{"threadFlows": [flow]}]
+    return result
 
 
-def _message(text: str) -> dict[str, str]:
+def _labelled(related: Related) -> dict[str, object]:
+    return {"message": {"text": _escaped(related.label)}, **_location(related.location)}
+
+
+def _escaped(text: str) -> str:
     """In a SARIF message `[a](b)` is a link, and `{0}` a placeholder."""
-    return {"text": text.replace("](", r"\](").replace("{", "{{").replace("}", "}}")}
+    return text.replace("](", r"\](").replace("{", "{{").replace("}", "}}")
 
 
 def _location(location: Location) -> dict[str, object]:

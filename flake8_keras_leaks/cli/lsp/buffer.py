@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.cli.lsp.texts import range_of
 from flake8_keras_leaks.findings import Finding, Span
 from flake8_keras_leaks.fixes.edits import line_end
+from flake8_keras_leaks.pages import all_rules
 from flake8_keras_leaks.project import release_copy
 
 NAME = "keras-leaks"
@@ -39,7 +41,7 @@ class Buffer:
         self._codec = codec
         self._uris = {cell.number: uri for uri, cell in cells.items()}
         self._document = Document(path, list(cells.values()))
-        self._checker = Checker(Options(), unsaved)
+        self._checker = Checker(Options(baseline=True), unsaved)
         self.shown: dict[str, list[Shown]] = {}  # By the URI of their text.
         # A half-typed script or cell gets no diagnostics; the editor reports syntax errors itself.
         if cells and not Finder().is_excluded(path):
@@ -112,6 +114,15 @@ class Buffer:
         is_own = location.path == self._document.path
         uri = self._uris[location.cell.number] if is_own else location.path.as_uri()
         return lsp.Location(uri, range_of(location.cell, location.span, self._codec))
+
+
+def hover_text(finding: Finding) -> str:
+    """An editor shows it right below the message, so it has only what the message leaves out."""
+    rule = next(each for each in all_rules() if each.code == finding.code)
+    more = f"`keras-leaks rule {rule.code}` explains it."
+    help_ = re.sub(r"[\w.]*\w(\(\)|[._]\w+(\(\))?)", r"`\g<0>`", finding.help)
+    paragraphs = f"**{rule.code} {rule.name}**: {rule.summary}.", help_ and f"help: {help_}", more
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def _with_copy_of_release(edit: lsp.WorkspaceEdit, file: Path) -> lsp.WorkspaceEdit:

@@ -17,14 +17,13 @@ from pygls.uris import to_fs_path
 from flake8_keras_leaks.cli import collector
 from flake8_keras_leaks.cli.cells import Cell
 from flake8_keras_leaks.cli.lsp import texts
-from flake8_keras_leaks.cli.lsp.buffer import NAME, Buffer
+from flake8_keras_leaks.cli.lsp.buffer import NAME, Buffer, hover_text
 from flake8_keras_leaks.fixes.edits import with_plain_line_ends
-from flake8_keras_leaks.pages import rule_page
 from flake8_keras_leaks.parsing.editing import expect_edits
 from flake8_keras_leaks.project.settings import SettingsError
 
-# The code, and the files that can declare a version of TensorFlow.
-WATCHED = ("**/*.py", "**/*.{toml,txt,in,lock,cfg,yml,yaml}", "**/{Pipfile,Dockerfile}")
+# The code, and the files that can declare a version of TensorFlow or be a baseline.
+WATCHED = ("**/*.py", "**/*.{toml,txt,in,lock,cfg,yml,yaml,json}", "**/{Pipfile,Dockerfile}")
 PAUSE_SECONDS = 0.002  # Lets the keystrokes that came in during a lint be read before the next.
 NOTEBOOKS = lsp.NotebookDocumentSyncOptions(
     [
@@ -217,7 +216,7 @@ def _answer_requests(server: _Server) -> None:
         uri, cursor = params.text_document.uri, params.position
         buffer = server.buffer(server.file_of(uri))
         for finding, diagnostic in buffer.at(uri, cursor, cursor) if buffer else ():
-            page = lsp.MarkupContent(lsp.MarkupKind.Markdown, rule_page(finding.code))
+            page = lsp.MarkupContent(lsp.MarkupKind.Markdown, hover_text(finding))
             return lsp.Hover(page, diagnostic.range)
         return None
 

@@ -180,14 +180,22 @@ def macos_heap() -> Gauge:
 
 
 def windows_private() -> Gauge:
+    return _windows_counter(9, "private memory")
+
+
+def windows_resident() -> Gauge:
+    return _windows_counter(2, "the working set")
+
+
+def _windows_counter(field: int, name: str) -> Gauge:
     query = vars(ctypes)["windll"].kernel32.K32GetProcessMemoryInfo
-    counters = (ctypes.c_size_t * 10)()  # PROCESS_MEMORY_COUNTERS_EX ends with PrivateUsage.
+    counters = (ctypes.c_size_t * 10)()  # A PROCESS_MEMORY_COUNTERS_EX.
 
     def read() -> int:
         query(ctypes.c_void_p(-1), counters, ctypes.sizeof(counters))  # -1 is this process.
-        return int(counters[-1])
+        return int(counters[field])
 
-    return Gauge("private memory", False, read)
+    return Gauge(name, False, read)
 
 
 def peak_resident() -> Gauge:
@@ -210,7 +218,7 @@ def _best_gauge() -> Gauge:
             if gauge.read() - before > len(block) / 2:
                 return gauge
             del block
-    return peak_resident()
+    return windows_resident() if sys.platform == "win32" else peak_resident()
 
 
 def gauge_of_this_process() -> Gauge:

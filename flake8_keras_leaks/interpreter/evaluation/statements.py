@@ -114,7 +114,7 @@ def _evaluate(walk: Walk, node: n.Evaluate) -> None:
     walk.statement = node.value.site if isinstance(node.value, n.Call) else None
     value = expressions.evaluate(walk, node.value)
     if any(knowledge.meaning(option.label) is Meaning.CLEAR for option in value.options):
-        walk.record(Effect.WRONG_CLEAN_UP, detail="clear_session is named but not called")
+        walk.record(Effect.WRONG_CLEAN_UP, detail="clear_session lacks its ()")
 
 
 def _return(walk: Walk, node: n.Return) -> Exit:

@@ -104,7 +104,7 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
         case Meaning.SAVE if model_given := arguments.get(0, "model"):
             walk.record(Effect.SAVE, model_given, arguments)
         case Meaning.CLEAR | Meaning.RELEASE if walk.is_handling_error:
-            walk.record(Effect.WRONG_CLEAN_UP, detail="the session is cleared only after an error")
+            walk.record(Effect.WRONG_CLEAN_UP, detail="cleared only after an error")
         case Meaning.CLEAR:
             walk.record(Effect.CLEAR)
         case Meaning.RELEASE:

@@ -1,0 +1,50 @@
+"""Finds where a result rests on this machine, because the project declares no TensorFlow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from flake8_keras_leaks.cli.cells import Location
+from flake8_keras_leaks.cli.document import Document
+from flake8_keras_leaks.findings import Analysis, Finding, Span
+from flake8_keras_leaks.project.settings import Version
+
+
+class Kind(Enum):
+    HIDDEN = auto()  # Some versions have the finding, and the version is unknown.
+    ONLY_HERE = auto()  # It takes the installed version to find it.
+    NOT_HERE = auto()  # It takes the installed version to rule it out.
+
+
+class Difference(NamedTuple):
+    kind: Kind
+    code: str
+    location: Location
+    versions: tuple[Version, ...] = ()  # For HIDDEN, the first of each run of releases that has it.
+
+
+def differences(
+    analysis: Analysis, document: Document, reported: Callable[[Sequence[Finding]], list[Finding]]
+) -> list[Difference]:
+    """`reported` leaves out what is not selected, is silenced, or is in the baseline."""
+    found: dict[tuple[Span, str, Kind], list[Version]] = {}
+    is_installed = bool(analysis.target and analysis.target.origin.is_installed)
+    for target, theirs in analysis.elsewhere.items():
+        if is_installed:
+            sides = {Kind.ONLY_HERE: (analysis.findings, theirs)}
+            sides[Kind.NOT_HERE] = theirs, analysis.findings
+        else:
+            sides = {Kind.HIDDEN: (theirs, analysis.findings)}
+        for kind, (having, lacking) in sides.items():
+            spans = {each.span for each in lacking}
+            if any(each.span not in spans for each in having):
+                for each in reported(having):
+                    if each.span not in spans:
+                        versions = found.setdefault((each.span, each.code, kind), [])
+                        versions += [target.version] if target.version else []
+    return [
+        Difference(kind, code, document.locate(span), tuple(versions))
+        for (span, code, kind), versions in sorted(found.items(), key=lambda item: item[0][:2])
+    ]

@@ -1,0 +1,1 @@
+"""What `keras-leaks init` writes. Each edit only adds to a file, or replaces one value."""
