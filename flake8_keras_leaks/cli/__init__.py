@@ -32,7 +32,8 @@ class _Commands(click.Group):
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         with failures_as_statuses():  # Click prints too: the help, the version and errors.
-            return super().main(*args, **kwargs)
+            # On Windows, click would expand the wildcards of a pattern or of a program's arguments.
+            return super().main(*args, **kwargs, windows_expand_args=False)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import sys
 from pathlib import Path
@@ -138,7 +139,7 @@ def check(
         baseline or not (no_baseline or write_baseline),
         backend,
         source_roots,
-        tuple(pattern for each in exclude for pattern in each.split(",")),
+        tuple(pattern.replace(os.sep, "/") for each in exclude for pattern in each.split(",")),
     )
     run = CheckRun(settings, jobs, unsafe_fixes, add_noqa)
     try:
@@ -147,9 +148,7 @@ def check(
         if from_stdin:
             run.check_stdin(Path(os.path.abspath(stdin_filename or "stdin")), force_exclude)
         else:
-            run.check_paths(
-                [Path(os.path.abspath(each)) for each in paths or (".",)], force_exclude
-            )
+            run.check_paths(_expanded(paths or (".",)), force_exclude)
         if write_baseline:
             status = run.write_baseline(write_baseline)
         elif diff:
@@ -161,3 +160,12 @@ def check(
     except SettingsError as error:
         raise Failure(str(error)) from error
     sys.exit(status)
+
+
+def _expanded(names: tuple[str, ...]) -> list[Path]:
+    """Return absolute paths. No shell of Windows expands `*.py`, so it is done here."""
+    paths: list[str] = []
+    for name in map(os.path.expanduser, names) if os.name == "nt" else names:
+        is_a_pattern = os.name == "nt" and not os.path.lexists(name)
+        paths += (glob.glob(name, recursive=True) if is_a_pattern else []) or [name]
+    return [Path(os.path.abspath(each)) for each in paths]

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from errno import EINVAL
 
 import click
 
@@ -37,9 +38,10 @@ def failures_as_statuses() -> Iterator[None]:
         raise
     except KeyboardInterrupt:
         _end("Interrupted.", INTERRUPTED)
-    except BrokenPipeError:
-        _end("", FAILED)  # The reader, such as `head`, wants no more.
     except OSError as error:
+        is_closed_on_windows = os.name == "nt" and error.errno == EINVAL and not error.filename
+        if isinstance(error, BrokenPipeError) or is_closed_on_windows:
+            _end("", FAILED)  # The reader, such as `head`, wants no more.
         _end(printable(f"Error: {_subject(error)}: {error.strerror or error}"), FAILED)
     except Exception:
         import traceback

@@ -164,7 +164,11 @@ def shell_with(version, folder):
 
 def places(output):
     heads = (line.partition(": KLK") for line in output.splitlines())
-    return [f"{place.removeprefix('./')}: KLK{rest[:3]}" for place, _, rest in heads if rest]
+    return [
+        f"{place.replace(os.sep, '/').removeprefix('./')}: KLK{rest[:3]}"
+        for place, _, rest in heads
+        if rest
+    ]
 
 
 def notebook(*cells, **layout):

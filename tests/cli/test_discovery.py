@@ -1,5 +1,6 @@
 """Which files a run checks."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 from tests.cli.support import LEAK, notebook
 
 
-@pytest.fixture(params=["with git", "without git"])
+@pytest.fixture(params=[pytest.param("with git", marks=pytest.mark.git), "without git"])
 def project(project, request):
     """Git lists the files in a repository, and elsewhere we read the .gitignore files."""
     if request.param == "with git":
@@ -66,7 +67,9 @@ def test_a_project_outside_the_working_directory(project, monkeypatch, tmp_path)
     project.write({".gitignore": "out\n"})
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
-    assert project.paths(str(project.root), "--exclude=tests") == [f"{project.root}/a.py"]
+    assert project.paths(str(project.root), "--exclude=tests") == [
+        f"{project.root.as_posix()}/a.py"
+    ]
 
 
 def test_what_is_named_is_checked_unless_exclusion_is_forced(project):
@@ -78,6 +81,7 @@ def test_what_is_named_is_checked_unless_exclusion_is_forced(project):
     assert project.found("--force-exclude", "--stdin-filename=old/b.py", stdin=LEAK) == []
 
 
+@pytest.mark.posix
 def test_links_cannot_trap_the_walk_or_double_a_finding(project):
     write_leaks(project, "src/a.py")
     os.symlink("..", "src/up")
@@ -91,6 +95,7 @@ def test_links_cannot_trap_the_walk_or_double_a_finding(project):
     assert "loop.py: cannot be read: Too many levels of symbolic links" in result.stderr
 
 
+@pytest.mark.posix
 def test_unreadable_files_and_folders_are_named_and_the_rest_is_checked(project):
     write_leaks(project, "a.py", "secret.py", "locked/b.py")
     os.chmod("secret.py", 0)
@@ -151,3 +156,11 @@ def test_checking_no_file_gets_a_warning_that_says_why(project, files, arguments
     result = project.check(*arguments.split())
     assert result.exit_code == 0
     assert f"Warning: no file was checked, because {cause}" in result.stderr
+
+
+@pytest.mark.skipif(os.name != "nt", reason="elsewhere the shell expands wildcards")
+def test_wildcards_and_backslashes_on_windows(project):
+    write_leaks(project, "a.py", "old/b.py", "old/c.py")
+    assert project.paths("*.py", r"old\b*") == ["a.py", "old/b.py"]
+    command = "-m", "flake8_keras_leaks", "check", "--output-format=json", "--exclude", r".\old\*"
+    assert [each["path"] for each in json.loads(project.python(*command).stdout)] == ["a.py"]

@@ -43,6 +43,7 @@ def test_what_is_not_reported_is_not_fixed(project):
     assert (project.read("a.py"), project.read("b.py")) == (LEAK, silenced)
 
 
+@pytest.mark.git
 def test_diff_writes_nothing_and_is_a_patch_for_what_fix_does(project):
     as_on_windows = RETRACE.replace("\n", "\r\n").rstrip()
     project.write({"a.py": LEAK, "src/b.py": as_on_windows})

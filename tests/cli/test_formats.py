@@ -146,6 +146,7 @@ def test_sarif_escapes_links_and_placeholders(project):
     assert r"{{0}}[a\](b)/models.py:5" in result["message"]["text"]
 
 
+@pytest.mark.posix
 def test_github_escapes_properties_and_messages(project):
     project.write({"a,b:100%\n::warning::.py": LEAK})
     (line,) = project.check("--output-format=github").stdout.splitlines()
@@ -165,6 +166,7 @@ def test_reports_for_services_point_at_a_notebooks_line_of_json(project):
     assert location["logicalLocations"] == [{"name": "cell 2:2:13"}]
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("name", FORMATS)
 def test_any_name_can_be_reported_to_any_console(project, name):
     project.write({"模型.py": LEAK.replace("model", "模型"), os.fsdecode(b"caf\xe9.py"): LEAK})
@@ -197,6 +199,7 @@ def test_reports_for_services_name_a_submodules_file_from_the_outer_root(project
 COMMAND_NAMES = ["::error::a", " ::error::b", "c\n::error::c", "d\r::error::d", "e##[error]e"]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "arguments",
     [*(f"--output-format={name}" for name in FORMATS), "--diff", "--baseline=##[error]"],
@@ -214,6 +217,7 @@ def test_no_file_name_starts_a_workflow_command(project, arguments):
     assert any("error]" in line for line in lines)
 
 
+@pytest.mark.posix
 def test_escaped_names_keep_their_value_for_programs(project):
     project.write({f"{name}.py": LEAK for name in COMMAND_NAMES})
     assert project.paths() == sorted(f"{name}.py" for name in COMMAND_NAMES)

@@ -10,6 +10,8 @@ import pytest
 from flake8_keras_leaks.cli.discovery import Finder
 from tests.cli.support import LEAK
 
+pytestmark = pytest.mark.git
+
 FOLDERS = ["", "a/", "a/b/", "a/b/a/", "b/", "b c/", "x.py/"]
 FILES = [folder + name for folder in FOLDERS for name in ("m.py", "n.ipynb", "#1.py", "!é.py")]
 PIECES = ["*", "*", "**", "a", "b", "b c", "?", "[ab]", "[!a]", "*.py", "m.py", "m*", "x.py"]

@@ -118,13 +118,14 @@ def test_a_project_that_runs_with_the_package_gets_no_copy(project, name, text, 
     assert ("from flake8_keras_leaks.runtime import" in project.read("a.py")) != is_needed
 
 
+@pytest.mark.git
 def test_the_patch_and_the_json_have_the_file(project):
     project.write({"a.py": LEAK, "b.py": LEAK})
     created = project.json(FIX[2])[0]["fix"]["creates"]
     assert created == {"path": "keras_release.py", "text": release_copy.text()}
-    patch = project.check("--diff", *FIX[1:]).stdout
+    patch = project.check("--diff", *FIX[1:]).stdout_bytes
     assert not copies(project)
-    subprocess.run(["git", "apply", "-p0"], input=patch, text=True, check=True)
+    subprocess.run(["git", "apply", "-p0"], input=patch, check=True)
     assert (project.read("keras_release.py"), project.codes(FIX[2])) == (release_copy.text(), [])
 
 

@@ -40,6 +40,7 @@ def test_a_baseline_replaces_no_other_kind_of_file(project, name, content):
     assert f"{name} exists and is not a baseline" in result.stderr
 
 
+@pytest.mark.posix
 def test_a_baseline_replaces_neither_a_links_target_nor_a_pipe(project):
     project.write({"train.py": LEAK})
     os.symlink("train.py", "link.json")
@@ -85,6 +86,7 @@ def test_a_plot_is_known_again(name):
     assert is_plot(name, draw([], name))
 
 
+@pytest.mark.posix
 def test_a_fix_keeps_the_mode_and_a_symbolic_link(project):
     project.write({"real/a.py": RETRACE})
     os.chmod("real/a.py", 0o751)
@@ -109,6 +111,7 @@ def test_a_fix_keeps_hard_links(project, before, after):
     assert project.read("b.py") == after
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(("is_linked", "room"), [(False, 50), (True, 50), (True, len(LEAK) + 5)])
 def test_a_write_that_fails_half_way_loses_nothing(project, is_linked, room):
     project.write({"src/a.py": LEAK})
@@ -122,6 +125,7 @@ def test_a_write_that_fails_half_way_loses_nothing(project, is_linked, room):
     assert os.listdir("src") == ["a.py"]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("number", "status"), [(signal.SIGTERM, -signal.SIGTERM), (signal.SIGINT, 130)]
 )
@@ -178,6 +182,7 @@ def test_a_crash_does_not_read_as_findings(project, monkeypatch):
     assert "TypeError" in result.stderr
 
 
+@pytest.mark.posix
 def test_a_working_folder_that_is_gone_is_an_error(project):
     shutil.rmtree(project.root)
     result = project.check()

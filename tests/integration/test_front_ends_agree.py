@@ -1,6 +1,7 @@
 """Every front end gives the same findings at the same positions, however a file was saved."""
 
 import json
+import os
 import re
 import shutil
 from importlib.resources import files
@@ -159,7 +160,7 @@ def test_every_rules_samples_give_the_same_lines_of_output(project):
     ours = project.check("--output-format=concise", "--extend-select=KLK9", "samples").stdout
     assert len(set(re.findall(r"KLK\d+", ours))) > 20
     theirs = flake8(project, "--select=KLK,KLK9", "samples")
-    assert sorted(ours.splitlines()) == sorted(theirs.splitlines())
+    assert sorted(ours.splitlines()) == sorted(theirs.replace(os.sep, "/").splitlines())
 
 
 NOQA = {

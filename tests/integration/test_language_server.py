@@ -113,6 +113,7 @@ def test_uses_what_the_editor_offers(project):
     assert [each.method for each in editor.registrations] == ["workspace/didChangeWatchedFiles"]
 
 
+@pytest.mark.posix
 def test_it_survives_the_deletion_of_its_working_folder(project, editor, monkeypatch, tmp_path):
     assert editor.open("a.py", LEAK)
     gone, elsewhere = uri("a.py"), (tmp_path / "b.py").as_uri()
@@ -123,6 +124,7 @@ def test_it_survives_the_deletion_of_its_working_folder(project, editor, monkeyp
         assert applied(editor.actions(name, 4)[0], LEAK) == CLEARED
 
 
+@pytest.mark.posix
 def test_it_starts_in_a_folder_that_is_gone(tmp_path):
     script = f'mkdir "$0" && cd "$0" && rmdir "$0" && exec {shlex.join(OUR_SERVER)}'
     with Editor(("sh", "-c", script, str(tmp_path / "gone"))) as editor:

@@ -8,7 +8,20 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.support import CLEARED, HOISTED, LEAK, RETRACE, TWO_FILES, notebook, places
+from tests.cli.support import (
+    CLEARED,
+    CLEARS,
+    HOISTED,
+    LEAK,
+    RETRACE,
+    TWO_FILES,
+    notebook,
+    places,
+    shell_with,
+)
+from tests.integration.editor import Editor
+
+pytestmark = pytest.mark.git
 
 CHECKOUT = Path(__file__).parents[2]
 INSTALLED = ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml")
@@ -33,11 +46,12 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture
-def pre_commit(project, tmp_path):
+def pre_commit(project, repository):
     def run(repo, *arguments):
-        project.write({".pre-commit-config.yaml": json.dumps({"repos": [repo]})})
+        if repo:
+            project.write({".pre-commit-config.yaml": json.dumps({"repos": [repo]})})
         subprocess.run(["git", "add", "."], check=True)
-        environment = {**os.environ, "PRE_COMMIT_HOME": str(tmp_path / "cache")}
+        environment = {**os.environ, "PRE_COMMIT_HOME": str(repository.with_name("pre-commit"))}
         return project.python("-m", "pre_commit", "run", *arguments, env=environment)
 
     subprocess.run(["git", "init", "--quiet"], check=True)
@@ -63,6 +77,28 @@ def test_from_a_leaking_project_to_a_green_run(project, pre_commit, repository):
     assert "files were modified by this hook" in run("keras-leaks-fix", "--unsafe-fixes").stdout
     assert (project.read("a.ipynb"), project.read("old/c.py")) == (notebook(CLEARED), LEAK)
     assert run("keras-leaks").returncode == 0
+
+
+def test_every_machine_agrees_after_init(project, pre_commit, repository, tmp_path, monkeypatch):
+    found, bare = ["train.py:4:5: KLK108"], os.path.dirname(shutil.which("git"))
+    repo = {"repo": str(repository), "rev": "v1", "hooks": [{"id": "keras-leaks"}]}
+    project.write({"train.py": CLEARS})
+    monkeypatch.setenv("PATH", bare)
+    result = pre_commit(repo, "--all-files")
+    assert result.returncode == 0 and "hides 1 finding" in result.stdout
+    with monkeypatch.context() as shell:
+        for name, value in shell_with("2.19.1", tmp_path).items():
+            shell.setenv(name, value)
+        result = pre_commit(repo, "--all-files")
+        assert places(result.stdout) == project.found() == found
+        assert "CI will differ" in result.stdout
+        os.remove(".pre-commit-config.yaml")
+        assert project.run("init", f"--repo={repository}", "--rev=v1").exit_code == 0
+    result = pre_commit(None, "--all-files")
+    assert places(result.stdout) == project.found() == found
+    assert "Warning" not in result.stdout
+    with Editor() as editor:
+        assert [each.code for each in editor.open("train.py", CLEARS)] == ["KLK108"]
 
 
 def test_as_an_additional_dependency_of_flake8(project, pre_commit, repository):

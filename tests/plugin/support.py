@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -29,5 +30,5 @@ def flake8(folder, *arguments, stdin=None, python=(), **options):
 def reported(result):
     """Such as "a.py:9:13: KLK101", for our codes."""
     assert "Traceback" not in result.stderr, result.stderr
-    lines = result.stdout.splitlines()
+    lines = result.stdout.replace(os.sep, "/").splitlines()
     return [line[: line.index(" KLK") + 7].removeprefix("./") for line in lines if " KLK" in line]

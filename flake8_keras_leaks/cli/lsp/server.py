@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -131,7 +132,9 @@ class _Server(LanguageServer):
 
 def _path(uri: str) -> Path:
     """A buffer that was never saved counts as a file in the working directory."""
-    return Path(to_fs_path(uri) or Path(uri.rpartition(":")[2]).name).absolute()
+    path = Path(to_fs_path(uri) or Path(uri.rpartition(":")[2]).name).absolute()
+    # The analysis compares paths as text, and Windows spells a drive with a capital.
+    return Path(re.sub(r"^[a-z]:", lambda drive: drive[0].upper(), str(path)))
 
 
 def serve() -> int:
