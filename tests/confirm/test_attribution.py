@@ -8,6 +8,8 @@ from flake8_keras_leaks.confirm.supervisor import Ending
 
 from .support import KIB, MIB, assert_flat, assert_grows, measure
 
+pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
+
 REPEATERS = {
     "for": """
         for _ in range(99):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import signal
 import subprocess
@@ -17,6 +16,8 @@ import psutil
 import pytest
 
 from .support import COMMAND, HELPERS, KIB, confirm, notebook, results
+
+pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
 
 LEAK = """\
 import helpers
@@ -247,7 +248,7 @@ def test_an_interrupt_still_reports_and_leaves_no_process(project, number):
 def test_a_terminal_shows_progress_under_the_programs_output(project, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     project.write({"train.py": THEN_WAITS})
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     shown = b""
     with subprocess.Popen([*COMMAND, "train.py"], stdout=terminal, stderr=terminal) as command:
         os.close(terminal)

@@ -10,6 +10,8 @@ import pytest
 
 from .support import HELPERS, KIB, confirm, notebook
 
+pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
+
 CELLS = (
     "# A title",
     "!pip install no-such-package\nwords = !echo from \\\n  a shell\n%env LEVEL=3\nimport helpers",

@@ -10,6 +10,8 @@ from flake8_keras_leaks.confirm.supervisor import Ending
 
 from .support import MIB, assert_grows
 
+pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
+
 # Enough for a verdict, and too few to be stopped for.
 SEVEN_PASSES = """
 import os, signal, subprocess, sys, time

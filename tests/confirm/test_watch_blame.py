@@ -4,6 +4,8 @@ import pytest
 
 from .support import KIB
 
+pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
+
 # This keeps memory where no variable leads to it.
 HIDDEN = """
 import ctypes

@@ -18,6 +18,8 @@ from flake8_keras_leaks.pages import all_rules
 from .support import HELPERS, KERAS_LEAKS, KIB
 from .test_transparency import PROGRAMS
 
+pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
+
 MANUAL = Path(__file__).parents[2].joinpath("docs/confirm.md").read_text(encoding="utf-8")
 TWO_LOOPS = """\
 import helpers
@@ -229,21 +231,21 @@ time.sleep(600)
 """
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=lambda each: each.name)
-def test_ending_the_command_leaves_no_process(project, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_ending_the_command_leaves_no_process(project, name):
     project.write({"train.py": WITH_WORKERS})
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     with psutil.Popen([*KERAS_LEAKS, "watch", "train.py"], **pipes) as command:
         assert "waiting\n" in command.stderr
         family = command.children(recursive=True)
-        command.send_signal(number)
+        command.send_signal(signal.Signals[name])
         try:
             report, _ = command.communicate(timeout=20)  # The pipes close with the last of them.
         finally:
             for each in filter(psutil.Process.is_running, family):
                 each.kill()
     assert len(family) >= 3
-    assert ("helpers.py:5 keeps" in report) == (number == signal.SIGINT)
+    assert ("helpers.py:5 keeps" in report) == (name == "SIGINT")
 
 
 MORE_PROGRAMS = {

@@ -9,6 +9,8 @@ from flake8_keras_leaks.confirm.supervisor import Ending
 
 from .support import KIB, assert_flat, assert_grows
 
+pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
+
 PROGRAM = """
 import multiprocessing, loky
 def trial(number):

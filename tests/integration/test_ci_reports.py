@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -19,10 +20,10 @@ INTEGRATIONS = Path(__file__).parents[2] / "docs" / "integrations.md"
 
 
 def program(name):
-    """One that pip does not bring. CI has to have it."""
-    if not shutil.which(name) and not os.environ.get("CI"):
+    """One that pip does not bring. CI has to have it on Linux."""
+    if not shutil.which(name) and not (os.environ.get("CI") and sys.platform == "linux"):
         pytest.skip(f"{name} is not installed")
-    return name
+    return shutil.which(name) or name  # On Windows, npm is npm.cmd.
 
 
 def test_sarif_is_valid(project, tmp_path):

@@ -98,17 +98,18 @@ def test_a_trial_whose_parameters_would_be_lost_is_refused():
         optuna.create_study().optimize(objective, n_trials=1)
 
 
+@pytest.mark.posix
 def test_a_killed_worker_is_an_error_and_the_next_call_works():
     with pytest.raises(BrokenProcessPool, match=r"(?s)memory.*SIGKILL"):
         isolated(lambda: os.kill(os.getpid(), signal.SIGKILL))()
     assert isolated(abs)(-1) == 1
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", ["kill", pytest.param("interrupt", marks=pytest.mark.posix)])
 def test_no_process_outlives_the_caller(stop):
     with subprocess.Popen([sys.executable, "-c", SLEEPER], stdout=subprocess.PIPE) as caller:
         worker = psutil.Process(int(caller.stdout.readline()))
-        caller.send_signal(stop)
+        caller.kill() if stop == "kill" else caller.send_signal(signal.SIGINT)
         try:
             caller.communicate(timeout=60)  # Each process that it started holds the pipe open.
         except subprocess.TimeoutExpired:
