@@ -44,9 +44,12 @@ def _is_the_projects(module: object) -> bool:
 def _is_installed(folder: str) -> bool:
     """Whether a folder is in the standard library, or in a place where an installer has been."""
     real = pathlib.Path(os.path.realpath(folder))
+    # On Windows, the standard library's compiled modules have a folder of their own.
+    folders = sysconfig.get_path("stdlib"), os.path.join(sys.base_exec_prefix, "DLLs")
+    standard = [pathlib.Path(os.path.realpath(each)) for each in folders]
     return any(
         each.name in ("site-packages", "dist-packages")
-        or each == pathlib.Path(os.path.realpath(sysconfig.get_path("stdlib")))
+        or each in standard
         or (str(each) in map(os.path.realpath, sys.path) and any(each.glob("*.dist-info")))
         for each in (real, *real.parents)
     )

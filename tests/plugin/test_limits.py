@@ -142,6 +142,7 @@ def test_data_code_whose_state_keeps_changing_stays_within_the_limits(tmp_path, 
     assert [finding.code for finding in findings] == ["KLK101"]
 
 
+@pytest.mark.posix
 def test_neighbours_that_cannot_be_read_are_unknown(tmp_path):
     (tmp_path / "setup.cfg").touch()
     (tmp_path / "cycle.py").symlink_to("cycle.py")
