@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import sys
 import tokenize
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,10 +17,11 @@ from flake8_keras_leaks.cli.files import document_of
 from flake8_keras_leaks.cli.machines import Difference, differences
 from flake8_keras_leaks.cli.offers import offered_fixes
 from flake8_keras_leaks.cli.selection import FileRules, Selection
+from flake8_keras_leaks.cli.unparsed import unparsed
 from flake8_keras_leaks.engine import Linter
-from flake8_keras_leaks.findings import NOT_ANALYSED, START, UNUSED_NOQA, Analysis, Finding, Span
+from flake8_keras_leaks.findings import NOT_ANALYSED, UNUSED_NOQA, Analysis, Finding, Span
 from flake8_keras_leaks.fixes.edits import Edit, Fix
-from flake8_keras_leaks.fixes.noqa import silences, skips_file, unused_noqa
+from flake8_keras_leaks.fixes.noqa import unused_noqa
 from flake8_keras_leaks.project import release_copy
 from flake8_keras_leaks.project.settings import Backend, Version
 from flake8_keras_leaks.project.target import Target
@@ -61,7 +60,7 @@ class Checker:
     def __init__(self, options: Options, unsaved: Mapping[Path, str] | None = None) -> None:
         self._options = options
         self._unsaved = dict(unsaved or {})
-        self.settings = Linter().settings
+        self.settings = Linter().settings  # They decide which linter a file gets.
         self._finder = Finder(options.exclude)
         self._baselines = cache(Baseline)
         self.rules = cache(self._rules_for)
@@ -96,20 +95,23 @@ class Checker:
         analysis = self._analysis(document)
         result = FileResult(path, uses_keras=analysis.uses_keras, target=analysis.target)
         result.outdated = self._outdated_copies(document)
-        unparsed = self._not_parsed(document)
-        result.is_complete = not (document.broken and self.reaches_keras(document)) and all(
-            each.code != NOT_ANALYSED for each in analysis.findings
+        is_broken = bool(document.broken) and self.reaches_keras(document)
+        broken = (
+            unparsed(document) if is_broken and self.rules(path).is_selected(NOT_ANALYSED) else {}
         )
-        reported = [*unparsed, *self._selected(self._own_findings(document), document)]
+        result.is_complete = not is_broken and all(
+            e.code != NOT_ANALYSED for e in analysis.findings
+        )
+        reported = [*broken, *self._selected(self._own_findings(document), document)]
         if baseline:
             result.baseline = baseline.file
             result.stale = self._count_stale(reported, baseline, document) * result.is_complete
             reported = baseline.compare(reported, document.code).new
-        if document.undecoded and path.suffix == ".ipynb" and not self.reaches_keras(document):
+        if document.undecoded and path.suffix == ".ipynb" and not is_broken:
             result.warning = f"was passed over: {document.broken[0][1].msg}"
         fixes, entries = self.fixes(reported, document), entries_of(reported, document.code)
         for finding, fix, entry in zip(reported, fixes, entries, strict=True):
-            diagnostic = unparsed.get(finding) or self._with(fix, finding, document)
+            diagnostic = broken.get(finding) or self._with(fix, finding, document)
             accepting = None if finding.is_our_failure else entry
             result.diagnostics.append(replace(diagnostic, entry=accepting))
         result.diagnostics.sort(key=lambda d: (d.location.cell.number or 0, d.location.span))
@@ -219,28 +221,6 @@ class Checker:
         """Whether a text that may not parse has an import that leads to Keras."""
         text = "\n".join(line for cell in document.cells for line in cell.lines)
         return self.linter(document.path).reaches_keras(document.undecoded or text, document.path)
-
-    def _not_parsed(self, document: Document) -> dict[Finding, Diagnostic]:
-        """These have no place in the joined source, so each comes with its diagnostic."""
-        is_selected = self.rules(document.path).is_selected(NOT_ANALYSED)
-        if not (document.broken and is_selected and self.reaches_keras(document)):
-            return {}
-        found: dict[Finding, Diagnostic] = {}
-        for cell, error in document.broken:
-            line, column = max(error.lineno or 1, 1), max((error.offset or 1) - 1, 0)
-            if not skips_file(cell.lines) and not silences(cell.line(line), NOT_ANALYSED):
-                what = "file" if cell.number is None else "cell"
-                # Its own "detected at line 5" would be wrong in a notebook.
-                cause = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
-                if error.lineno:  # Newer syntax needs a newer Python to run the linter.
-                    cause = f"Python 3.{sys.version_info.minor} cannot parse it: {cause}"
-                message = f"this {what} was not analysed: {cause}"
-                location = Location(document.path, cell, Span(line, column, line, column + 1))
-                finding = Finding(
-                    NOT_ANALYSED, message, document.path, replace(START, line=len(found))
-                )
-                found[finding] = Diagnostic(NOT_ANALYSED, message, location)
-        return found
 
     def _rules_for(self, path: Path) -> FileRules:
         return FileRules(path, self.settings(path), self._options.selection)

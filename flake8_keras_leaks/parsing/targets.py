@@ -11,9 +11,8 @@ from flake8_keras_leaks.parsing.keras_choice import KerasChoice
 from flake8_keras_leaks.parsing.modules import Modules
 from flake8_keras_leaks.parsing.outline import Outline
 from flake8_keras_leaks.parsing.surroundings import Surroundings
-from flake8_keras_leaks.project import dependencies
 from flake8_keras_leaks.project.costs import runs_of_releases
-from flake8_keras_leaks.project.dependencies import Declaration
+from flake8_keras_leaks.project.declarations import Declaration, in_program
 from flake8_keras_leaks.project.settings import Backend, Settings, Version
 from flake8_keras_leaks.project.target import Keras, Origin, Target
 from flake8_keras_leaks.project.versions import Versions, allows_keras_3, in_force, needs_keras_3
@@ -41,7 +40,7 @@ class TargetFinder:
     ) -> Target:
         """Without what is installed, it is what a machine with no TensorFlow takes it to be."""
         path = Path(outline.path)
-        own = dependencies.in_program(path, as_written)
+        own = in_program(path, as_written)
         declarations = in_force([own, *self._versions.declared(path.parent)])
         in_settings = Origin(settings.folder / "pyproject.toml")
         if self._version:

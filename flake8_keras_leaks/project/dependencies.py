@@ -9,129 +9,35 @@ from __future__ import annotations
 import ast
 import configparser
 import json
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from fnmatch import fnmatch
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
-from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.project.settings import parse_toml
-
-if TYPE_CHECKING:
-    from packaging.requirements import Requirement
 
 VARIABLE = re.compile(r"""\b(KERAS_BACKEND|TF_USE_LEGACY_KERAS)\b["']?\s*[=: ]\s*["']?(\w+)""")
 # A wheel's or a conda package's file, as lock files and exports give it.
 PACKAGE_FILE = re.compile(r"/([A-Za-z][\w-]*?)-(\d+\.\d[\w.]*)-[^/\s]*\.(?:whl|conda|tar\.bz2)\b")
 SCRIPT_HEADER = re.compile(r"(?m)^# /// script$\s((?:^#(?:| .*)$\s)+?)^# ///$")  # PEP 723.
-FOR_CONTAINERS = re.compile(r"docker|container", re.IGNORECASE)
 OPTIONAL = "extra == 'optional'"  # The marker that stands for any extra, group or feature.
 UNREADABLE = (OSError, ValueError, SyntaxError, RecursionError, configparser.Error)
 INSTALL = re.compile(r"\b(pip[\d.]*|conda|mamba)\b['\", ]+(?:-\S+ )*install\b([^\n;&|#]*)")
 NOTEBOOK_COMMAND = re.compile(r"\s*([!%]|get_ipython\(\)|pip[\d.]* |conda )")
 
 
-class Declaration(NamedTuple):
-    """What one file asks for. Each build of TensorFlow has the name "tensorflow" here."""
-
-    path: Path
-    requirements: list[Requirement]
-    variables: dict[str, str]
-    is_complete: bool = True  # A notebook's commands only add to what is there.
-
-
-def in_folder(folder: Path) -> list[Declaration]:
-    """The folder's declarations, with the most trusted first."""
-    names = sorted(_listed(folder), key=lambda name: (len(name), name))
-    if "requirements" in names:
-        names += [f"requirements/{name}" for name in sorted(_listed(folder / "requirements"))]
-    found: dict[Path, Declaration] = {}
-    for patterns, reader in READERS:
-        files = [folder / n for p in patterns.split() for n in names if fnmatch(n.lower(), p)]
-        for file in files:
-            with suppress(*UNREADABLE):
-                if file not in found and file.is_file():
-                    lines = list(reader(text_of(file)))
-                    found[file] = _declaration(file, lines)
-                    files += [Path(os.path.realpath(file.parent / n)) for n in _included(lines)]
-    # Such a file is most often something else, and must not end the search for a project's folder.
-    return [
-        each
-        for each in found.values()
-        if each.requirements
-        or each.variables
-        or each.path.suffix not in (".yml", ".yaml", ".txt")
-        or "requirements" in each.path.name
-    ]
-
-
-def for_containers(folder: Path) -> list[Declaration]:
-    """Return the declarations of the subfolders that describe an image for a folder's code."""
-    found = []
-    for inner in _subfolders(folder):
-        if FOR_CONTAINERS.search(inner.name):
-            found += [each for part in (inner, *_subfolders(inner)) for each in in_folder(part)]
-        elif os.path.isfile(inner / "Dockerfile") and not _is_a_program_of_its_own(inner):
-            found += in_folder(inner)
-    return found
-
-
-def _subfolders(folder: Path) -> list[Path]:
-    _, names, _ = next(os.walk(folder), ("", [], []))
-    return [folder / name for name in sorted(names)]
-
-
-def _is_a_program_of_its_own(folder: Path) -> bool:
-    names = (name for each in (folder, *_subfolders(folder)) for name in _listed(each))
-    return any(name.endswith((".py", ".ipynb")) for name in names)
-
-
-def in_program(path: Path, text: str) -> Declaration:
-    """Return what a script's header asks for, and what a notebook or its export installs."""
+def notebook_commands(text: str) -> Iterator[str]:
     lines = _joined(text).split("\n") if "install" in text else []
-    wanted = list(_installed_by("\n".join(filter(NOTEBOOK_COMMAND.match, lines))))
+    yield from _installed_by("\n".join(filter(NOTEBOOK_COMMAND.match, lines)))
     if re.search(r"(?m)^%tensorflow_version +1", text):  # Colab's way to TensorFlow 1.
-        wanted.append("tensorflow<2")
+        yield "tensorflow<2"
+
+
+def script_header(text: str) -> Iterator[str]:
     if header := SCRIPT_HEADER.search(text):
         with suppress(*UNREADABLE):
-            wanted += strings(parse_toml(re.sub(r"(?m)^# ?", "", header[1])).get("dependencies"))
-    return _declaration(path, wanted)._replace(is_complete=bool(header))
-
-
-@cache
-def _names_that_matter() -> dict[str, str]:
-    """Return each distribution that says something about the target, with its name here."""
-    others = ("keras", "jax", "torch", *knowledge.distributions("same-version"))
-    return {
-        **{name: name for name in (*others, *knowledge.distributions("dependents"))},
-        **dict.fromkeys(knowledge.distributions("builds"), "tensorflow"),
-        "pytorch": "torch",
-    }
-
-
-def _declaration(path: Path, lines: Iterable[str]) -> Declaration:
-    found = Declaration(path, [], {})
-    for line in lines:
-        if variable := VARIABLE.fullmatch(line):
-            found.variables[variable[1]] = variable[2]
-        if file := PACKAGE_FILE.search(line):
-            line = f"{file[1]}=={file[2]}"
-        spelled = re.split(r"[^\w.-]", line, maxsplit=1)[0]
-        if name := _names_that_matter().get(re.sub(r"[-_.]+", "-", spelled).lower()):
-            # It is slow to import, and half of all projects declare no version.
-            from packaging.requirements import InvalidRequirement, Requirement
-
-            with suppress(InvalidRequirement):
-                found.requirements.append(Requirement(name + line.removeprefix(spelled)))
-    return found
-
-
-def is_optional(requirement: Requirement) -> bool:
-    return "extra" in str(requirement.marker)
+            yield from strings(parse_toml(re.sub(r"(?m)^# ?", "", header[1])).get("dependencies"))
 
 
 def _optional(lines: Iterable[str]) -> Iterator[str]:
@@ -140,13 +46,6 @@ def _optional(lines: Iterable[str]) -> Iterator[str]:
 
 def _variables_in(text: str) -> Iterator[str]:
     return (f"{name}={value}" for name, value in VARIABLE.findall(text))
-
-
-def _listed(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
 
 
 def text_of(file: Path) -> str:
@@ -162,12 +61,6 @@ def ascii_text(data: bytes) -> str:
 
 def _joined(text: str) -> str:
     return re.sub(r"\\\r?\n", " ", text)
-
-
-def _included(lines: Iterable[str]) -> Iterator[str]:
-    for line in lines:
-        if included := re.fullmatch(r"(?:-[rc]|--requirement|--constraint)[\s=]*(.+)", line):
-            yield included[1]
 
 
 def requirements_file(text: str) -> Iterator[str]:

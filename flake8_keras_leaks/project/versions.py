@@ -10,8 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.project import dependencies, environments
-from flake8_keras_leaks.project.dependencies import Declaration
+from flake8_keras_leaks.project import environments
+from flake8_keras_leaks.project.declarations import (
+    Declaration,
+    for_containers,
+    in_folder,
+    is_optional,
+)
 from flake8_keras_leaks.project.environments import release_of
 from flake8_keras_leaks.project.settings import Version, is_top
 from flake8_keras_leaks.project.target import FIRST_WITH_KERAS_3, NEWEST_MEASURED, Origin, Target
@@ -28,8 +33,8 @@ class Versions:
     """Reads each folder once."""
 
     def __init__(self) -> None:
-        self._in_folder = cache(dependencies.in_folder)
-        self._for_containers = cache(dependencies.for_containers)
+        self._in_folder = cache(in_folder)
+        self._for_containers = cache(for_containers)
         self._folders = cache(self._project_folders)
         self._installed = cache(environments.tensorflow_in)
         self._active = cache(environments.active)
@@ -84,11 +89,11 @@ class Versions:
 def in_force(declarations: Sequence[Declaration]) -> list[Declaration]:
     """Leave out an extra's requirement where the package, or TensorFlow, is needed anyway."""
     every = [requirement for each in declarations for requirement in each.requirements]
-    needed = {each.name for each in every if not dependencies.is_optional(each)}
+    needed = {each.name for each in every if not is_optional(each)}
 
     def counts(requirement: Requirement) -> bool:
         is_needed_anyway = not needed.isdisjoint((requirement.name, "tensorflow"))
-        return not (is_needed_anyway and dependencies.is_optional(requirement))
+        return not (is_needed_anyway and is_optional(requirement))
 
     return [e._replace(requirements=list(filter(counts, e.requirements))) for e in declarations]
 
