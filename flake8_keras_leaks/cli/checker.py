@@ -205,9 +205,6 @@ class Checker:
     def fix(self, finding: Finding, document: Document) -> Fix | None:
         return self.fixes([finding], document)[0]
 
-    def with_fix(self, finding: Finding, document: Document) -> Diagnostic:
-        return self._with(self.fix(finding, document), finding, document)
-
     def _with(self, fix: Fix | None, finding: Finding, document: Document) -> Diagnostic:
         if fix and fix.other_file:
             other = self.neighbour(fix.other_file)

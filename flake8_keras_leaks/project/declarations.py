@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from fnmatch import fnmatch
+from fnmatch import fnmatch, translate
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,6 +25,8 @@ from flake8_keras_leaks.project.dependencies import (
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
 
+PATTERNS = [pattern for patterns, _ in READERS for pattern in patterns.split()]
+ANY_READ = re.compile("|".join(map(translate, PATTERNS)), re.IGNORECASE)
 FOR_CONTAINERS = re.compile(r"docker|container", re.IGNORECASE)
 
 
@@ -39,8 +41,9 @@ class Declaration(NamedTuple):
 
 def in_folder(folder: Path) -> list[Declaration]:
     """The folder's declarations, with the most trusted first."""
-    names = sorted(_listed(folder), key=lambda name: (len(name), name))
-    if "requirements" in names:
+    listed = _listed(folder)  # It may hold a hundred thousand pictures.
+    names = sorted(filter(ANY_READ.match, listed), key=lambda name: (len(name), name))
+    if "requirements" in listed:
         names += [f"requirements/{name}" for name in sorted(_listed(folder / "requirements"))]
     found: dict[Path, Declaration] = {}
     for patterns, reader in READERS:

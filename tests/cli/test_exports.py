@@ -1,5 +1,7 @@
 """Scripts that nbconvert has made of notebooks, where a magic's code is in a string."""
 
+import os
+
 import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -39,7 +41,7 @@ def test_both_front_ends_find_a_leak_at_its_place_in_the_string(project):
     ours = project.check("--output-format=concise").stdout
     theirs = project.python("-m", "flake8", "--select=KLK", "-j1").stdout
     assert places(theirs) == places(ours)
-    assert theirs.replace("./", "") == ours
+    assert theirs.replace(f".{os.sep}", "") == ours
     assert "cell.py:8:13: KLK101 a model is built on every pass of the loop at line 7" in ours
 
 

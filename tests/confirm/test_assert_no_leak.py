@@ -9,6 +9,7 @@ from flake8_keras_leaks.confirm.watch.in_process import FROZEN_BY_PYTHON
 from flake8_keras_leaks.runtime import assert_no_leak
 
 
+@pytest.mark.linux
 def test_it_fails_with_the_figure_the_cause_and_the_holder():
     class Service:
         def __init__(self):
@@ -21,6 +22,7 @@ def test_it_fails_with_the_figure_the_cause_and_the_holder():
         assert_no_leak(Service().handle)
 
 
+@pytest.mark.linux
 def test_small_objects_are_seen_in_pythons_own_pools():
     kept = []
     with pytest.raises(AssertionError, match="`kept`"):

@@ -24,7 +24,8 @@ prose = st.builds(
 @example(text="Step 2: import (or make")
 @example(text="It is in C:\\")
 def test_no_comment_or_string_changes_a_finding(tmp_path_factory, text):
-    file = tmp_path_factory.mktemp("prose") / "a.py"
+    file = tmp_path_factory.getbasetemp() / "prose" / "a.py"
+    (file.parent / ".git").mkdir(parents=True, exist_ok=True)
     above = f'"""\n{text}\n"""\n# {text}\n'
     assert Linter().check(f"{above}import os\n", file) == []
     assert [each.code for each in Linter().check(above + LEAK, file)] == ["KLK101"]
