@@ -20,7 +20,7 @@ from flake8_keras_leaks.project.settings import parse_toml
 VARIABLE = re.compile(r"""\b(KERAS_BACKEND|TF_USE_LEGACY_KERAS)\b["']?\s*[=: ]\s*["']?(\w+)""")
 # A wheel's or a conda package's file, as lock files and exports give it.
 PACKAGE_FILE = re.compile(r"/([A-Za-z][\w-]*?)-(\d+\.\d[\w.]*)-[^/\s]*\.(?:whl|conda|tar\.bz2)\b")
-SCRIPT_HEADER = re.compile(r"(?m)^# /// script$\s((?:^#(?:| .*)$\s)+?)^# ///$")  # PEP 723.
+SCRIPT_HEADER = re.compile(r"(?m)^# /// script *\n((?:#.*\n)+?)# /// *$")  # PEP 723.
 OPTIONAL = "extra == 'optional'"  # The marker that stands for any extra, group or feature.
 UNREADABLE = (OSError, ValueError, SyntaxError, RecursionError, configparser.Error)
 INSTALL = re.compile(r"\b(pip[\d.]*|conda|mamba)\b['\", ]+(?:-\S+ )*install\b([^\n;&|#]*)")

@@ -12,7 +12,7 @@ LOCK = '[[package]]\nname = "tensorflow"\nversion = "2.17.1"\n'
 POETRY = "[tool.poetry.dependencies]\ntensorflow = "
 PIPFILE_LOCK = json.dumps({"default": {"tensorflow": {"version": "==2.12.0"}}})
 CONDA_FILE = "https://example.org/linux-64/tensorflow-2.18.0-cpu_py312h69ecde4_1.conda"
-SCRIPT = '# /// script\n# dependencies = [\n#   "{}",\n# ]\n# ///\n'
+SCRIPT = '# /// script \n# dependencies = [\n#   "{}",\n# ]\n# ///\n'
 EXTRA = "[project.optional-dependencies]\nlegacy = ['tensorflow==2.13.1']"
 ON_JAX = 'import os\nos.environ["KERAS_BACKEND"] = "jax"\n'
 
