@@ -133,8 +133,8 @@ class Plugin:
         # flake8 applies the comments itself, but what they silence must use up no entry.
         code = _code(source, path)
         reported = without_noqa(findings, code)
-        new = type(self).baselines(file).compare(reported, code).new
-        return [each for each in findings if each in new or each not in reported]
+        accepted = set(reported).difference(type(self).baselines(file).compare(reported, code).new)
+        return [each for each in findings if each not in accepted]
 
 
 def _files(options: Namespace) -> Iterator[str]:

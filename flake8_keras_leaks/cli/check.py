@@ -58,7 +58,7 @@ FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.option(
     "--backend",
     "--keras-leaks-backend",
-    type=click.Choice([each.value for each in Backend]),
+    type=options.BACKENDS,
     callback=options.backend,
     help="The back end that Keras runs on.",
 )

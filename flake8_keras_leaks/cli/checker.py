@@ -5,7 +5,7 @@ from __future__ import annotations
 import tokenize
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,7 +65,7 @@ class Checker:
         self._baselines = cache(Baseline)
         self.rules = cache(self._rules_for)
         self.neighbour = cache(self._read_neighbour)
-        self._analysis = lru_cache(maxsize=1)(lambda document: self._analyse(document, True))
+        self._latest: tuple[Document, Analysis] | None = None
         self._linters: dict[tuple[str, ...], Linter] = {}
 
     def with_texts(self, unsaved: Mapping[Path, str]) -> Checker:
@@ -92,7 +92,7 @@ class Checker:
 
     def check_bytes(self, data: bytes, path: Path) -> FileResult:
         document, baseline = document_of(data, path), self.baseline(path)
-        analysis = self._analysis(document)
+        analysis = self._analysis(document, compare_machines=True)
         result = FileResult(path, uses_keras=analysis.uses_keras, target=analysis.target)
         result.outdated = self._outdated_copies(document)
         is_broken = bool(document.broken) and self.reaches_keras(document)
@@ -105,8 +105,9 @@ class Checker:
         reported = [*broken, *self._selected(self._own_findings(document), document)]
         if baseline:
             result.baseline = baseline.file
-            result.stale = self._count_stale(reported, baseline, document) * result.is_complete
-            reported = baseline.compare(reported, document.code).new
+            reported, unmatched = baseline.compare(reported, document.code)
+            if unmatched and result.is_complete:
+                result.stale = self._count_stale(unmatched, baseline, document)
         if document.undecoded and path.suffix == ".ipynb" and not is_broken:
             result.warning = f"was passed over: {document.broken[0][1].msg}"
         fixes, entries = self.fixes(reported, document), entries_of(reported, document.code)
@@ -120,11 +121,12 @@ class Checker:
         )
         return result
 
-    def _count_stale(self, found: list[Finding], baseline: Baseline, document: Document) -> int:
+    def _count_stale(self, unmatched: list[str], baseline: Baseline, document: Document) -> int:
         """An entry is stale only if this run looked for it, and no other machine would find it."""
         others = (self._selected(e, document) for e in self._analysis(document).elsewhere.values())
-        unmatched = (baseline.compare(each, document.code).unmatched for each in (found, *others))
-        return min(sum(map(self.rules(document.path).is_selected, each)) for each in unmatched)
+        theirs = (baseline.compare(each, document.code).unmatched for each in others)
+        is_selected = self.rules(document.path).is_selected
+        return min(sum(map(is_selected, each)) for each in (unmatched, *theirs))
 
     def baseline(self, path: Path) -> Baseline | None:
         """Return the one that applies to a file. Raises SettingsError."""
@@ -164,6 +166,13 @@ class Checker:
         if not rules.is_selected(UNUSED_NOQA) or document.broken or document.is_an_export:
             return analysis.findings
         return analysis.findings + unused_noqa(analysis, document.code, rules.opt_in)
+
+    def _analysis(self, document: Document, compare_machines: bool = False) -> Analysis:
+        """Return the document's one analysis. Each other machine costs a pass of the rules."""
+        if self._latest is None or self._latest[0] is not document:
+            compare_machines |= self.rules(document.path).is_selected(UNUSED_NOQA)
+            self._latest = document, self._analyse(document, compare_machines)
+        return self._latest[1]
 
     def _analyse(self, document: Document, compare_machines: bool = False) -> Analysis:
         path, source, written = document.path, document.code.source, document.as_written

@@ -16,10 +16,10 @@ from flake8_keras_leaks.cli.display import counted, printable, shown_path
 from flake8_keras_leaks.cli.errors import Failure
 from flake8_keras_leaks.cli.files import document_of
 from flake8_keras_leaks.cli.git import repository_root
-from flake8_keras_leaks.cli.patches import diff, new_file, show_patch
+from flake8_keras_leaks.cli.patches import show_patch
 from flake8_keras_leaks.cli.run import CheckRun
 from flake8_keras_leaks.cli.setup import pre_commit, survey
-from flake8_keras_leaks.cli.setup.origin import Origin, installed_from, repo_entry
+from flake8_keras_leaks.cli.setup.origin import Repository, installed_from, repo_entry
 from flake8_keras_leaks.cli.setup.pyproject import with_settings
 from flake8_keras_leaks.cli.writing import write_safely
 from flake8_keras_leaks.project.settings import (
@@ -45,7 +45,7 @@ BOM = "\ufeff"
 )
 @click.option(
     "--backend",
-    type=click.Choice([each.value for each in Backend]),
+    type=options.BACKENDS,
     callback=options.backend,
     help="Record this back end.  [default: the one that Keras would take]",
 )
@@ -75,7 +75,7 @@ def init(
         values = _target_values(root, load_settings(root), tensorflow, backend)
         edits = [
             _Edit(root / "pyproject.toml", lambda text: with_settings(text, values)),
-            _hook(repository_root(root) or root, Origin(repo, rev) if repo and rev else None),
+            _hook(repository_root(root) or root, Repository(repo, rev) if repo and rev else None),
         ]
         for edit in edits:  # Both have been worked out, so a refusal leaves neither half done.
             edit.write()
@@ -105,8 +105,7 @@ class _Edit:
     def write(self) -> None:
         if self.is_a_change:
             write_safely(self._path, self._new)
-            old, new, path = self._old, self._new, self._path
-            show_patch(new_file(new, path) if old is None else diff(old, new, path))
+            show_patch(self._old, self._new, self._path)
 
 
 def _project_root() -> Path:
@@ -148,7 +147,7 @@ def _targets(root: Path, settings: Settings, given: Options) -> dict[Path, Targe
     return {path: target for path, target in targets.items() if target}
 
 
-def _hook(folder: Path, given: Origin | None) -> _Edit:
+def _hook(folder: Path, given: Repository | None) -> _Edit:
     def change(text: str) -> str:
         if pre_commit.has_hook(text):
             return text

@@ -30,20 +30,23 @@ def differences(
 ) -> list[Difference]:
     """`reported` leaves out what is not selected, is silenced, or is in the baseline."""
     found: dict[tuple[Span, str, Kind], list[Version]] = {}
-    is_installed = bool(analysis.target and analysis.target.origin.is_installed)
+
+    def only_in(having: list[Finding], lacking: list[Finding]) -> list[Finding]:
+        spans = {each.span for each in lacking}
+        if all(each.span in spans for each in having):
+            return []  # That is the usual case, and it spares a look at the baseline.
+        return [each for each in reported(having) if each.span not in spans]
+
+    ours = analysis.findings
     for target, theirs in analysis.elsewhere.items():
-        if is_installed:
-            sides = {Kind.ONLY_HERE: (analysis.findings, theirs)}
-            sides[Kind.NOT_HERE] = theirs, analysis.findings
+        if analysis.target and analysis.target.origin.is_installed:
+            sides = {Kind.ONLY_HERE: only_in(ours, theirs), Kind.NOT_HERE: only_in(theirs, ours)}
         else:
-            sides = {Kind.HIDDEN: (theirs, analysis.findings)}
-        for kind, (having, lacking) in sides.items():
-            spans = {each.span for each in lacking}
-            if any(each.span not in spans for each in having):
-                for each in reported(having):
-                    if each.span not in spans:
-                        versions = found.setdefault((each.span, each.code, kind), [])
-                        versions += [target.version] if target.version else []
+            sides = {Kind.HIDDEN: only_in(theirs, ours)}
+        for kind, findings in sides.items():
+            for each in findings:
+                versions = found.setdefault((each.span, each.code, kind), [])
+                versions += [target.version] if target.version else []
     return [
         Difference(kind, code, document.locate(span), tuple(versions))
         for (span, code, kind), versions in sorted(found.items(), key=lambda item: item[0][:2])

@@ -8,6 +8,8 @@ import click
 
 from flake8_keras_leaks.project.settings import Backend, Version, parse_source_roots, parse_version
 
+BACKENDS = click.Choice([each.value for each in Backend])
+
 
 def codes(
     context: click.Context, parameter: click.Parameter, values: tuple[str, ...]

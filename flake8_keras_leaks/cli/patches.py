@@ -7,7 +7,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -19,8 +19,9 @@ COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 NO_NEWLINE = b"\n\\ No newline at end of file\n"
 
 
-def show_patch(lines: Iterable[bytes]) -> None:
-    for line in lines:
+def show_patch(old: bytes | None, new: bytes, path: Path) -> None:
+    """`old` is None for a file that is new."""
+    for line in _new_file(new, path) if old is None else _diff(old, new, path):
         if sys.stdout.isatty():
             text = printable(line.decode(errors="replace").rstrip("\r\n"))
             click.secho(text, fg=COLOURS.get(text[:1]))
@@ -28,7 +29,7 @@ def show_patch(lines: Iterable[bytes]) -> None:
             click.echo(line, nl=False)
 
 
-def diff(old: bytes, new: bytes, path: Path) -> Iterator[bytes]:
+def _diff(old: bytes, new: bytes, path: Path) -> Iterator[bytes]:
     """A patch for a script, in its own encoding. A notebook is compared cell by cell."""
     before, after = decode(old, path), decode(new, path)
     if isinstance(before, Script):
@@ -48,7 +49,7 @@ def diff(old: bytes, new: bytes, path: Path) -> Iterator[bytes]:
             yield line if line.endswith(b"\n") else line + NO_NEWLINE
 
 
-def new_file(data: bytes, path: Path) -> Iterator[bytes]:
+def _new_file(data: bytes, path: Path) -> Iterator[bytes]:
     lines, header = io.BytesIO(data).readlines(), _header(shown_path(path))
     return difflib.diff_bytes(difflib.unified_diff, [], lines, b"/dev/null", header)
 

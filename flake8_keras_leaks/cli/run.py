@@ -16,7 +16,7 @@ from flake8_keras_leaks.cli.discovery import Finder
 from flake8_keras_leaks.cli.display import counted, printable, shown_path
 from flake8_keras_leaks.cli.files import document_of
 from flake8_keras_leaks.cli.fixing import Fixer
-from flake8_keras_leaks.cli.patches import diff, new_file, show_patch
+from flake8_keras_leaks.cli.patches import show_patch
 from flake8_keras_leaks.cli.targets import described, warnings
 from flake8_keras_leaks.cli.workers import check_files
 from flake8_keras_leaks.cli.writing import write_new, write_safely
@@ -109,7 +109,7 @@ class CheckRun:
                 self._notes.append(
                     f"The patch adds {shown_path(path)}, which has release(); commit it."
                 )
-            show_patch(new_file(new, path) if old is None else diff(old, new, path))
+            show_patch(old, new, path)
         return self._finish(self._summary())
 
     def write_baseline(self, file: Path) -> int:

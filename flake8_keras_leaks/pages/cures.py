@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from flake8_keras_leaks.pages.figures import markdown_rows
-from flake8_keras_leaks.project.costs import COSTS, Cost, Cure, Pattern
+from flake8_keras_leaks.project.costs import COSTS, IN_A_GRAPH, Cost, Cure, Pattern
 from flake8_keras_leaks.project.settings import Backend
 
 CALLS = {Cure.CLEAR_CACHES: "jax.clear_caches"}
 NEW_MODEL = (Pattern.TRAINED, Pattern.SWISH, Pattern.XLA, Pattern.NEW_WIDTH)
-IN_A_GRAPH = (Pattern.GRAPH, Pattern.GRAPH_TRAINED)
 # The patterns that each rule's page shows.
 BY_CODE = {
     "KLK101": (Pattern.BUILT, *IN_A_GRAPH, *NEW_MODEL),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from operator import itemgetter
 
 from flake8_keras_leaks import knowledge
@@ -48,7 +47,7 @@ class KerasChoice:
 
     def spells(self, name: re.Pattern[str]) -> bool:
         """Whether the file, or one that it imports, uses a matching name from a library."""
-        return any(_spells(each, name) for each in self._files)
+        return any(self._spells(each, name) for each in self._files)
 
     def keras(self, is_legacy_declared: bool) -> Keras:
         """Return the Keras that the file names, or else those that its imports name."""
@@ -66,18 +65,19 @@ class KerasChoice:
         found = Keras(0)
         for each in self._files:
             for name, keras in names.items():
-                found |= keras if _spells(each, name) else found
+                if self._spells(each, name):
+                    found |= keras
             if found and each is self._outline:
                 break
         return found or names[KERAS_OF_TENSORFLOW]
 
-    def backends(self) -> dict[Backend, str]:
-        """Return the back ends that the code sets in time, each with a file that sets it."""
-        found: dict[Backend, str] = {}
+    def backends(self) -> dict[str, str]:
+        """Return by name the back ends that the code sets in time, each with its file."""
+        found: dict[str, str] = {}
         for program in self._programs_that_may_set("KERAS_BACKEND", "set_backend"):
             files = self._modules.with_imports(program)
             texts = [(e.path, text) for e in files if "set_backend" in (text := self._text(e))]
-            reloaded = {Backend(n): path for path, t in texts for n in RELOADS_BACKEND.findall(t)}
+            reloaded = {n: path for path, t in texts for n in RELOADS_BACKEND.findall(t)}
             found |= reloaded or self._set_before_keras_is_imported(program)
             if found and program is self._outline:
                 break
@@ -90,9 +90,9 @@ class KerasChoice:
         if any(word in text for text in filter(None, nearby) for word in words):
             yield from self._surroundings.importers(self._outline.path)
 
-    def _set_before_keras_is_imported(self, program: Outline) -> dict[Backend, str]:
+    def _set_before_keras_is_imported(self, program: Outline) -> dict[str, str]:
         """Keras reads KERAS_BACKEND once, so follow the imports in the order in which they run."""
-        found: dict[Backend, str] = {}
+        found: dict[str, str] = {}
         sources, seen = self._modules.sources, {program.path}
         running = [(program.path, self._steps(program))]
         while running:
@@ -101,7 +101,7 @@ class KerasChoice:
             if step is None:
                 running.pop()
             elif isinstance(step, Backend):
-                found.setdefault(step, path)
+                found.setdefault(step.value, path)
             elif paths := sources.imported(step.module, step.member, path):
                 outlines = filter(None, (self._modules.outline(p) for p in paths if p not in seen))
                 running += [(each.path, self._steps(each)) for each in outlines]
@@ -119,6 +119,9 @@ class KerasChoice:
         ]
         return (step for _, step in sorted(steps, key=itemgetter(0)))
 
+    def _spells(self, outline: Outline, name: re.Pattern[str]) -> bool:
+        return any(map(name.match, self._modules.library_names(outline)))
+
     def _text(self, outline: Outline) -> str:
         return self._as_written if outline.path == self._outline.path else outline.text
 
@@ -127,17 +130,3 @@ def _imports_keras(imported: Import) -> bool:
     """TensorFlow imports Keras as it starts, as do packages such as keras_tuner and scikeras."""
     package = imported.module.partition(".")[0]
     return package == "tensorflow" or ("keras" in package and knowledge.makes_models(package))
-
-
-def _spells(outline: Outline, name: re.Pattern[str]) -> bool:
-    return any(map(name.match, _library_names(outline)))
-
-
-@lru_cache(maxsize=1024)
-def _library_names(outline: Outline) -> set[str]:
-    """Return what a file imports, and what it takes from TensorFlow or Transformers by a dot."""
-    names = {f"{module}.{member}" for _, module, member in outline.imports}
-    if {"tensorflow", "transformers"} & outline.packages:
-        dotted = (name for block in outline.blocks() for name in (*block.calls, *block.values))
-        names.update(e for e in dotted if e.startswith(("tf.", "tensorflow.", "transformers.")))
-    return names

@@ -28,6 +28,7 @@ class Modules:
         self.sources = sources
         self.past_limit: dict[str, str] = {}  # For each file that is too large, the limit.
         self.outline = cache(self._outline)
+        self.library_names = cache(_library_names)
         self._mentions = cache(_mentions)
         self._names_in_sight = cache(self._find_names_in_sight)
 
@@ -100,6 +101,18 @@ def _names_offered(statement: Block) -> set[str]:
     return bases if classes else statement.words
 
 
+def _library_names(outline: Outline) -> set[str]:
+    """Return what a file imports, and what it takes from TensorFlow or Transformers by a dot."""
+    names = {f"{module}.{member}" for _, module, member in outline.imports}
+    if {"tensorflow", "transformers"} & outline.packages:
+        dotted = _spellings(outline)
+        names.update(e for e in dotted if e.startswith(("tf.", "tensorflow.", "transformers.")))
+    return names
+
+
 def _mentions(outline: Outline) -> Meaning:
-    spellings = {name for block in outline.blocks() for name in (*block.calls, *block.values)}
-    return knowledge.mentioned(spellings)
+    return knowledge.mentioned(_spellings(outline))
+
+
+def _spellings(outline: Outline) -> set[str]:
+    return {name for block in outline.blocks() for name in (*block.calls, *block.values)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from flake8_keras_leaks import knowledge
@@ -63,7 +63,7 @@ class TargetFinder:
             )
         else:
             has_a_choice = tensorflow.has_keras_3 or _installs_keras_3(declarations, outline)
-            chosen = _set_by_the_code(code) or _set_by_a_declaration(declarations)
+            chosen = _costliest(code.backends()) or _costliest(_declared_backends(declarations))
             if not (chosen or self._version or settings.tensorflow):
                 is_there = code.spells(keras_choice.KERAS_OF_TENSORFLOW)
                 chosen = None if is_there else _depended_on(declarations)
@@ -99,17 +99,17 @@ def _installs_keras_3(declarations: Sequence[Declaration], outline: Outline) -> 
     )
 
 
-def _set_by_the_code(code: KerasChoice) -> Chosen | None:
-    """Of several, the one that keeps the most counts, as the code runs on that one too."""
-    files = code.backends()
-    return next(((each, Origin(Path(files[each]))) for each in Backend if each in files), None)
+def _costliest(files: Mapping[str, str | Path]) -> Chosen | None:
+    """Choose among back ends, given by name with the file that sets each.
+
+    Of several, the one that keeps the most counts, as the code runs on that one too.
+    """
+    chosen = next((each for each in Backend if each.value in files), None)
+    return (chosen, Origin(Path(files[chosen.value]))) if chosen else None
 
 
-def _set_by_a_declaration(declarations: Sequence[Declaration]) -> Chosen | None:
-    files = {each.variables.get("KERAS_BACKEND"): each.path for each in reversed(declarations)}
-    return next(
-        ((each, Origin(files[each.value])) for each in Backend if each.value in files), None
-    )
+def _declared_backends(declarations: Sequence[Declaration]) -> dict[str, Path]:
+    return {each.variables.get("KERAS_BACKEND", ""): each.path for each in reversed(declarations)}
 
 
 def _depended_on(declarations: Sequence[Declaration]) -> Chosen | None:

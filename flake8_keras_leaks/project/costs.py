@@ -61,6 +61,7 @@ class Cost(NamedTuple):
 
 
 OLDEST_WITH_RELEASE: Version = (2, 10)  # It is not proved before, so it is not advised there.
+IN_A_GRAPH = (Pattern.GRAPH, Pattern.GRAPH_TRAINED)
 EITHER = (Cure.CLEAR_SESSION, Cure.RELEASE)
 ONLY_RELEASE = (Cure.RELEASE,)
 ON_JAX = (Cure.CLEAR_CACHES, Cure.RELEASE)

@@ -47,7 +47,7 @@ from collections.abc import Iterator
 
 from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.interpreter.timeline import Role, Timeline
-from flake8_keras_leaks.project.costs import Cure, Pattern
+from flake8_keras_leaks.project.costs import IN_A_GRAPH, Cure, Pattern
 from flake8_keras_leaks.rules import cures, model_costs
 from flake8_keras_leaks.rules.common import Context, Report
 from flake8_keras_leaks.rules.discarded import MAKING_A_MODEL, discarded_models
@@ -60,7 +60,7 @@ CONDITIONS = {
     Pattern.XLA: "with jit_compile",
     Pattern.SWISH: "with swish",
     Pattern.NEW_WIDTH: "on JAX",
-    **dict.fromkeys(cures.IN_A_GRAPH, "in graph mode"),
+    **dict.fromkeys(IN_A_GRAPH, "in graph mode"),
 }
 
 

@@ -14,12 +14,11 @@ from flake8_keras_leaks.inspection.release_import import release_import
 from flake8_keras_leaks.interpreter.timeline import Effect, Place, Role
 from flake8_keras_leaks.interpreter.values import Kind, reachable
 from flake8_keras_leaks.parsing.outline import BlockKind
-from flake8_keras_leaks.project.costs import Cure, Pattern, possible_cures, sure_cures
+from flake8_keras_leaks.project.costs import IN_A_GRAPH, Cure, Pattern, possible_cures, sure_cures
 from flake8_keras_leaks.project.settings import Backend
 from flake8_keras_leaks.rules.common import Context, sentences
 
 ISOLATED = "flake8_keras_leaks.runtime.isolated"
-IN_A_GRAPH = (Pattern.GRAPH, Pattern.GRAPH_TRAINED)
 UNITS = {Role.LOOP: "pass", Role.TRIAL: "trial", Role.SCRIPT: "rerun"}
 IN_A_NEW_THREAD = "W&B sweep run"  # The title of the places whose every pass has its own thread.
 SEVERAL_JOBS = re.compile(r"\bn_jobs\s*=\s*(?!1\b)\S")

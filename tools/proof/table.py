@@ -54,7 +54,11 @@ ELSEWHERE: Evidence = {
 
 
 def table_scripts() -> list[str]:
-    """Return the scripts that are run with tf_keras: each row's, with each call that it lists."""
+    """Return the scripts that are run with tf_keras.
+
+    The reset of a graph in eager mode is left out. It frees a trained model with tf_keras on 2.22,
+    which the table of costs does not say.
+    """
     names = (name for scripts in ON_TENSORFLOW.values() for name in scripts.values())
     return [name for name in names if name != ON_TENSORFLOW[Pattern.TRAINED][RESET]]
 

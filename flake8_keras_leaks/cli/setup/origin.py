@@ -25,27 +25,29 @@ LOCAL_HOOK = {
 }
 
 
-class Origin(NamedTuple):
+class Repository(NamedTuple):
     url: str
     revision: str
 
 
-def repo_entry(origin: Origin | None) -> dict[str, Any]:
+def repo_entry(origin: Repository | None) -> dict[str, Any]:
     if origin is None:
         return {"repo": "local", "hooks": [LOCAL_HOOK]}
     return {"repo": origin.url, "rev": origin.revision, "hooks": [{"id": "keras-leaks"}]}
 
 
-def installed_from() -> Origin | None:
+def installed_from() -> Repository | None:
     """Return the repository and commit that the installer has recorded, as PEP 610 asks."""
     record = json.loads(distribution("flake8-keras-leaks").read_text("direct_url.json") or "{}")
     if commit := record.get("vcs_info", {}).get("commit_id"):
-        return Origin(record["url"], commit)
+        return Repository(record["url"], commit)
     if "dir_info" in record:
         clone = Path(url2pathname(urlsplit(record["url"]).path))
         with suppress(git.GitError):
             if git.is_repository(clone):
-                return Origin(_remote_of(clone) or clone.as_uri(), _ask(clone, "rev-parse", "HEAD"))
+                return Repository(
+                    _remote_of(clone) or clone.as_uri(), _ask(clone, "rev-parse", "HEAD")
+                )
     return None
 
 
