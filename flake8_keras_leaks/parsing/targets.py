@@ -72,12 +72,13 @@ class TargetFinder:
             each.variables.get("TF_USE_LEGACY_KERAS") in keras_choice.YES for each in declarations
         )
         tensorflow = tensorflow._replace(keras=code.keras(is_legacy))
-        if chosen and chosen[0] is not Backend.TENSORFLOW and has_a_choice:
-            is_tied = code.spells(keras_choice.ALWAYS_ON_TENSORFLOW)
-            if tensorflow.keras is Keras.DEFAULT and not is_tied:
-                # A file may use tf.data or tf.function whichever back end Keras has.
-                return Target(tensorflow.version, *chosen)
-        return tensorflow
+        is_tied = code.spells(keras_choice.ALWAYS_ON_TENSORFLOW)
+        if is_tied or not has_a_choice or tensorflow.keras is not Keras.DEFAULT:
+            return tensorflow
+        if chosen and chosen[0] is not Backend.TENSORFLOW:
+            # A file may use tf.data or tf.function whichever back end Keras has.
+            return Target(tensorflow.version, *chosen)
+        return tensorflow._replace(is_backend_open=chosen is None)
 
     def on_other_machines(
         self, target: Target, outline: Outline, as_written: str, settings: Settings

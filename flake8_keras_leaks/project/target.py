@@ -33,6 +33,7 @@ class Target(NamedTuple):
     origin: Origin = Origin()  # That of the version, or of a back end other than TensorFlow.
     keras: Keras = Keras.DEFAULT
     oldest: Version = (1, 0)  # For an unknown version, the first that the project allows.
+    is_backend_open: bool = False  # Whether the project leaves the back end to the machine.
 
     @property
     def has_keras_2(self) -> bool:

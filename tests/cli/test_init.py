@@ -178,3 +178,20 @@ def test_a_clone_gives_its_remote_once_the_commit_is_there(project, monkeypatch)
     assert origin.installed_from() == (project.root.as_uri(), commit)
     project.git("update-ref", "refs/remotes/origin/main", commit)
     assert origin.installed_from() == ("https://example.org/leaks", commit)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.py": f"import os\nos.environ['KERAS_BACKEND'] = 'tensorflow'\n{LEAK}"},
+        {"a.py": LEAK, "Dockerfile": "FROM python\nENV KERAS_BACKEND=tensorflow"},
+        {"a.py": f"import gpflow\n{LEAK}"},
+    ],
+    ids=["the code", "a Dockerfile", "a package"],
+)
+def test_the_machines_back_end_does_not_overrule_the_projects(project, monkeypatch, files):
+    project.write(files)
+    monkeypatch.setenv("KERAS_BACKEND", "torch")
+    init(project, *FROM)
+    assert 'backend = "tensorflow"' in project.read("pyproject.toml")
+    assert project.codes() == ["KLK101"]

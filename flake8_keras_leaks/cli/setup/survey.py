@@ -30,10 +30,10 @@ def version_of(targets: Mapping[Path, Target]) -> Answer:
 
 
 def backend_of(targets: Mapping[Path, Target]) -> Answer:
-    answer = _shared(targets, lambda each: each.backend.value)
-    if answer.value == Backend.TENSORFLOW.value and all(e.has_keras_3 for e in targets.values()):
-        return Answer(_of_this_machine() or answer.value)
-    return answer
+    here = _of_this_machine()
+    return _shared(
+        targets, lambda each: here if here and each.is_backend_open else each.backend.value
+    )
 
 
 def _shared(targets: Mapping[Path, Target], value_of: Callable[[Target], str | None]) -> Answer:
