@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import click
 
 from benchmarks.common import python_option
-from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.measure.child import meter
 from tools.proof.claims import CONSTANTS, HELD, KEPT, OPS, TRACES, Figure
 from tools.proof.lab import Lab
 from tools.proof.rules import Proof, proofs

@@ -23,7 +23,7 @@ import click
 import psutil
 
 from benchmarks.common import Times, python_option, report_overhead
-from flake8_keras_leaks.confirm.child.meter import PASSES, WARM_UP
+from flake8_keras_leaks.measure.child.meter import PASSES, WARM_UP
 
 PROJECT = Path(__file__).parents[1] / "examples" / "churn"
 END_OF_PASS = {"cross_validate.py": r"^fold \d+:", "search.py": r"Trial \d+ finished"}

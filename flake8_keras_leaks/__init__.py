@@ -3,6 +3,6 @@
 
 def load_ipython_extension(shell: object) -> None:
     """IPython calls this for `%load_ext flake8_keras_leaks`, which adds `%%keras_leaks`."""
-    from flake8_keras_leaks.cli.magic import register
+    from flake8_keras_leaks.magic import register
 
     register(shell)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from flake8_keras_leaks.project.target import Target
+    from flake8_keras_leaks.knowledge.targets import Target
 
 NOT_ANALYSED = "KLK001"
 UNUSED_NOQA = "KLK903"

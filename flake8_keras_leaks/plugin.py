@@ -15,17 +15,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from flake8.discover_files import expand_paths
 from flake8.exceptions import ExecutionError
 
-from flake8_keras_leaks.engine import Linter, plain_text
+from flake8_keras_leaks.analysis.engine import Linter
+from flake8_keras_leaks.documents.text import plain_text
 from flake8_keras_leaks.findings import UNUSED_NOQA, Finding, failure, is_run
-from flake8_keras_leaks.project.settings import (
-    SettingsError,
-    parse_backend,
-    parse_source_roots,
-    parse_version,
-)
+from flake8_keras_leaks.knowledge.targets import parse_backend, parse_version
+from flake8_keras_leaks.project.settings import SettingsError, parse_source_roots
 
 if TYPE_CHECKING:
-    from flake8_keras_leaks.inspection.code import Code
+    from flake8_keras_leaks.documents.code import Code
     from flake8_keras_leaks.workspace.baseline import Baseline
 
 
@@ -108,7 +105,7 @@ class Plugin:
     def _findings(self, source: str, path: Path) -> list[Finding]:
         linter, python = self.linter, None
         if "get_ipython" in source:
-            from flake8_keras_leaks.ipython.exports import expanded
+            from flake8_keras_leaks.documents.ipython.exports import expanded
 
             python = expanded(source)
         if python:
@@ -118,7 +115,7 @@ class Plugin:
         if not is_run(UNUSED_NOQA, linter.opt_in) or "noqa" not in source.lower():
             return self._not_accepted(linter.check(source, path), source, path)
 
-        from flake8_keras_leaks.fixes.noqa import unused_noqa
+        from flake8_keras_leaks.rules.unused_noqa import unused_noqa
 
         analysis = linter.analyse(source, path, compare_machines=True)
         unused = unused_noqa(analysis, _code(source, path), linter.opt_in)
@@ -128,7 +125,7 @@ class Plugin:
         if not findings or not (file := self.linter.settings(path).baseline):
             return findings
 
-        from flake8_keras_leaks.fixes.noqa import without_noqa
+        from flake8_keras_leaks.documents.noqa import without_noqa
 
         # flake8 applies the comments itself, but what they silence must use up no entry.
         code = _code(source, path)
@@ -149,7 +146,7 @@ def _files(options: Namespace) -> Iterator[str]:
 
 
 def _code(source: str, path: Path) -> Code:
-    from flake8_keras_leaks.inspection.code import Code
+    from flake8_keras_leaks.documents.code import Code
 
     return Code(plain_text(source), path)
 

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from flake8_keras_leaks.project.settings import Backend
+from flake8_keras_leaks.knowledge.targets import Backend
+from tests.support import project  # noqa: F401
 
 OTHER_BACKENDS = (Backend.JAX, Backend.TORCH)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from flake8_keras_leaks.engine import Linter
+from flake8_keras_leaks.analysis.engine import Linter
 
 
 def sources(folder: Path) -> Iterator[tuple[Path, str]]:

@@ -17,16 +17,16 @@ from typing import NamedTuple
 
 import click
 
-from flake8_keras_leaks.checking import on_a_deep_stack
-from flake8_keras_leaks.interpreter.entries import timelines
-from flake8_keras_leaks.interpreter.program import Program
-from flake8_keras_leaks.interpreter.timeline import Effect, Timeline
+from flake8_keras_leaks.analysis.interpreter.entries import timelines
+from flake8_keras_leaks.analysis.interpreter.program import Program
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Timeline
+from flake8_keras_leaks.analysis.modules import Modules, outline_of
+from flake8_keras_leaks.analysis.parsing.sites import PastLimit
+from flake8_keras_leaks.analysis.pipeline import on_a_deep_stack
 from flake8_keras_leaks.knowledge import Knowledge
-from flake8_keras_leaks.parsing.modules import Modules, outline_of
-from flake8_keras_leaks.parsing.sites import PastLimit
 from flake8_keras_leaks.project.settings import ProjectRoots
 from flake8_keras_leaks.project.sources import Sources
-from flake8_keras_leaks.rules.discarded import discarded_in_eager_mode
+from flake8_keras_leaks.rules.helpers.discarded import discarded_in_eager_mode
 
 NOT_THE_LIBRARY = {"test", "tests", "testing", "examples", "benchmarks", "conftest", "setup"}
 MAKES_A_MODEL = (Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)

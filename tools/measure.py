@@ -17,11 +17,10 @@ from typing import Any
 
 import click
 
-from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.knowledge.costs import OLDEST_WITH_RELEASE
+from flake8_keras_leaks.knowledge.targets import Backend, Keras, Target, parse_version
+from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.pages import figures
-from flake8_keras_leaks.project.costs import OLDEST_WITH_RELEASE
-from flake8_keras_leaks.project.settings import Backend, parse_version
-from flake8_keras_leaks.project.target import Keras, Target
 
 from .proof.backends import BACKEND_CLAIMS
 from .proof.claims import VERSIONS, Claim, Figure, On

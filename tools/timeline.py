@@ -13,12 +13,12 @@ from pathlib import Path
 
 import click
 
-from flake8_keras_leaks.checking import on_a_deep_stack
-from flake8_keras_leaks.interpreter.entries import timelines
-from flake8_keras_leaks.interpreter.program import Program
-from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Timeline
+from flake8_keras_leaks.analysis.interpreter.entries import timelines
+from flake8_keras_leaks.analysis.interpreter.program import Program
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Place, Timeline
+from flake8_keras_leaks.analysis.modules import Modules, outline_of
+from flake8_keras_leaks.analysis.pipeline import on_a_deep_stack
 from flake8_keras_leaks.knowledge import Knowledge
-from flake8_keras_leaks.parsing.modules import Modules, outline_of
 from flake8_keras_leaks.project.settings import ProjectRoots, load_settings
 from flake8_keras_leaks.project.sources import Sources
 

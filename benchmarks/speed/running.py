@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.integration.editor import Editor
+from tests.lsp.editor import Editor
 
 ROOT = Path(__file__).parents[2]
 SECONDS_IN_A_TURN = 0.5
@@ -95,8 +95,8 @@ def seconds_to_lint(python: Path, folder: Path, rounds: int) -> float:
     """As the front ends do it, but without start-up, which would hide how the rest grows."""
     script = (
         "import pathlib, time\n"
-        "from flake8_keras_leaks import checking, engine\n"
-        "from flake8_keras_leaks.interpreter import entries\n"
+        "from flake8_keras_leaks.analysis import engine, pipeline\n"
+        "from flake8_keras_leaks.analysis.interpreter import entries\n"
         "linter, start = engine.Linter(), time.process_time()\n"
         "for path in pathlib.Path().glob('train*.py'):\n"
         "    assert linter.check(path.read_text(), path)\n"
@@ -110,9 +110,10 @@ def seconds_to_check(python: Path, folder: Path, findings: int, rounds: int) -> 
     """The CPU time of `keras-leaks check`, which must report at least so many leaks."""
     script = (
         "import atexit, sys, time\n"
-        "from flake8_keras_leaks import checking, cli\n"
+        "from flake8_keras_leaks import cli\n"
+        "from flake8_keras_leaks.analysis import pipeline\n"
         "from flake8_keras_leaks.cli import check\n"
-        "from flake8_keras_leaks.interpreter import entries\n"
+        "from flake8_keras_leaks.analysis.interpreter import entries\n"
         "start = time.process_time()\n"
         "atexit.register(lambda: print(start, time.process_time(), file=sys.stderr))\n"
         "cli.main()"

@@ -10,6 +10,8 @@ from typing import Any
 import click
 
 from flake8_keras_leaks.cli.errors import Failure, failures_as_statuses
+from flake8_keras_leaks.project.settings import SettingsError
+from flake8_keras_leaks.workspace.errors import WorkspaceError
 
 COMMANDS = ("check", "confirm", "init", "rule", "server", "watch")
 
@@ -28,7 +30,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         with failures_as_statuses():  # Before click can see a broken pipe or Ctrl-C.
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            except (SettingsError, WorkspaceError) as error:
+                raise Failure(str(error)) from error
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         with failures_as_statuses():  # Click prints too: the help, the version and errors.

@@ -10,14 +10,13 @@ from pathlib import Path
 import click
 
 from flake8_keras_leaks.cli import options
-from flake8_keras_leaks.cli.baseline import check_replaceable
-from flake8_keras_leaks.cli.checker import Options
-from flake8_keras_leaks.cli.errors import Failure
+from flake8_keras_leaks.cli.check_run import CheckRun
 from flake8_keras_leaks.cli.formats import FOR_PEOPLE, FORMATS
-from flake8_keras_leaks.cli.run import CheckRun
-from flake8_keras_leaks.cli.selection import Selection
-from flake8_keras_leaks.project.settings import Backend, SettingsError, Version
+from flake8_keras_leaks.knowledge.targets import Backend, Version
 from flake8_keras_leaks.workspace.baseline import Baseline
+from flake8_keras_leaks.workspace.baseline_writing import check_replaceable
+from flake8_keras_leaks.workspace.checker import Options
+from flake8_keras_leaks.workspace.selection import Selection
 
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
@@ -142,23 +141,20 @@ def check(
         tuple(pattern.replace(os.sep, "/") for each in exclude for pattern in each.split(",")),
     )
     run = CheckRun(settings, jobs, unsafe_fixes, add_noqa)
-    try:
-        if baseline:
-            Baseline(baseline)  # A wrong name is an error even if there is no file to check.
-        if from_stdin:
-            run.check_stdin(Path(os.path.abspath(stdin_filename or "stdin")), force_exclude)
-        else:
-            run.check_paths(_expanded(paths or (".",)), force_exclude)
-        if write_baseline:
-            status = run.write_baseline(write_baseline)
-        elif diff:
-            status = run.show_diff()
-        else:
-            if fix or add_noqa:
-                run.fix()
-            status = run.show(output_format, statistics, quiet)
-    except SettingsError as error:
-        raise Failure(str(error)) from error
+    if baseline:
+        Baseline(baseline)  # A wrong name is an error even if there is no file to check.
+    if from_stdin:
+        run.check_stdin(Path(os.path.abspath(stdin_filename or "stdin")), force_exclude)
+    else:
+        run.check_paths(_expanded(paths or (".",)), force_exclude)
+    if write_baseline:
+        status = run.write_baseline(write_baseline)
+    elif diff:
+        status = run.show_diff()
+    else:
+        if fix or add_noqa:
+            run.fix()
+        status = run.show(output_format, statistics, quiet)
     sys.exit(status)
 
 

@@ -12,27 +12,29 @@ from pathlib import Path
 import click
 
 from flake8_keras_leaks.cli import measuring, options
-from flake8_keras_leaks.cli.checker import Checker, Options
-from flake8_keras_leaks.cli.display import counted, printable, printable_json, shown_path
-from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.cli.errors import Failure
-from flake8_keras_leaks.cli.fixing import Fixer
-from flake8_keras_leaks.cli.measuring import read_document, say, with_cells
-from flake8_keras_leaks.cli.selection import Selection
-from flake8_keras_leaks.confirm import experiment
-from flake8_keras_leaks.confirm.child import meter
-from flake8_keras_leaks.confirm.judging import judge
-from flake8_keras_leaks.confirm.piped import STDIN, ReplayedInput
-from flake8_keras_leaks.confirm.plan import Plan
-from flake8_keras_leaks.confirm.program import CannotRun, Invocation, survey
-from flake8_keras_leaks.confirm.recording import Recording
-from flake8_keras_leaks.confirm.report.json import as_json
-from flake8_keras_leaks.confirm.report.rows import Row
-from flake8_keras_leaks.confirm.report.table import print_table
-from flake8_keras_leaks.confirm.supervisor import Ending, Limits, Outcome
+from flake8_keras_leaks.cli.measuring import say
+from flake8_keras_leaks.documents.document import Document
 from flake8_keras_leaks.findings import Finding
-from flake8_keras_leaks.fixes.edits import Fix
-from flake8_keras_leaks.project.settings import Backend, SettingsError
+from flake8_keras_leaks.fixes.fix import Fix
+from flake8_keras_leaks.knowledge.targets import Backend
+from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.confirm import experiment
+from flake8_keras_leaks.measure.confirm.judging import judge
+from flake8_keras_leaks.measure.confirm.plan import Plan
+from flake8_keras_leaks.measure.confirm.recording import Recording
+from flake8_keras_leaks.measure.piped import STDIN, ReplayedInput
+from flake8_keras_leaks.measure.program import CannotRun, Invocation, survey
+from flake8_keras_leaks.measure.report.json import as_json
+from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.table import print_table
+from flake8_keras_leaks.measure.sources import line_label, read_document, with_cells
+from flake8_keras_leaks.measure.supervisor import Ending, Limits, Outcome
+from flake8_keras_leaks.project.settings import SettingsError
+from flake8_keras_leaks.workspace.checker import Checker, Options
+from flake8_keras_leaks.workspace.display import counted, printable, printable_json, shown_path
+from flake8_keras_leaks.workspace.fixing import Fixer
+from flake8_keras_leaks.workspace.selection import Selection
 
 
 @click.command(short_help="Run your program, and measure which findings really grow.")
@@ -190,6 +192,6 @@ def _fixed_documents(findings: Sequence[Finding], checker: Checker) -> dict[Path
 
 def _unmeasured_row(finding: Finding, document: Document) -> Row:
     place = document.locate(finding.span)
-    label = measuring.line_label(finding.path, place.cell.number, place.span.line)
+    label = line_label(finding.path, place.cell.number, place.span.line)
     verdict = experiment.unmeasured(finding)
     return Row(finding, shown_path(finding.path), place.span, label, verdict, place.cell.number)

@@ -10,7 +10,7 @@ from errno import EINVAL
 
 import click
 
-from flake8_keras_leaks.cli.display import printable
+from flake8_keras_leaks.workspace.display import printable
 
 FAILED = 2
 INTERRUPTED = 130  # As a shell reports Ctrl-C.

@@ -10,27 +10,20 @@ from pathlib import Path
 import click
 
 from flake8_keras_leaks.cli import options
-from flake8_keras_leaks.cli.checker import Checker, Options
-from flake8_keras_leaks.cli.discovery import Finder
-from flake8_keras_leaks.cli.display import counted, printable, shown_path
+from flake8_keras_leaks.cli.check_run import CheckRun
 from flake8_keras_leaks.cli.errors import Failure
-from flake8_keras_leaks.cli.files import document_of
-from flake8_keras_leaks.cli.git import repository_root
-from flake8_keras_leaks.cli.patches import show_patch
-from flake8_keras_leaks.cli.run import CheckRun
-from flake8_keras_leaks.cli.setup import pre_commit, survey
-from flake8_keras_leaks.cli.setup.origin import Repository, installed_from, repo_entry
-from flake8_keras_leaks.cli.setup.pyproject import with_settings
-from flake8_keras_leaks.cli.writing import write_safely
-from flake8_keras_leaks.project.settings import (
-    Backend,
-    ProjectRoots,
-    Settings,
-    SettingsError,
-    Version,
-    load_settings,
-)
-from flake8_keras_leaks.project.target import Target
+from flake8_keras_leaks.cli.formats.patches import show_patch
+from flake8_keras_leaks.documents.files import document_of
+from flake8_keras_leaks.knowledge.targets import Backend, Target, Version
+from flake8_keras_leaks.project.settings import ProjectRoots, Settings, load_settings
+from flake8_keras_leaks.workspace.checker import Checker, Options
+from flake8_keras_leaks.workspace.discovery import Finder
+from flake8_keras_leaks.workspace.display import counted, printable, shown_path
+from flake8_keras_leaks.workspace.git import repository_root
+from flake8_keras_leaks.workspace.setup import pre_commit, survey
+from flake8_keras_leaks.workspace.setup.origin import Repository, installed_from, repo_entry
+from flake8_keras_leaks.workspace.setup.pyproject import with_settings
+from flake8_keras_leaks.workspace.writing import write_safely
 
 BASELINE = "keras-leaks-baseline.json"
 BOM = "\ufeff"
@@ -70,18 +63,15 @@ def init(
     """
     if (repo is None) != (rev is None):
         raise click.UsageError("--repo and --rev go together")
-    try:
-        root = _project_root()
-        values = _target_values(root, load_settings(root), tensorflow, backend)
-        edits = [
-            _Edit(root / "pyproject.toml", lambda text: with_settings(text, values)),
-            _hook(repository_root(root) or root, Repository(repo, rev) if repo and rev else None),
-        ]
-        for edit in edits:  # Both have been worked out, so a refusal leaves neither half done.
-            edit.write()
-        status, has_new_baseline = _offer_baseline(root, baseline)
-    except SettingsError as error:
-        raise Failure(str(error)) from error
+    root = _project_root()
+    values = _target_values(root, load_settings(root), tensorflow, backend)
+    edits = [
+        _Edit(root / "pyproject.toml", lambda text: with_settings(text, values)),
+        _hook(repository_root(root) or root, Repository(repo, rev) if repo and rev else None),
+    ]
+    for edit in edits:  # Both have been worked out, so a refusal leaves neither half done.
+        edit.write()
+    status, has_new_baseline = _offer_baseline(root, baseline)
     if edits[1].is_a_change:
         _say("Run `pre-commit install` in each clone to turn the hook on.")
     is_changed = has_new_baseline or any(each.is_a_change for each in edits)

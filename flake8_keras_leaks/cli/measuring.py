@@ -12,19 +12,19 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
-from flake8_keras_leaks.cli.display import leading_path, printable, shown_path
 from flake8_keras_leaks.cli.errors import Failure
-from flake8_keras_leaks.cli.writing import refuse_other_kinds, write_safely
-from flake8_keras_leaks.confirm import supervisor
-from flake8_keras_leaks.confirm.child import meter
-from flake8_keras_leaks.confirm.events import EventLog
-from flake8_keras_leaks.confirm.program import CannotRun, Invocation
-from flake8_keras_leaks.confirm.report.curves import Charted
-from flake8_keras_leaks.confirm.report.progress import Progress
-from flake8_keras_leaks.confirm.supervisor import Ending, Limits, Outcome
+from flake8_keras_leaks.measure import supervisor
+from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.events import EventLog
+from flake8_keras_leaks.measure.program import Invocation
+from flake8_keras_leaks.measure.report.curves import Charted
+from flake8_keras_leaks.measure.report.progress import Progress
+from flake8_keras_leaks.measure.supervisor import Ending, Limits, Outcome
+from flake8_keras_leaks.workspace.display import printable
+from flake8_keras_leaks.workspace.writing import refuse_other_kinds, write_safely
 
 if TYPE_CHECKING:
-    from flake8_keras_leaks.cli.document import Document
+    pass
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -49,7 +49,7 @@ def _plot_file(_: click.Context, __: click.Parameter, file: Path | None) -> Path
     if file is None:
         return None
     try:
-        from flake8_keras_leaks.confirm.report.plot import FORMATS
+        from flake8_keras_leaks.measure.report.plot import FORMATS
     except ImportError as error:
         raise Failure("--plot needs matplotlib: install the extra named plot") from error
     if file.suffix[1:].lower() not in FORMATS:
@@ -61,7 +61,7 @@ def _plot_file(_: click.Context, __: click.Parameter, file: Path | None) -> Path
 
 
 def _check_replaceable(plot: Path) -> None:
-    from flake8_keras_leaks.confirm.report.plot import is_plot
+    from flake8_keras_leaks.measure.report.plot import is_plot
 
     refuse_other_kinds(plot, "a plot", partial(is_plot, plot.suffix[1:].lower()))
 
@@ -120,42 +120,6 @@ def invocation(words: tuple[str, ...], module: str | None, python: str | None) -
     return Invocation(os.path.expanduser(python or sys.executable), script, module, arguments)
 
 
-def read_document(path: Path, data: bytes | None = None) -> Document:
-    """`data` stands in for the file's own bytes. Raises CannotRun."""
-    from flake8_keras_leaks.cli.document import Document
-    from flake8_keras_leaks.cli.files import decode
-
-    cell = None
-    try:
-        cells = decode(path.read_bytes() if data is None else data, path).cells
-        # The probes go into the text that Python runs, where a magic's code is only a string.
-        document = Document(path, cells, expand=False)
-        if document.broken:
-            cell = document.broken[0][0].number
-            raise document.broken[0][1]
-    except OSError as error:
-        raise CannotRun(f"{shown_path(path)}: cannot be read: {error.strerror}") from error
-    except SyntaxError as error:
-        place = line_label(path, cell, error.lineno or 1)
-        raise CannotRun(f"{place}: does not parse: {error.msg}") from error
-    return document
-
-
-def with_cells(program: Invocation, script: Document) -> Invocation:
-    """If the script is a notebook, tell the child what to run."""
-    if not (program.script or "").endswith(".ipynb"):
-        return program
-    cells = [
-        {"number": cell.number, "text": "\n".join(cell.lines), "first_line": first_line}
-        for cell, first_line in zip(script.cells, script.code.cell_starts, strict=False)
-    ]
-    return program._replace(notebook={"python": script.code.source, "cells": cells})
-
-
-def line_label(path: Path, cell: int | None, line: int) -> str:
-    return printable(f"{leading_path(path)}{'' if cell is None else f':cell {cell}'}:{line}")
-
-
 def run(
     program: Invocation,
     plan: Mapping[str, Any],
@@ -180,7 +144,7 @@ def note_gauge(coarse_gauge: str | None, output_format: str) -> None:
 
 
 def write_plot(plot: Path, rows: Sequence[Charted]) -> None:
-    from flake8_keras_leaks.confirm.report.plot import draw
+    from flake8_keras_leaks.measure.report.plot import draw
 
     _check_replaceable(plot)  # The program may have written there since the first check.
     try:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from flake8_keras_leaks.project.settings import Backend, Version, parse_source_roots, parse_version
+from flake8_keras_leaks.knowledge.targets import Backend, Version, parse_version
+from flake8_keras_leaks.project.settings import parse_source_roots
 
 BACKENDS = click.Choice([each.value for each in Backend])
 

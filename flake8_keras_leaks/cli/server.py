@@ -18,6 +18,6 @@ def server() -> None:
         raise Failure(
             "the language server needs pygls: install the `server` extra, or pygls itself"
         )
-    from flake8_keras_leaks.cli.lsp.server import serve
+    from flake8_keras_leaks.lsp.server import serve
 
     sys.exit(serve())

@@ -11,28 +11,29 @@ from pathlib import Path
 import click
 
 from flake8_keras_leaks.cli import measuring
-from flake8_keras_leaks.cli.display import printable, printable_json, shown_path
-from flake8_keras_leaks.cli.document import Document
 from flake8_keras_leaks.cli.errors import Failure
-from flake8_keras_leaks.cli.measuring import read_document, say
-from flake8_keras_leaks.confirm.child import meter
-from flake8_keras_leaks.confirm.child.instrument_all import ScopeKey, scopes_in
-from flake8_keras_leaks.confirm.child.loading import is_installed
-from flake8_keras_leaks.confirm.child.sampler import DENSE_PASSES
-from flake8_keras_leaks.confirm.program import CannotRun, Invocation, survey
-from flake8_keras_leaks.confirm.report.watched import (
+from flake8_keras_leaks.cli.measuring import say
+from flake8_keras_leaks.documents.document import Document
+from flake8_keras_leaks.findings import Span
+from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.child.instrument_all import ScopeKey, scopes_in
+from flake8_keras_leaks.measure.child.loading import is_installed
+from flake8_keras_leaks.measure.child.sampler import DENSE_PASSES
+from flake8_keras_leaks.measure.program import CannotRun, Invocation, survey
+from flake8_keras_leaks.measure.report.watched import (
     ShownLine,
     WatchedRow,
     as_json,
     plotted,
     print_report,
 )
-from flake8_keras_leaks.confirm.supervisor import Limits
-from flake8_keras_leaks.confirm.watch.blame import Result
-from flake8_keras_leaks.confirm.watch.results import results_of
-from flake8_keras_leaks.confirm.watch.stopping import WatchedRun
-from flake8_keras_leaks.findings import Span
+from flake8_keras_leaks.measure.sources import line_label, read_document, with_cells
+from flake8_keras_leaks.measure.supervisor import Limits
+from flake8_keras_leaks.measure.watch.blame import Result
+from flake8_keras_leaks.measure.watch.results import results_of
+from flake8_keras_leaks.measure.watch.stopping import WatchedRun
 from flake8_keras_leaks.project.settings import ProjectRoots
+from flake8_keras_leaks.workspace.display import printable, printable_json, shown_path
 
 PLACE = re.compile(r"(?P<file>.+?)(?::(?:cell ?)?(?P<cell>\d+))?:(?P<line>\d+)")
 
@@ -69,7 +70,7 @@ def watch(
     try:
         _, entry_files, counts_small_objects = survey(program)
         if program.script and program.script.endswith(".ipynb"):
-            program = measuring.with_cells(program, lines.document(entry_files[0]))
+            program = with_cells(program, lines.document(entry_files[0]))
         chosen = [_scope_at(place, lines) for place in places]
     except CannotRun as error:
         raise Failure(printable(str(error))) from error
@@ -119,7 +120,7 @@ class ProgramLines:
             code = place.cell.line(line).strip()
         except CannotRun:  # The program's Python may be newer than ours, or the file gone.
             pass
-        return ShownLine(shown_path(path), cell, line, measuring.line_label(path, cell, line), code)
+        return ShownLine(shown_path(path), cell, line, line_label(path, cell, line), code)
 
 
 def _project_folders(program: Invocation, files: Sequence[Path]) -> list[str]:

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.findings import Action, Finding, Remedy, Span
 from flake8_keras_leaks.fixes.cached_loader import cached_loader
 from flake8_keras_leaks.fixes.clear_session import clear_session
-from flake8_keras_leaks.fixes.edits import Fix
+from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.hoist import hoist
 from flake8_keras_leaks.fixes.keep_history import keep_history
-from flake8_keras_leaks.fixes.noqa import remove_noqa
 from flake8_keras_leaks.fixes.release import release
+from flake8_keras_leaks.fixes.remove_noqa import remove_noqa
 from flake8_keras_leaks.fixes.wrap_in_tensor import wrap_in_tensor
-from flake8_keras_leaks.inspection.code import Code
 
 
 def fixes_for(finding: Finding, code: Code) -> Iterator[Fix]:

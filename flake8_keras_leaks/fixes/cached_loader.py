@@ -6,14 +6,15 @@ import ast
 import re
 from itertools import count, takewhile
 
+from flake8_keras_leaks.analysis.inspection.loaders import loading_calls, local_import, local_inputs
+from flake8_keras_leaks.analysis.inspection.names import is_read, scope_of
+from flake8_keras_leaks.analysis.inspection.project import last_name
+from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.documents.edits import Edit, insertion, splice
+from flake8_keras_leaks.documents.syntax import validate
 from flake8_keras_leaks.findings import Remedy, Span
-from flake8_keras_leaks.fixes.edits import Edit, Fix, insertion, splice
+from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
-from flake8_keras_leaks.inspection.code import Code
-from flake8_keras_leaks.inspection.loaders import loading_calls, local_import, local_inputs
-from flake8_keras_leaks.inspection.names import is_read, scope_of
-from flake8_keras_leaks.inspection.project import last_name
-from flake8_keras_leaks.parsing.syntax import validate
 
 # Python 3.8 has no functools.cache, and Streamlit's spinner would be a new element on the page.
 ARGUMENTS = {

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from flake8_keras_leaks.analysis.inspection.names import dotted_name, imports_of
+from flake8_keras_leaks.documents.code import FUNCTIONS, LOOPS, Code
+from flake8_keras_leaks.documents.edits import insertion
 from flake8_keras_leaks.findings import Finding
-from flake8_keras_leaks.fixes.edits import Fix, insertion
 from flake8_keras_leaks.fixes.first_call import first_places, has_call, insert_before, title_for
+from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
-from flake8_keras_leaks.inspection.code import FUNCTIONS, LOOPS, Code
-from flake8_keras_leaks.inspection.names import dotted_name, imports_of
 
 TF_KERAS = ("tensorflow.keras", "tensorflow.compat.v2.keras", "tensorflow.compat.v1.keras")
 # For each way to import Keras, the names that lead to the same session: clearing another Keras

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import ast
 
+from flake8_keras_leaks.analysis.inspection.names import dotted_name, free_names, is_read
+from flake8_keras_leaks.analysis.inspection.project import last_name
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.fixes.tensors import Arguments, tensor_dtype
-from flake8_keras_leaks.inspection.code import Code
-from flake8_keras_leaks.inspection.names import dotted_name, free_names, is_read
-from flake8_keras_leaks.inspection.project import last_name
 
 DEFAULT = "default"  # The dtype that `tf.constant` chooses by itself.
 ARITHMETIC = ("add", "maximum", "minimum", "multiply", "subtract", "divide", "pow")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from flake8_keras_leaks.documents.code import FUNCTIONS, IMPORTS, LOOPS, Code
+from flake8_keras_leaks.documents.edits import Edit, insertion
 from flake8_keras_leaks.findings import Finding
-from flake8_keras_leaks.fixes.edits import Edit, insertion
-from flake8_keras_leaks.inspection.code import FUNCTIONS, IMPORTS, LOOPS, Code
 
 Repeater = ast.For | ast.AsyncFor | ast.While | ast.FunctionDef | ast.AsyncFunctionDef
 

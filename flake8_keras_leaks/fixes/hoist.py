@@ -6,10 +6,11 @@ import ast
 import tokenize
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.inspection.names import binders, bindings, free_names, walk_scope
+from flake8_keras_leaks.documents.code import FUNCTIONS, LOOPS, Code
+from flake8_keras_leaks.documents.edits import Edit, insertion
 from flake8_keras_leaks.findings import Remedy, Span
-from flake8_keras_leaks.fixes.edits import Edit, Fix, insertion
-from flake8_keras_leaks.inspection.code import FUNCTIONS, LOOPS, Code
-from flake8_keras_leaks.inspection.names import binders, bindings, free_names, walk_scope
+from flake8_keras_leaks.fixes.fix import Fix
 
 JUMPS = (ast.Continue, ast.Break, ast.Return, ast.Raise, ast.Assert)
 

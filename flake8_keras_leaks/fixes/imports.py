@@ -7,9 +7,14 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from textwrap import indent
 
-from flake8_keras_leaks.fixes.edits import Edit, insertion
-from flake8_keras_leaks.inspection.code import LOOPS, Code
-from flake8_keras_leaks.inspection.names import binders, bindings, imports_of, visible_scopes
+from flake8_keras_leaks.analysis.inspection.names import (
+    binders,
+    bindings,
+    imports_of,
+    visible_scopes,
+)
+from flake8_keras_leaks.documents.code import LOOPS, Code
+from flake8_keras_leaks.documents.edits import Edit, insertion
 
 
 def spell(code: Code, wanted: Sequence[str], at: ast.AST) -> str | None:

@@ -6,12 +6,13 @@ import ast
 import re
 from collections import Counter
 
+from flake8_keras_leaks.analysis.inspection.names import assignments, binders, is_read, scope_of
+from flake8_keras_leaks.analysis.inspection.project import last_name
+from flake8_keras_leaks.documents.code import FUNCTIONS, Code
+from flake8_keras_leaks.documents.edits import Edit, insertion
 from flake8_keras_leaks.findings import Span
-from flake8_keras_leaks.fixes.edits import Edit, Fix, insertion
+from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit
-from flake8_keras_leaks.inspection.code import FUNCTIONS, Code
-from flake8_keras_leaks.inspection.names import assignments, binders, is_read, scope_of
-from flake8_keras_leaks.inspection.project import last_name
 
 TITLE = "Keep only the History's figures"
 BY_NAME = ("eval", "exec", "globals", "locals")

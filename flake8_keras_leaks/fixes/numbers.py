@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from flake8_keras_leaks.inspection.code import Code
-from flake8_keras_leaks.inspection.names import binders, dotted_name
+from flake8_keras_leaks.analysis.inspection.names import binders, dotted_name
+from flake8_keras_leaks.documents.code import Code
 
 RESULTS = {"float": float, "int": int, "len": int}
 FLOAT_FUNCTIONS = ("math.cos", "math.exp", "math.log", "math.pow", "math.sin", "math.sqrt")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import os
 
+from flake8_keras_leaks.analysis.inspection.names import binders, bindings, visible_scopes
+from flake8_keras_leaks.documents.code import FUNCTIONS, LOOPS, Code
 from flake8_keras_leaks.findings import Finding, Remedy
-from flake8_keras_leaks.fixes.edits import Fix
 from flake8_keras_leaks.fixes.first_call import Repeater, first_places, insert_before, title_for
+from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
-from flake8_keras_leaks.inspection.code import FUNCTIONS, LOOPS, Code
-from flake8_keras_leaks.inspection.names import binders, bindings, visible_scopes
 
 
 def release(finding: Finding, code: Code, repeater: ast.AST | None, remedy: Remedy) -> Fix | None:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.inspection.code import Code
-from flake8_keras_leaks.inspection.names import assignments, dotted_name
-from flake8_keras_leaks.inspection.project import arguments_of, last_name
+from flake8_keras_leaks.analysis.inspection.names import assignments, dotted_name
+from flake8_keras_leaks.analysis.inspection.project import arguments_of, last_name
+from flake8_keras_leaks.documents.code import Code
 
 DTYPE = re.compile(r"(b?float|u?int)\d+")
 # These have a float dtype of their own, if they are given nothing but a shape.

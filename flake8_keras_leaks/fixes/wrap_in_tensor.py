@@ -5,14 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.inspection.names import binders
+from flake8_keras_leaks.documents.code import FUNCTIONS, Code
+from flake8_keras_leaks.documents.edits import insertion
 from flake8_keras_leaks.findings import Remedy
 from flake8_keras_leaks.fixes.dtypes import DEFAULT, dtype_for
-from flake8_keras_leaks.fixes.edits import Fix, insertion
+from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
 from flake8_keras_leaks.fixes.numbers import number_type
 from flake8_keras_leaks.fixes.tensors import Arguments
-from flake8_keras_leaks.inspection.code import FUNCTIONS, Code
-from flake8_keras_leaks.inspection.names import binders
 
 TENSORFLOW = ("tensorflow", "tensorflow.compat.v2", "tensorflow.compat.v1")
 

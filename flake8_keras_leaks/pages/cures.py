@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from flake8_keras_leaks.knowledge.costs import COSTS, IN_A_GRAPH, Cost, Cure, Pattern
+from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.pages.figures import markdown_rows
-from flake8_keras_leaks.project.costs import COSTS, IN_A_GRAPH, Cost, Cure, Pattern
-from flake8_keras_leaks.project.settings import Backend
 
 CALLS = {Cure.CLEAR_CACHES: "jax.clear_caches"}
 NEW_MODEL = (Pattern.TRAINED, Pattern.SWISH, Pattern.XLA, Pattern.NEW_WIDTH)

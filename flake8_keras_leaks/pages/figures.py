@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from flake8_keras_leaks.knowledge.targets import parse_version
 from flake8_keras_leaks.pages.samples import Pattern
-from flake8_keras_leaks.project.settings import parse_version
 
 FOLDER = Path(__file__).parent / "measured"  # One file for each TensorFlow version.
 

@@ -1,1 +1,1 @@
-"""The project that a file belongs to: its root, settings, sources and TensorFlow version."""
+"""The project that a file belongs to: its root, settings, sources and import paths."""

@@ -6,9 +6,10 @@ import os
 import re
 import sys
 from collections.abc import Iterable
-from enum import Enum
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from flake8_keras_leaks.knowledge.targets import Backend, Version, parse_backend, parse_version
 
 ROOT_MARKERS = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt", ".git")
 DOTTED_NAMES = ("builders", "releasers", "repeated")
@@ -18,14 +19,6 @@ PATH_KEYS = ("baseline", "exclude", "per-file-ignores", "source-roots")
 KEYS = (*DOTTED_NAMES, *CODE_LISTS, *TARGET_KEYS, *PATH_KEYS)
 TABLE = "keras-leaks"
 ANY_SPELLING = r"keras[-_ ]?leaks"
-
-Version = tuple[int, int]
-
-
-class Backend(Enum):
-    TENSORFLOW = "tensorflow"
-    JAX = "jax"
-    TORCH = "torch"
 
 
 class SettingsError(Exception):
@@ -58,20 +51,6 @@ class ProjectRoots(dict[str, str]):
             parent = os.path.dirname(folder)
             self[folder] = os.getcwd() if parent == folder else self[parent]
         return self[folder]
-
-
-def parse_version(text: str) -> Version:
-    match = re.fullmatch(r"(\d+)\.(\d+)(\.\w+)?", text.strip())
-    if not match:
-        raise ValueError(f'expected a TensorFlow version such as "2.15", not {text!r}')
-    return int(match[1]), int(match[2])
-
-
-def parse_backend(text: object) -> Backend:
-    try:
-        return Backend(text)
-    except ValueError:
-        raise ValueError(f'expected "tensorflow", "jax" or "torch", not {text!r}') from None
 
 
 def parse_source_roots(folders: Iterable[str], base: Path) -> tuple[str, ...]:

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Protocol, cast
 from flake8_keras_leaks.findings import is_run
 
 if TYPE_CHECKING:
+    from flake8_keras_leaks.analysis.interpreter.timeline import Timeline
+    from flake8_keras_leaks.analysis.prefilter.starts import Suspect
     from flake8_keras_leaks.findings import Harm
-    from flake8_keras_leaks.interpreter.timeline import Timeline
-    from flake8_keras_leaks.prefilter.starts import Suspect
-    from flake8_keras_leaks.rules.common import Context, Report
+    from flake8_keras_leaks.rules.helpers.context import Context
+    from flake8_keras_leaks.rules.helpers.report import Report
 
 
 class Rule(Protocol):

@@ -24,12 +24,13 @@ An array of small or unknown size, an argument, a variable, and a tensor that is
 import re
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import Kind
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
-from flake8_keras_leaks.interpreter.values import Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report, otherwise
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
 CODE = "KLK404"
 SUSPECTS = [Suspect(traced=[], anywhere=[Meaning.LOADED_ARRAY | Meaning.SHAPED_ARRAY])]

@@ -25,13 +25,14 @@ helps with `jit_compile=True`.
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import EVERY_PASS, Effect, Timeline
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Timeline
+from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.project.costs import Pattern
-from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import EVERY_PASS, Context, Report
+from flake8_keras_leaks.rules.helpers import cures
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK104"
 SUSPECTS = [Suspect(repeated=[Meaning.COMPILE, Meaning.RUN])]

@@ -29,10 +29,9 @@ is shown to trace the same graph. That is safe if it reads nothing but its param
 
 from collections.abc import Iterator
 
-from flake8_keras_leaks.findings import Action, Harm, Remedy
-from flake8_keras_leaks.inspection.traces import Trace, trace_of
-from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role, Timeline
-from flake8_keras_leaks.interpreter.values import (
+from flake8_keras_leaks.analysis.inspection.traces import Trace, trace_of
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import (
     Choice,
     Container,
     Kind,
@@ -42,9 +41,11 @@ from flake8_keras_leaks.interpreter.values import (
     lineage,
     varying,
 )
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
+from flake8_keras_leaks.findings import Action, Harm, Remedy
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK201"
 SUSPECTS = [Suspect(repeated=[Meaning.FUNCTION | Meaning.BACKEND_FUNCTION])]

@@ -28,14 +28,15 @@ unit test's loop over its cases.
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import Kind
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Role, Timeline
-from flake8_keras_leaks.interpreter.values import Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import Context, Report
-from flake8_keras_leaks.rules.cures import Prescription
+from flake8_keras_leaks.rules.helpers import cures
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.cures import Prescription
+from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK403"
 SUSPECTS = [

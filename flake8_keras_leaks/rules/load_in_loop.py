@@ -43,18 +43,18 @@ import ast
 import re
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.inspection.invariance import Invariance
+from flake8_keras_leaks.analysis.inspection.models import Use
+from flake8_keras_leaks.analysis.inspection.project import arguments_of, last_name
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place, Role, Timeline
 from flake8_keras_leaks.findings import Action, Harm, Remedy
-from flake8_keras_leaks.inspection.invariance import Invariance
-from flake8_keras_leaks.inspection.models import Use
-from flake8_keras_leaks.inspection.project import arguments_of, last_name
-from flake8_keras_leaks.interpreter.timeline import Effect, Place, Role, Timeline
-from flake8_keras_leaks.project.settings import Backend
-from flake8_keras_leaks.project.target import FIRST_WITH_KERAS_3
-from flake8_keras_leaks.rules import cures, model_costs
-from flake8_keras_leaks.rules.common import Context, Report, otherwise
-from flake8_keras_leaks.rules.cures import Prescription
-from flake8_keras_leaks.rules.discarded import MAKING_A_MODEL, Discarded, discarded_models
-from flake8_keras_leaks.rules.reloading import UNTIL_IT_CHANGES, reuse_of
+from flake8_keras_leaks.knowledge.targets import FIRST_WITH_KERAS_3, Backend
+from flake8_keras_leaks.rules.helpers import cures, model_costs
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.cures import Prescription
+from flake8_keras_leaks.rules.helpers.discarded import MAKING_A_MODEL, Discarded, discarded_models
+from flake8_keras_leaks.rules.helpers.reloading import UNTIL_IT_CHANGES, reuse_of
+from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
 CODE = "KLK103"
 SUSPECTS = MAKING_A_MODEL

@@ -22,14 +22,15 @@ of meta-learning.
 import re
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import Kind
+from flake8_keras_leaks.analysis.parsing.nodes import names_in
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Place, Role, Timeline
-from flake8_keras_leaks.interpreter.values import Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.parsing.nodes import names_in
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report
-from flake8_keras_leaks.rules.unrolling import Unrolled, outermost
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report
+from flake8_keras_leaks.rules.helpers.unrolling import Unrolled, outermost
 
 CODE = "KLK502"
 SUSPECTS = [Suspect(managed=[Meaning.LOOP], anywhere=[Meaning.TAPE])]

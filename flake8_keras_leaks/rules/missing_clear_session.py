@@ -43,14 +43,15 @@ The fix calls `clear_session()` where that is enough and disturbs nothing in sig
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import reachable
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
-from flake8_keras_leaks.interpreter.values import reachable
-from flake8_keras_leaks.project.costs import Cure, Pattern, sure_cures
-from flake8_keras_leaks.project.settings import Backend
-from flake8_keras_leaks.rules import cures, model_costs
-from flake8_keras_leaks.rules.common import Context, Report
-from flake8_keras_leaks.rules.discarded import MAKING_A_MODEL, Discarded, discarded_models
+from flake8_keras_leaks.knowledge.costs import Cure, Pattern, sure_cures
+from flake8_keras_leaks.knowledge.targets import Backend
+from flake8_keras_leaks.rules.helpers import cures, model_costs
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.discarded import MAKING_A_MODEL, Discarded, discarded_models
+from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK102"
 SUSPECTS = MAKING_A_MODEL

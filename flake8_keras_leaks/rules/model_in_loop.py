@@ -46,11 +46,12 @@ The fix calls `clear_session()` where that is enough and disturbs nothing in sig
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Role, Timeline
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Role, Timeline
-from flake8_keras_leaks.rules import cures, model_costs
-from flake8_keras_leaks.rules.common import Context, Report
-from flake8_keras_leaks.rules.discarded import MAKING_A_MODEL, discarded_models
+from flake8_keras_leaks.rules.helpers import cures, model_costs
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.discarded import MAKING_A_MODEL, discarded_models
+from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK101"
 SUSPECTS = MAKING_A_MODEL

@@ -31,13 +31,20 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from flake8_keras_leaks.analysis.interpreter.timeline import (
+    EVERY_PASS,
+    Effect,
+    Event,
+    Place,
+    Timeline,
+)
+from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, contents
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Action, Harm, Remedy
-from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Timeline
-from flake8_keras_leaks.interpreter.values import Kind, Value, contents
 from flake8_keras_leaks.knowledge import method_means
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import EVERY_PASS, Context, Report
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK109"
 SUSPECTS = [Suspect(repeated=[MAKES_A_MODEL])]

@@ -40,13 +40,19 @@ the file. One that trains gets a call of [`release()`](../fixes.md#free-the-mode
 import re
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import reachable
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
-from flake8_keras_leaks.interpreter.values import reachable
-from flake8_keras_leaks.project.costs import Cure, sure_cures
-from flake8_keras_leaks.rules import caching, cures, model_costs
-from flake8_keras_leaks.rules.common import Context, Report, otherwise, sentences
-from flake8_keras_leaks.rules.discarded import HANDLERS, MAKING_A_MODEL, Discarded, discarded_models
+from flake8_keras_leaks.knowledge.costs import Cure, sure_cures
+from flake8_keras_leaks.rules.helpers import caching, cures, model_costs
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.discarded import (
+    HANDLERS,
+    MAKING_A_MODEL,
+    Discarded,
+    discarded_models,
+)
+from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 
 CODE = "KLK105"
 SUSPECTS = MAKING_A_MODEL

@@ -22,13 +22,14 @@ says when two are equal, such as a dataclass or a named tuple.
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import EVERY_PASS, FEWEST_PASSES, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import Instance, Kind, Value
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import FEWEST_PASSES, Timeline
-from flake8_keras_leaks.interpreter.values import Instance, Kind, Value
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import EVERY_PASS, Context, Report
-from flake8_keras_leaks.rules.retracing import FEWEST_TRACES, passed_to_traced
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report
+from flake8_keras_leaks.rules.helpers.retracing import FEWEST_TRACES, passed_to_traced
 
 CODE = "KLK205"
 SUSPECTS = [Suspect(repeated=[Meaning.FUNCTION])]

@@ -21,13 +21,14 @@ A loop over a list of inputs or masks, or over a tensor's rank.
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Timeline
+from flake8_keras_leaks.analysis.interpreter.values import Kind
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Timeline
-from flake8_keras_leaks.interpreter.values import Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report
-from flake8_keras_leaks.rules.unrolling import Unrolled, outermost, unrolled_loops
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report
+from flake8_keras_leaks.rules.helpers.unrolling import Unrolled, outermost, unrolled_loops
 
 CODE = "KLK401"
 SUSPECTS = [Suspect(traced=[Meaning.LOOP])]

@@ -21,14 +21,21 @@ the session.
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import (
+    EVERY_PASS,
+    Effect,
+    Event,
+    Place,
+    Timeline,
+)
+from flake8_keras_leaks.analysis.interpreter.values import Container, Value
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Timeline
-from flake8_keras_leaks.interpreter.values import Container, Value
+from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.project.costs import Pattern
-from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import EVERY_PASS, Context, Report
+from flake8_keras_leaks.rules.helpers import cures
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK107"
 SUSPECTS = [Suspect(repeated=[Meaning.OPTIMIZER, Meaning.APPLY])]

@@ -27,13 +27,14 @@ unsafe, because a new value no longer runs the function's Python again.
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Timeline
+from flake8_keras_leaks.analysis.interpreter.values import Function, Kind
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Timeline
-from flake8_keras_leaks.interpreter.values import Function, Kind
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report
-from flake8_keras_leaks.rules.retracing import passed_to_traced
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report
+from flake8_keras_leaks.rules.helpers.retracing import passed_to_traced
 
 CODE = "KLK202"
 SUSPECTS = [Suspect(repeated=[Meaning.FUNCTION])]

@@ -21,12 +21,13 @@ A save behind a test, such as every hundredth step or a new best score, and a ne
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
+from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.project.costs import Pattern
-from flake8_keras_leaks.rules.common import Context, Report, otherwise
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
 CODE = "KLK902"
 SUSPECTS = [Suspect(repeated=[Meaning.SAVE])]

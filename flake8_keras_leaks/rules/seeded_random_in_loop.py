@@ -26,14 +26,15 @@ A program that sets no seed, an op with a fixed `seed=`, an op in a `tf.function
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import Kind
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
-from flake8_keras_leaks.interpreter.values import Kind
+from flake8_keras_leaks.knowledge.costs import Cure
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.project.costs import Cure
-from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import Context, Report, otherwise, sentences
+from flake8_keras_leaks.rules.helpers import cures
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 
 CODE = "KLK501"
 SUSPECTS = [Suspect(repeated=[Meaning.RANDOM_OP])]

@@ -30,14 +30,21 @@ The fix calls `clear_session()` where that is enough and disturbs nothing in sig
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import (
+    EVERY_PASS,
+    Effect,
+    Event,
+    Place,
+    Timeline,
+)
+from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, lineage
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Event, Place, Timeline
-from flake8_keras_leaks.interpreter.values import Kind, Value, lineage
+from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.project.costs import Pattern
-from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import EVERY_PASS, Context, Report, otherwise, sentences
+from flake8_keras_leaks.rules.helpers import cures
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 
 CODE = "KLK301"
 SUSPECTS = [

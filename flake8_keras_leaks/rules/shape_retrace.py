@@ -28,16 +28,17 @@ Pictures of different sizes leak in the same way, but only a run shows that: use
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import Container, Kind, Value, always, lineage
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Place, Role, Timeline
-from flake8_keras_leaks.interpreter.values import Container, Kind, Value, always, lineage
 from flake8_keras_leaks.knowledge import method_means
+from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.project.costs import Pattern
-from flake8_keras_leaks.rules import cures
-from flake8_keras_leaks.rules.common import Context, Report, otherwise
-from flake8_keras_leaks.rules.retracing import FEWEST_TRACES, passed_to_traced
+from flake8_keras_leaks.rules.helpers import cures
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report, otherwise
+from flake8_keras_leaks.rules.helpers.retracing import FEWEST_TRACES, passed_to_traced
 
 CODE = "KLK203"
 SUSPECTS = [

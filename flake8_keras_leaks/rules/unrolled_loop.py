@@ -29,14 +29,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import Container, Kind, Value
+from flake8_keras_leaks.analysis.parsing.nodes import names_in
+from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.interpreter.timeline import Effect, Role, Timeline
-from flake8_keras_leaks.interpreter.values import Container, Kind, Value
 from flake8_keras_leaks.knowledge.schema import Meaning
-from flake8_keras_leaks.parsing.nodes import names_in
-from flake8_keras_leaks.prefilter.starts import Suspect
-from flake8_keras_leaks.rules.common import Context, Report, otherwise
-from flake8_keras_leaks.rules.unrolling import Unrolled, outermost, unrolled_loops
+from flake8_keras_leaks.rules.helpers.context import Context
+from flake8_keras_leaks.rules.helpers.report import Report, otherwise
+from flake8_keras_leaks.rules.helpers.unrolling import Unrolled, outermost, unrolled_loops
 
 CODE = "KLK402"
 SUSPECTS = [Suspect(traced=[Meaning.LOOP])]

@@ -23,3 +23,49 @@ wholly analysed, and a script that was exported from a notebook with Python in i
 
 The fix removes the code, and the comment with its last code. It is safe.
 """
+
+import re
+import tokenize
+from collections.abc import Sequence
+from itertools import chain
+
+from flake8.defaults import NOQA_INLINE_REGEXP
+
+from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.documents.noqa import joined_lines
+from flake8_keras_leaks.findings import (
+    NOT_ANALYSED,
+    UNUSED_NOQA,
+    Action,
+    Analysis,
+    Finding,
+    Remedy,
+    Span,
+    is_run,
+)
+
+OURS = re.compile(r"\bKLK\d*\b")
+
+
+def unused_noqa(analysis: Analysis, code: Code, selected: Sequence[str]) -> list[Finding]:
+    """Return a finding for each code in a comment that silences nothing on any machine."""
+    found = [*analysis.findings, *chain.from_iterable(analysis.elsewhere.values())]
+    if "noqa" not in code.source.lower() or any(each.code == NOT_ANALYSED for each in found):
+        return []
+    joined, unused = joined_lines(code), []
+    for token in code.tokens:
+        comment = (
+            NOQA_INLINE_REGEXP.search(token.string) if token.type == tokenize.COMMENT else None
+        )
+        line, column = token.start
+        for entry in OURS.finditer(token.string, *comment.span("codes")) if comment else ():
+            is_used = any(
+                each.code.startswith(entry[0]) and each.span.line in joined.get(line, ())
+                for each in found
+            )
+            if not is_used and entry[0] != UNUSED_NOQA and is_run(entry[0], selected):
+                span = Span(line, column + entry.start(), line, column + entry.end())
+                message = f"noqa for {entry[0]} silences nothing here; remove it"
+                remedies = (Remedy(Action.REMOVE_NOQA, span),)
+                unused.append(Finding(UNUSED_NOQA, message, code.path, span, remedies=remedies))
+    return unused

@@ -22,7 +22,7 @@ def assert_no_leak(function: Callable[[], object], *, calls: int = 16) -> None:
     flake8-keras-leaks to be installed.
     """
     __tracebackhide__ = True  # pytest then shows the failure at the caller's line.
-    from flake8_keras_leaks.confirm.watch.calls import describe_growth
+    from flake8_keras_leaks.measure.watch.calls import describe_growth
 
     if growth := describe_growth(function, calls):
         raise AssertionError(growth)

@@ -4,8 +4,8 @@ from bisect import bisect_left
 
 import pytest
 
-from flake8_keras_leaks.parsing.syntax import validate
-from tests.cli.support import CLEARED, LEAK, PREDICTS, PYTHON_2, RETRACE, TWO_FILES, notebook
+from flake8_keras_leaks.documents.syntax import validate
+from tests.support import CLEARED, LEAK, PREDICTS, PYTHON_2, RETRACE, TWO_FILES, notebook
 
 TRAINS_AND_CLEARS = CLEARED.replace("print(model)", 'model.compile("adam"); model.fit(x, y)')
 

@@ -11,7 +11,7 @@ import pytest
 from flake8_keras_leaks.cli import main
 from flake8_keras_leaks.cli.formats import FORMATS
 from flake8_keras_leaks.pages import all_rules, standalone_page
-from tests.cli.support import CLEARED, LEAK, PYTHON_2, RETRACE, TWO_FILES, notebook, runner
+from tests.support import CLEARED, LEAK, PYTHON_2, RETRACE, TWO_FILES, notebook, runner
 
 
 def sarif_run(project, *arguments):

@@ -4,9 +4,9 @@ import json
 import pytest
 import yaml
 
-from flake8_keras_leaks.cli.setup import origin
-from flake8_keras_leaks.project import environments
-from tests.cli.support import CLEARS, LEAK, installed, notebook
+from flake8_keras_leaks.analysis.target import environments
+from flake8_keras_leaks.workspace.setup import origin
+from tests.support import CLEARS, LEAK, installed, notebook
 
 CONFIG = ".pre-commit-config.yaml"
 FROM = "--repo=https://example.org/leaks", "--rev=1234567"

@@ -1,10 +1,10 @@
 from pathlib import Path
 from textwrap import dedent
 
-from flake8_keras_leaks.cli.checker import Checker, Options
-from flake8_keras_leaks.cli.fixing import Fixer
-from flake8_keras_leaks.engine import Linter
-from flake8_keras_leaks.project.target import NEWEST_MEASURED
+from flake8_keras_leaks.analysis.engine import Linter
+from flake8_keras_leaks.knowledge.targets import NEWEST_MEASURED
+from flake8_keras_leaks.workspace.checker import Checker, Options
+from flake8_keras_leaks.workspace.fixing import Fixer
 
 
 def codes(source, folder, tensorflow=NEWEST_MEASURED):

@@ -2,8 +2,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from flake8_keras_leaks.project.settings import Backend
-from tests.cli.support import project  # noqa: F401
+from flake8_keras_leaks.knowledge.targets import Backend
 from tests.fixes.support import assert_fix, assert_no_fix, fixed
 from tests.rules.snippets import lint
 
@@ -164,7 +163,7 @@ def test_another_page_may_train_the_model(tmp_path):
     assert_no_fix(page, tmp_path)
 
 
-def test_a_loader_in_another_file_is_cached_there(project):  # noqa: F811
+def test_a_loader_in_another_file_is_cached_there(project):
     helper = dedent("""\
         import keras
         def classify(rows):
@@ -180,7 +179,7 @@ def test_a_loader_in_another_file_is_cached_there(project):  # noqa: F811
     assert project.read("app.py") == f"import helper\n{app}"
 
 
-def test_an_excluded_file_is_not_edited(project):  # noqa: F811
+def test_an_excluded_file_is_not_edited(project):
     helper = "import keras\ndef classify(): return keras.models.load_model('m.keras').predict(1)\n"
     project.configure("exclude = ['helper.py']")
     project.write({"helper.py": helper, "app.py": "import helper\n" + server("helper.classify()")})

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.cli.support import notebook
 from tests.fixes.support import assert_no_fix, codes, fixed
+from tests.support import notebook
 
 PROGRAM = """\
 import keras

@@ -2,9 +2,9 @@ from textwrap import dedent
 
 import pytest
 
-from flake8_keras_leaks.cli.checker import Checker
+from flake8_keras_leaks.analysis.target import environments
 from flake8_keras_leaks.findings import not_analysed
-from flake8_keras_leaks.project import environments
+from flake8_keras_leaks.workspace.checker import Checker
 from tests.fixes.support import assert_fix, assert_no_fix, fixed
 from tests.rules.snippets import lint
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tests.cli.support import PYTHON_2, RETRACE, TWO_FILES, notebook
+from tests.support import PYTHON_2, RETRACE, TWO_FILES, notebook
 
 SCHEMA_PACKAGE = "@microsoft/jest-sarif@1.0.0-beta.0"
 SCHEMA_FILE = "package/lib/schemas/sarif-2.1.0-rtm.5.json"

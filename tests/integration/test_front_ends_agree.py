@@ -10,8 +10,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from tests.cli.support import LEAK, notebook, places
-from tests.integration.editor import Editor
+from tests.lsp.editor import Editor
+from tests.support import LEAK, notebook, places
 
 PROGRAM = """\
 # A comment, which a coding line can replace.

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.support import (
+from tests.lsp.editor import Editor
+from tests.support import (
     CLEARED,
     CLEARS,
     HOISTED,
@@ -19,7 +20,6 @@ from tests.cli.support import (
     places,
     shell_with,
 )
-from tests.integration.editor import Editor
 
 pytestmark = pytest.mark.git
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from .support import LEAK, flake8, reported
+from tests.plugin.support import LEAK, flake8, reported
 
 ROOT = Path(__file__).parents[2]
 PREDICT = """\

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from flake8_keras_leaks.engine import Linter
+from flake8_keras_leaks.analysis.engine import Linter
 
 MARK = re.compile(r"# (KLK\d{3}(?: KLK\d{3})*)$")
 

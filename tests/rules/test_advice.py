@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from .snippets import lint
+from tests.rules.snippets import lint
 
 PROGRAM = """\
 import keras

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from flake8_keras_leaks.runtime import keras_release
-
-from .snippets import lint, marks
+from tests.rules.snippets import lint, marks
 
 LOOP = """\
 import keras

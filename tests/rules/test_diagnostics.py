@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from flake8_keras_leaks.project import environments
-from flake8_keras_leaks.reporting import LONGEST_MESSAGE
-from tests.cli.support import project  # noqa: F401
+from flake8_keras_leaks.analysis.reporting import LONGEST_MESSAGE
+from flake8_keras_leaks.analysis.target import environments
 from tools.proof.rules import proofs
 
 SAMPLES = {proof.leaky.script.name: proof.leaky.script.code for proof in proofs()}
@@ -14,7 +13,7 @@ VERSIONS = ("unknown", "2.15", "2.21", "2.22")
 
 
 @pytest.fixture
-def check(project, monkeypatch):  # noqa: F811
+def check(project, monkeypatch):
     def check(version, *arguments):
         target = [] if version == "unknown" else [f"--tensorflow={version}"]
         return project.check("--extend-select=KLK9", *target, *arguments).stdout

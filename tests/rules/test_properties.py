@@ -8,8 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from .rewrites import REWRITES, rewritten
-from .snippets import SNIPPETS, lint
+from tests.rules.rewrites import REWRITES, rewritten
+from tests.rules.snippets import SNIPPETS, lint
 
 seeded = settings(
     derandomize=True,

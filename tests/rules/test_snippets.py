@@ -3,8 +3,7 @@ import ast
 import pytest
 
 from flake8_keras_leaks.rules import all_rules
-
-from .snippets import MARK, SNIPPETS, Snippet, lint, marks
+from tests.rules.snippets import MARK, SNIPPETS, Snippet, lint, marks
 
 each_snippet = pytest.mark.parametrize("snippet", SNIPPETS, ids=lambda snippet: snippet.name)
 

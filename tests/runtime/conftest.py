@@ -3,10 +3,9 @@ import os
 import pytest
 
 from tests.conftest import OTHER_BACKENDS
+from tests.runtime.support import PASSES
 from tools.proof.claims import On
 from tools.proof.lab import Lab
-
-from .support import PASSES
 
 MOST_WORKERS = 4  # Each needs about 1 GB.
 

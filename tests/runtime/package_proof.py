@@ -6,11 +6,10 @@ dependencies. docs/knowledge.md has the command.
 
 import pytest
 
-from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.measure.child import meter
 from tests.rules.snippets import lint
+from tests.runtime.support import PASSES
 from tools.proof.lab import Job
-
-from .support import PASSES
 
 # For each package: what comes before the loop, the line that makes a model, and its use.
 PROGRAMS = {

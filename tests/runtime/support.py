@@ -1,6 +1,6 @@
 import pytest
 
-from flake8_keras_leaks.engine import Linter
+from flake8_keras_leaks.analysis.engine import Linter
 from tools.proof.claims import On, verdicts
 from tools.proof.rules import proofs
 

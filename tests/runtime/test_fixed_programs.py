@@ -6,8 +6,7 @@ import pytest
 
 from tests.fixes.support import fixed, with_the_package
 from tests.rules.snippets import SNIPPETS, write
-
-from .support import FIXABLE, LEAKY
+from tests.runtime.support import FIXABLE, LEAKY
 
 PROGRAMS = [each for each in SNIPPETS if each.name.startswith("fragile")]
 # Where clearing is enough, and where only release() is. Either fix must be harmless anywhere.

@@ -7,13 +7,12 @@ import pytest
 
 from flake8_keras_leaks.pages.samples import Script
 from tests.fixes.support import fixed, with_the_package
+from tests.runtime.support import FIXABLE, LEAKY, assert_holds, describe
 from tools.proof.claims import Claim, On
 from tools.proof.cure import released_examples
 from tools.proof.experiments import DELETE_AND_COLLECT
 from tools.proof.lab import Job, LabError
 from tools.proof.rules import KEPT_IN_STUDY, cured, proofs, sample_claims
-
-from .support import FIXABLE, LEAKY, assert_holds, describe
 
 CHURN = Path(__file__).parents[2] / "examples" / "churn"
 CURES = [*released_examples(), *(c for c in sample_claims() if c.script.name.endswith("isolated"))]

@@ -2,14 +2,12 @@
 
 import pytest
 
-from flake8_keras_leaks.project.settings import Backend
-from flake8_keras_leaks.project.target import Target
+from flake8_keras_leaks.knowledge.targets import Backend, Target
+from tests.fixes.support import fixed
+from tests.runtime.support import assert_holds, describe, findings
 from tools.proof.backends import BACKEND_CLAIMS
 from tools.proof.claims import On
 from tools.proof.lab import Job
-
-from ..fixes.support import fixed
-from .support import assert_holds, describe, findings
 
 BY_NAME = {claim.script.name: claim for claim in BACKEND_CLAIMS}
 REPORTED = {

@@ -10,10 +10,9 @@ from pathlib import Path
 import pytest
 
 from flake8_keras_leaks import runtime
+from tests.runtime.random_programs import programs
 from tools.proof.cure import IMPORT
 from tools.proof.lab import Job
-
-from .random_programs import programs
 
 CHECKS = re.findall(r"def check_(\w+)", Path(__file__).with_name("release_checks.py").read_text())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.pages import Rule, all_rules, cures, figures, rule_page, samples
 
 from ..measure import PASSES, recorded_backends, recorded_releases, recorded_with_tf_keras

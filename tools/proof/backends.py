@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textwrap import indent
 
-from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.pages.samples import Script
 
 from .claims import Claim, On

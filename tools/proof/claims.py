@@ -9,9 +9,9 @@ from enum import Flag
 from itertools import pairwise
 from typing import NamedTuple
 
-from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.knowledge.targets import NEWEST_MEASURED, Keras, Target
+from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.pages.samples import Script
-from flake8_keras_leaks.project.target import NEWEST_MEASURED, Keras, Target
 
 from .lab import Job, Lab, Readings
 

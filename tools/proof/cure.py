@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from textwrap import indent
 
-from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.pages.samples import Script
 
 from .claims import KEPT, MIB, Claim, On

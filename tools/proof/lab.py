@@ -13,9 +13,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from flake8_keras_leaks.confirm.child import meter
-from flake8_keras_leaks.project.settings import Backend, parse_version
-from flake8_keras_leaks.project.target import Keras, Target
+from flake8_keras_leaks.knowledge.targets import Backend, Keras, Target, parse_version
+from flake8_keras_leaks.measure.child import meter
 
 ENVIRONMENT = {
     **meter.ENVIRONMENT,

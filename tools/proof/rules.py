@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from flake8_keras_leaks.confirm.child import meter
+from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.pages import all_rules
 from flake8_keras_leaks.pages.samples import Pattern, Script, patterns
 

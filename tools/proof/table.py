@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from flake8_keras_leaks.project.costs import Cure, Pattern
-from flake8_keras_leaks.project.settings import Backend
+from flake8_keras_leaks.knowledge.costs import Cure, Pattern
+from flake8_keras_leaks.knowledge.targets import Backend
 
 Evidence = dict[Pattern, dict[Cure | None, str]]  # None is the pattern with no call.
 CLEAR, RELEASE, CACHES, RESET = (

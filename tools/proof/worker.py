@@ -23,7 +23,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from flake8_keras_leaks.confirm.child import graphs, meter
+from flake8_keras_leaks.measure.child import graphs, meter
 
 HOOK = "__start_of_pass__"
 TIMEOUT_SECONDS = 900  # Ends a script that hangs.

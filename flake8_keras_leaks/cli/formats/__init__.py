@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TextIO
 
-from flake8_keras_leaks.cli.diagnostics import Diagnostic
+from flake8_keras_leaks.workspace.diagnostics import Diagnostic
 
 FOR_PEOPLE = ("full", "concise")
 FORMATS = (*FOR_PEOPLE, "json", "sarif", "github", "gitlab")

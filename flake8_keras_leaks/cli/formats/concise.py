@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TextIO
 
-from flake8_keras_leaks.cli.diagnostics import Diagnostic
-from flake8_keras_leaks.cli.display import printable, shown_place
+from flake8_keras_leaks.workspace.diagnostics import Diagnostic
+from flake8_keras_leaks.workspace.display import printable, shown_place
 
 
 def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:

@@ -10,10 +10,11 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from flake8_keras_leaks.cli.cells import Cell, Location, moved_up
-from flake8_keras_leaks.cli.diagnostics import Diagnostic
-from flake8_keras_leaks.cli.display import printable, shown_place
-from flake8_keras_leaks.fixes.edits import Edit, Fix, splice
+from flake8_keras_leaks.documents.cells import Cell, Location, moved_up
+from flake8_keras_leaks.documents.edits import Edit, splice
+from flake8_keras_leaks.fixes.fix import Fix
+from flake8_keras_leaks.workspace.diagnostics import Diagnostic
+from flake8_keras_leaks.workspace.display import printable, shown_place
 
 GUTTER, FINDING, RELATED = "blue", "bold red", "cyan"
 DIFF_STYLES = {"-": "red", "+": "green", "|": ""}

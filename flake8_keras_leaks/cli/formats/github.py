@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TextIO
 
-from flake8_keras_leaks.cli.diagnostics import Diagnostic
-from flake8_keras_leaks.cli.display import printable, shown_place, without_controls
-from flake8_keras_leaks.cli.git import path_in_repository
+from flake8_keras_leaks.workspace.diagnostics import Diagnostic
+from flake8_keras_leaks.workspace.display import printable, shown_place, without_controls
+from flake8_keras_leaks.workspace.git import path_in_repository
 
 IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 IN_PROPERTY = {**IN_MESSAGE, ":": "%3A", ",": "%2C"}

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TextIO
 
-from flake8_keras_leaks.cli.diagnostics import Diagnostic
-from flake8_keras_leaks.cli.display import printable_json
-from flake8_keras_leaks.cli.git import path_in_repository
+from flake8_keras_leaks.workspace.diagnostics import Diagnostic
+from flake8_keras_leaks.workspace.display import printable_json
+from flake8_keras_leaks.workspace.git import path_in_repository
 
 
 def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:

@@ -6,12 +6,12 @@ import json
 from collections.abc import Sequence
 from typing import TextIO
 
-from flake8_keras_leaks.cli.cells import Location
-from flake8_keras_leaks.cli.diagnostics import Diagnostic
-from flake8_keras_leaks.cli.display import printable_json, shown_path
+from flake8_keras_leaks.documents.cells import Location
 from flake8_keras_leaks.findings import Span
-from flake8_keras_leaks.fixes.edits import Fix
+from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.project import release_copy
+from flake8_keras_leaks.workspace.diagnostics import Diagnostic
+from flake8_keras_leaks.workspace.display import printable_json, shown_path
 
 
 def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:

@@ -9,11 +9,11 @@ from importlib.metadata import version
 from typing import TextIO
 from urllib.parse import quote
 
-from flake8_keras_leaks.cli.cells import Location
-from flake8_keras_leaks.cli.diagnostics import Diagnostic, Related
-from flake8_keras_leaks.cli.display import printable_json
-from flake8_keras_leaks.cli.git import path_in_repository
+from flake8_keras_leaks.documents.cells import Location
 from flake8_keras_leaks.pages import all_rules, standalone_page
+from flake8_keras_leaks.workspace.diagnostics import Diagnostic, Related
+from flake8_keras_leaks.workspace.display import printable_json
+from flake8_keras_leaks.workspace.git import path_in_repository
 
 SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 

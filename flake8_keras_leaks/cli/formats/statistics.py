@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TextIO
 
-from flake8_keras_leaks.cli.diagnostics import Diagnostic
 from flake8_keras_leaks.pages import all_rules
+from flake8_keras_leaks.workspace.diagnostics import Diagnostic
 
 
 def write(diagnostics: Sequence[Diagnostic], out: TextIO, as_json: bool) -> None:

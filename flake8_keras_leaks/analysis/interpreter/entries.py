@@ -1,0 +1,215 @@
+"""Walks the linted file from each of its entry points, so that each of its loops is seen.
+
+The top level comes first. A function is walked from its callers if the file has any, since they
+tell what it is given and what is cleared around it. Otherwise it is an entry point, with unknown
+arguments. Each entry point starts from what the top level left behind, so leaving one out changes
+nothing for the others.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator
+from functools import partial
+
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.interpreter import values
+from flake8_keras_leaks.analysis.interpreter.evaluation import statements
+from flake8_keras_leaks.analysis.interpreter.evaluation.interpreter import Interpreter
+from flake8_keras_leaks.analysis.interpreter.libraries import frameworks, keras_calls
+from flake8_keras_leaks.analysis.interpreter.operations import attributes
+from flake8_keras_leaks.analysis.interpreter.program import Discoveries, Handler, Program
+from flake8_keras_leaks.analysis.interpreter.state import Walk
+from flake8_keras_leaks.analysis.interpreter.timeline import Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.values import (
+    Arguments,
+    Class,
+    Function,
+    Generator,
+    Instance,
+    Kind,
+    Partial,
+    Value,
+)
+from flake8_keras_leaks.analysis.parsing.reading import parsed
+from flake8_keras_leaks.knowledge.schema import Meaning
+
+Entry = Callable[[Walk], None]
+
+
+def timelines(program: Program, starts: Container[int] | None) -> Iterator[Timeline]:
+    """`starts` has the lines of the functions and methods that are worth starting at, or is all."""
+    walk, body = Interpreter(program, program.module), parsed(program.outline).body
+    if title := program.files.rerun_title(program.outline):
+        with walk.repeating(Role.SCRIPT, title):
+            statements.run_block(walk, body)
+    else:
+        statements.run_block(walk, body)
+    frameworks.register_from_signatures(walk)
+    program.is_seeded = walk.is_seeded
+    _loosen(program.module)
+    yield walk.timeline
+    entries = _Entries(program)
+    for entry in entries.discovered(starts):
+        with program.isolated():
+            # A walk can define more functions and classes, and register more handlers.
+            pending = [entry]
+            for each in pending:
+                walk = Interpreter(program, program.module)
+                each(walk)
+                yield walk.timeline
+                pending += entries.discovered(None)
+
+
+class _Entries:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.instances: dict[Class, tuple[Instance, bool]] = {}  # And whether it set the seed.
+        self.done: set[object] = set()
+        self.parameters = {each.line: each.parameters for each in program.outline.blocks()}
+
+    def discovered(self, starts: Container[int] | None) -> list[Entry]:
+        """The entry points that have come to light, those that surely repeat first."""
+        found, self.program.discovered = self.program.discovered, Discoveries()
+
+        def is_wanted(function: Function) -> bool:
+            return starts is None or function.node.line in starts or function.name == "<lambda>"
+
+        entries: list[Entry] = []
+        for handler in found.handlers:
+            registration = handler.registration
+            if self._is_new(
+                (handler.title, registration and registration.site, handler.callee.name)
+            ):
+                entries.append(partial(self._handle, handler))
+        for cls in found.classes:
+            for method in filter(is_wanted, cls.methods.values()):
+                if (hook := _as_a_hook(cls, method)) and self._is_new((hook, method.node)):
+                    entries.append(partial(self._repeat, method, *hook))
+        new = [function for node, function in found.functions.items() if self._is_new(node)]
+        functions = list(filter(is_wanted, _callers_first(new)))
+        for function in functions:
+            if (
+                row := frameworks.configured(self.program, function)
+            ) and row.meaning is Meaning.HANDLER:
+                entries.append(partial(self._repeat, function, Role.HANDLER, row.title))
+        entries += [partial(self._trace, function) for function in found.traced]
+        return entries + [partial(self._unless_seen, function) for function in functions]
+
+    def _is_new(self, key: object) -> bool:
+        is_new = key not in self.done
+        self.done.add(key)
+        return is_new
+
+    def _handle(self, handler: Handler, walk: Walk) -> None:
+        walk.call_site = handler.registration
+        with walk.repeating(Role.HANDLER, handler.title):
+            _call_to_the_end(walk, handler.callee)
+
+    def _trace(self, function: Value, walk: Walk) -> None:
+        if isinstance(function, Function):
+            function = function.decorates or function
+            if function.module is self.program.module and function.node not in self.program.visited:
+                keras_calls.trace(walk, self._bound(walk, function))
+
+    def _unless_seen(self, function: Function, walk: Walk) -> None:
+        if function.node in self.program.visited:
+            return
+        parameters = self.parameters.get(function.node.line, ())
+        packages = self.program.outline.packages
+        if row := knowledge.convention(
+            function.called_as, parameters, function.node.words, packages
+        ):
+            role = Role.TRIAL if row.meaning is Meaning.TRIAL else Role.HANDLER
+            self._repeat(function, role, row.title, walk)
+        elif function.owner and function.name == "__init__":
+            _new_instance(walk, function.owner)
+        else:
+            _call_to_the_end(walk, self._bound(walk, function))
+
+    def _repeat(self, function: Function, role: Role, title: str, walk: Walk) -> None:
+        callee = self._bound(walk, function)
+        walk.is_traced = role is Role.FORWARD
+        with walk.repeating(role, title):
+            _call_to_the_end(walk, callee)
+
+    def _bound(self, walk: Walk, function: Function) -> Value:
+        if not function.owner or function.binding == "staticmethod":
+            return function
+        is_on_class = function.binding == "classmethod"
+        receiver = function.owner if is_on_class else self._instance(walk, function.owner)
+        return Partial(walk.now, function, Arguments([receiver]))
+
+    def _instance(self, walk: Walk, cls: Class) -> Instance:
+        """One instance serves all of a class's methods. Making it leaves no other trace."""
+        program = self.program
+        if cls not in self.instances:
+            outer = program.discovered, program.visited
+            program.discovered, program.visited = Discoveries(), set()
+            with program.isolated():
+                set_up = Interpreter(program, program.module)
+                self.instances[cls] = _new_instance(set_up, cls), set_up.is_seeded
+            program.discovered, program.visited = outer
+        instance, is_seeded = self.instances[cls]
+        walk.is_seeded |= is_seeded
+        walk.now = program.clock = program.clock + 1
+        if program.journal:  # So that what the method does to the instance is taken back too.
+            program.journal.start = walk.now
+        return instance
+
+
+def _as_a_hook(cls: Class, method: Function) -> tuple[Role, str] | None:
+    """Why a method repeats, if a library's base class makes it."""
+    is_layer = keras_calls.kind_of(cls) in (Kind.MODEL, Kind.LAYER)
+    if is_layer and knowledge.method_means(method.name, Meaning.FORWARD):
+        return Role.FORWARD, method.name
+    rows = (knowledge.base(base.label) for base in cls.library_bases)
+    row = next((each for each in rows if each and method.name in each.methods), None)
+    return row and (Role.TRIAL if row.meaning is Meaning.TRIAL else Role.HANDLER, row.title)
+
+
+def _new_instance(walk: Walk, cls: Class) -> Instance:
+    instance = Instance(walk.now, keras_calls.kind_of(cls), cls)
+    attributes.call_method(walk, instance, "__init__")
+    if instance.kind in (Kind.MODEL, Kind.LAYER):
+        shape = Arguments([walk.new(Kind.SHAPE)], unpacked=walk.new())
+        attributes.call_method(walk, instance, "build", shape)
+        instance.slots.pop("built", None)
+    _loosen(instance)
+    return instance
+
+
+def _call_to_the_end(walk: Walk, callee: Value) -> None:
+    result = walk.call(callee, walk.anything())
+    if isinstance(result, Generator):
+        walk.run_generator(result)
+
+
+def _loosen(owner: Value) -> None:
+    """By the time a function is called, others may have set what starts as None or empty."""
+    for name, value in owner.slots.items():
+        if value.is_none:
+            owner.slots[name] = Value(value.born)
+            owner.slots[name].name = value.name
+        elif isinstance(value, values.Container) and not value.items:
+            value.is_exact, value.length = False, None
+
+
+def _callers_first(functions: list[Function]) -> list[Function]:
+    """A topological order, going by the names that each function mentions."""
+    by_name: dict[str, list[Function]] = defaultdict(list)
+    for function in functions:
+        by_name[function.called_as].append(function)
+    finished: list[Function] = []
+
+    def visit(name: str) -> None:
+        namesakes = by_name.pop(name, [])
+        for function in namesakes:
+            for word in sorted(function.node.words):
+                if word in by_name:
+                    visit(word)
+        finished.extend(reversed(namesakes))
+
+    for function in reversed(functions):
+        visit(function.called_as)
+    return finished[::-1]

@@ -1,0 +1,122 @@
+"""What a call depends on, in a form that can be compared with that of another call."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from flake8_keras_leaks.analysis.interpreter.operations.items import Slice
+from flake8_keras_leaks.analysis.interpreter.state import Walk
+from flake8_keras_leaks.analysis.interpreter.values import (
+    DERIVED,
+    MOST_OPTIONS,
+    Choice,
+    Class,
+    Const,
+    Container,
+    Function,
+    Generator,
+    Instance,
+    Kind,
+    Module,
+    Partial,
+    Value,
+    Wrapped,
+    is_data,
+    signature,
+)
+
+MOST_PARTS = 200  # A value that is met after so many matches only itself.
+
+
+class Inputs:
+    """Some values and all that is in them. If two have one signature, their parts pair off.
+
+    The attributes of the project's objects are left out, since a call reads only a few of them.
+    """
+
+    __slots__ = ("_handed_over", "_places", "parts", "signature")
+
+    def __init__(self, walk: Walk, values: Iterable[Value]) -> None:
+        self._places, self._handed_over = walk.active, walk.program.handed_over
+        self.parts: list[Value] = []
+        self.signature = tuple(map(self._describe, values))
+
+    def _describe(self, value: Value) -> Hashable:
+        self.parts.append(value)
+        own = signature(value, self._places)
+        if type(value) in (Const, Class, Module):
+            return own
+        links = _links(value)
+        if type(value) is Value and not (links or value.slots or value.receiver):
+            return own
+        if len(self.parts) > MOST_PARTS:
+            return own, value
+        is_handed_over = value in self._handed_over
+        if isinstance(value, Instance):
+            return own, is_handed_over
+        slots = value.slots and _assigned(value)
+        detail, members = self._members(value)
+        inner = map(self._describe, [*members, *links, *slots.values()])
+        return own, is_handed_over, detail, *slots, *inner
+
+    def _members(self, value: Value) -> tuple[Hashable, Sequence[Value]]:
+        """What else tells it from others of its kind, and the values in it."""
+        if isinstance(value, Choice):
+            return bool(value.in_turn), self._one_of_each(_telling(value.options))
+        if isinstance(value, Container) and value.is_exact:
+            return True, value.items + (value.keys or [])
+        if isinstance(value, Container):
+            items = value.items[-MOST_PARTS:] + (value.keys or [])[-MOST_PARTS:]
+            is_large = len(items) > MOST_OPTIONS and not all(map(is_data, items))
+            return is_large and value, self._one_of_each(items, objects_too=is_large)
+        if isinstance(value, Function):
+            scope = value.scope
+            while scope.parent:
+                self.parts.append(scope)
+                scope = scope.parent
+            return None, list(value.parts())
+        if isinstance(value, Partial):
+            return tuple(value.arguments.named), value.holds
+        if isinstance(value, Generator):
+            return tuple(value.arguments.named), [value.function, *value.holds]
+        if isinstance(value, Slice):
+            return tuple(map(bool, value.bounds)), list(filter(None, value.bounds))
+        if isinstance(value, Wrapped):
+            return None, value.holds
+        if type(value) is not Value:
+            return value, ()  # Any other sort, such as a `super()`, matches only itself.
+        if value.receiver and not value.label and value.receiver.kind not in DERIVED:
+            return value.attribute, [value.receiver]  # Such as `model.predict`.
+        return None, ()
+
+    def _one_of_each(self, values: Sequence[Value], objects_too: bool = False) -> Sequence[Value]:
+        """Where order and number mean nothing, data of one kind counts once."""
+        found: dict[Hashable, Value] = {}
+        for value in values:
+            is_alike = objects_too or value.kind in DERIVED
+            found.setdefault(signature(value, self._places) if is_alike else value, value)
+        return list(found.values())
+
+
+def _links(value: Value) -> list[Value]:
+    """The values that a walk can get to from it, or that a test of it is about."""
+    measured = value.origin if value.kind is Kind.SCALAR else None
+    searched = value.collection if isinstance(value, Choice) else None
+    trained = value.training.value if value.training else None
+    return [*value.zipped, *filter(None, (value.builder, measured, searched, trained))]
+
+
+def _assigned(value: Value) -> dict[Hashable, Value]:
+    """Its attributes and items, without the unknown ones that were only looked up."""
+    return {
+        key: part
+        for key, part in value.slots.items()
+        if part.receiver is not value and part.collection is not value
+    }
+
+
+def _telling(options: Sequence[Value]) -> Sequence[Value]:
+    """Beside an option that is unknown, plain data decides no test and no count."""
+    if any(type(option) is Value and option.kind is Kind.UNKNOWN for option in options):
+        return [option for option in options if not is_data(option)]
+    return options

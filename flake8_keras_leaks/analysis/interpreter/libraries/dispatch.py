@@ -1,0 +1,52 @@
+"""Sends a call of anything that the project does not define to the module that knows it."""
+
+from __future__ import annotations
+
+from flake8_keras_leaks.analysis.interpreter.libraries import (
+    arrays,
+    frameworks,
+    keras_calls,
+    methods,
+    standard,
+    unknown,
+)
+from flake8_keras_leaks.analysis.interpreter.operations import iteration
+from flake8_keras_leaks.analysis.interpreter.state import Walk
+from flake8_keras_leaks.analysis.interpreter.values import Arguments, Kind, Value
+from flake8_keras_leaks.knowledge.schema import Meaning, Row
+
+
+def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
+    if callee.kind is Kind.LAYER or callee.kind is Kind.MODEL:
+        return keras_calls.call_layer(walk, callee, arguments)
+    if callee.kind is Kind.TRACED:
+        return walk.new(Kind.ARRAY)
+    for each in (callee.receiver or callee, *arguments) if walk.place else ():
+        iteration.consume(walk, each)
+    if not callee.label:
+        walk.read_name(callee)
+    callee = frameworks.recognised(walk, callee, arguments)
+    row = walk.program.knowledge.call(callee.label)
+    if row and not frameworks.applies(row, arguments):
+        return walk.new(Kind.PLAIN, arguments)  # So that no row is taken for one of its methods.
+    if not row and callee.label and walk.program.knowledge.call(f"{callee.label}()"):
+        return unknown.call(walk, callee, arguments)  # It makes a decorator, as `app.get` does.
+    if row and row.meaning is Meaning.HARMLESS:  # Such as `layers.add`, which adds to no set.
+        return unknown.call(walk, callee, arguments)
+    return (
+        (row and call_by_row(walk, row, callee, arguments))
+        or standard.call(walk, callee.label, arguments)
+        or (callee.receiver and methods.call(walk, callee.receiver, callee.attribute, arguments))
+        or unknown.call(walk, callee, arguments)
+    )
+
+
+def call_by_row(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | None:
+    """None if the row does not settle what the call gives."""
+    name = callee.label.rpartition(".")[2]
+    return (
+        keras_calls.call(walk, row, callee, arguments)
+        or standard.call_by_row(walk, row, arguments)
+        or arrays.call(walk, row.meaning, name, arguments)
+        or frameworks.call(walk, row, callee, arguments)
+    )

@@ -1,0 +1,208 @@
+"""Calls that hand a function to a framework, which then calls it again and again."""
+
+from __future__ import annotations
+
+import os
+from fnmatch import fnmatchcase
+
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.interpreter.libraries import unknown, workers
+from flake8_keras_leaks.analysis.interpreter.operations import attributes, items, names
+from flake8_keras_leaks.analysis.interpreter.program import Handler, Program
+from flake8_keras_leaks.analysis.interpreter.state import Walk
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role
+from flake8_keras_leaks.analysis.interpreter.values import (
+    Arguments,
+    Class,
+    Const,
+    Function,
+    Kind,
+    Value,
+    Wrapped,
+    constant,
+    whole_number,
+)
+from flake8_keras_leaks.knowledge.schema import Meaning, Row
+
+CALLABLE = (Kind.CODE, Kind.OBJECT)
+OF_KNOWN_TYPE = (Kind.DATASET, Kind.OPTIMIZER, Kind.MODEL, Kind.PLAIN)
+
+
+def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | None:
+    """None leaves the result to be that of any other call of a library."""
+    given = [arguments.get(row.position), *map(arguments.named.get, row.keywords)]
+    functions = list(filter(None, given if row.position is not None or row.keywords else arguments))
+    match row.meaning:
+        case Meaning.TRIAL:
+            for function in functions:
+                _run_trial(walk, function, row, arguments)
+        case Meaning.TUNER if functions:
+            return _run_tuner(walk, functions[0], row.title, arguments)
+        case Meaning.HANDLER:
+            for function in functions:
+                if function.kind in CALLABLE:
+                    add_handler(walk, function, row)
+        case Meaning.TIMER if functions and _is_the_current_function(walk, functions[0]):
+            add_handler(walk, functions[0], row)
+        case Meaning.EACH | Meaning.TASK | Meaning.THREAD:
+            if functions and functions[0].kind in CALLABLE:
+                workers.run(walk, row, functions[0], callee.receiver, arguments)
+        case Meaning.OWN_FUNCTION if functions and callee.receiver:
+            _make_own_function(walk, callee.receiver, functions[0])
+        case Meaning.OPTIONS:
+            return functions[0] if functions else Const(walk.now, None)
+        case Meaning.ESTIMATOR:
+            estimator = walk.new(holds=arguments)
+            if row.position is None:
+                estimator.builder = names.library(walk.program, "keras.Model")
+            else:
+                estimator.builder = next((f for f in functions if f.kind in CALLABLE), None)
+            return estimator
+        case Meaning.SEARCH:
+            if functions and (builder := functions[0].builder):
+                with walk.repeating(Role.TRIAL, "fit of the search"):
+                    fit_estimator(walk, walk.new(Kind.OBJECT), builder)
+            return walk.new()
+        case Meaning.RENDER:
+            walk.record(Effect.RENDER)
+        case Meaning.CACHE | Meaning.NEW_PROCESS if functions and functions[0].kind is Kind.CODE:
+            return Wrapped(walk.now, Kind.CODE, functions[0], Arguments())
+    return None
+
+
+def applies(row: Row, arguments: Arguments) -> bool:
+    """Whether a call meets the row's conditions on its arguments."""
+    if row.without_keywords and (arguments.unpacked or _is_set(arguments, row.without_keywords)):
+        return False
+    if row.with_keywords and not _is_set(arguments, row.with_keywords):
+        return False
+    return not row.with_text or any(
+        isinstance(text, str) and fnmatchcase(text, pattern)
+        for text in map(constant, arguments)
+        for pattern in row.with_text
+    )
+
+
+def _is_set(arguments: Arguments, keywords: tuple[str, ...]) -> bool:
+    values = filter(None, map(arguments.named.get, keywords))
+    return any(not isinstance(value, Const) or value.value for value in values)
+
+
+def recognised(walk: Walk, method: Value, arguments: Arguments) -> Value:
+    """The framework's method that the call shows an object's method to be, or else `method`."""
+    label = method.label
+    if label and ("(" not in label or knowledge.call(label) or knowledge.call(f"{label}()")):
+        return method
+    for row in knowledge.method_rows(method.attribute):
+        if row.same_as and applies(row, arguments) and _looks_like(walk, row, method, arguments):
+            return names.library(walk.program, row.same_as)
+    return method
+
+
+def _looks_like(walk: Walk, row: Row, method: Value, arguments: Arguments) -> bool:
+    if row.with_path:
+        path = constant(arguments.get(0, "rule", "path"))
+        return isinstance(path, str) and path.startswith("/")
+    receiver = method.receiver
+    if receiver is None or receiver.kind in OF_KNOWN_TYPE:
+        return False
+    if (row.owners.plain or row.owners.wildcards) and receiver.attribute not in row.owners:
+        return False
+    if row.imports and row.imports not in walk.program.outline.packages:
+        return False
+    return bool(row.with_keywords) or any(each.kind is Kind.CODE for each in arguments)
+
+
+def _is_the_current_function(walk: Walk, function: Value) -> bool:
+    """Only a function that sets a timer for itself repeats. Others are put off until start-up."""
+    is_lambda = isinstance(function, Function) and function.node.name == "<lambda>"
+    called = function.node.words if is_lambda and isinstance(function, Function) else ()
+    current = walk.frame.function
+    return current is not None and current.name in (function.name, *called)
+
+
+def add_handler(walk: Walk, function: Value, row: Row) -> None:
+    """Handlers are walked later, when the globals that they use have been set."""
+    if row.only_functions and isinstance(function, Class):
+        return
+    # Another file's handlers matter here if they may use what this file has handed over.
+    program = walk.program
+    if walk.frame.module is program.module or (program.handed_over and not walk.is_import):
+        walk.footprint.is_complete = False
+        walk.program.discovered.handlers.append(Handler(function, row.title, walk.call_site))
+
+
+def register_from_signatures(walk: Walk) -> None:
+    """Annotations are not evaluated, and FastAPI's dependencies are mostly named in them."""
+    for callee, argument in dict.fromkeys(walk.program.outline.signature_calls):
+        first, *rest = callee.split(".")
+        value = names.look_up(walk, first)
+        for name in rest:
+            value = attributes.get_attribute(walk, value, name)
+        row, function = knowledge.call(value.label), walk.frame.module.slots.get(argument)
+        if row and row.meaning is Meaning.HANDLER and isinstance(function, Function):
+            add_handler(walk, function, row)
+
+
+def _run_trial(walk: Walk, objective: Value, row: Row, arguments: Arguments) -> None:
+    with walk.repeating(Role.TRIAL, row.title) as place:
+        place.passes = whole_number(
+            arguments.get(None, "n_trials", "max_evals", "n_calls", "count")
+        )
+        if hooks := arguments.get(None, "callbacks", "callback"):
+            unknown.note_releasing_callbacks(walk, Arguments([hooks]))
+        result = walk.call(objective, walk.anything())
+        for each in result.options if row.keeps_results else ():
+            stored = Arguments([], items.keywords(each))
+            walk.record(Effect.STORE_RESULT, None, stored, "the result that the trial returns")
+
+
+def _run_tuner(walk: Walk, hypermodel: Value, title: str, arguments: Arguments) -> Value | None:
+    """Gives the tuner, whose `hypermodel.build` programs call to make the best model again."""
+    if hypermodel.kind is Kind.CODE:
+        function, hypermodel = hypermodel, walk.new()
+        hypermodel.slots["build"] = function
+    build = attributes.get_attribute(walk, hypermodel, "build")
+    if build.kind is not Kind.CODE:
+        return None
+    with walk.repeating(Role.TRIAL, title) as place:
+        place.passes = whole_number(arguments.get(None, "max_trials"))
+        walk.record(Effect.CLEAR)
+        walk.record(Effect.RUN, walk.call(build, walk.anything()), detail="fit")
+    tuner = walk.new(holds=arguments)
+    tuner.slots["hypermodel"] = hypermodel
+    return tuner
+
+
+def _make_own_function(walk: Walk, owner: Value, function: Value) -> None:
+    """Where both the owner and the function stay the same, the owner reuses its trace."""
+    with walk.once(walk.active & ~_renewed_in(walk, owner) & ~_renewed_in(walk, function)):
+        traced = Wrapped(walk.now, Kind.TRACED, Value(walk.now), Arguments())
+        walk.create(Effect.CREATE, traced, walk.anything())
+
+
+def _renewed_in(walk: Walk, value: Value) -> int:
+    """The mask of the open places whose passes each make the value."""
+    mask, place = 0, walk.place
+    while place:
+        mask |= place.bit if value.born >= place.start else 0
+        place = place.parent
+    return mask
+
+
+def fit_estimator(walk: Walk, estimator: Value, builder: Value) -> Value:
+    model = walk.call(builder, walk.anything())
+    walk.record(Effect.RUN, model, detail="fit")
+    walk.store(estimator, "model_", model)
+    return estimator
+
+
+def configured(program: Program, value: Value) -> Row | None:
+    """The row that the project's settings have for one of its own functions or classes."""
+    while isinstance(value, Wrapped):
+        value = value.callee
+    if not program.knowledge.own_rows or not isinstance(value, Function | Class):
+        return None
+    path = value.module.path.removesuffix(".py").removesuffix(f"{os.sep}__init__")
+    owner = [value.owner.name] if isinstance(value, Function) and value.owner else []
+    return program.knowledge.configured(".".join([*path.split(os.sep), *owner, value.name]))

@@ -1,0 +1,148 @@
+"""What to assume of a call that cannot be followed. Each assumption errs towards silence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.interpreter.state import Walk
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect
+from flake8_keras_leaks.analysis.interpreter.values import (
+    DERIVED,
+    Arguments,
+    Choice,
+    Container,
+    Function,
+    Instance,
+    Kind,
+    Partial,
+    Value,
+    Wrapped,
+    is_library_name,
+)
+from flake8_keras_leaks.knowledge.schema import Meaning
+
+HOLDERS = (Container, Partial, Wrapped)
+DEEPEST_MEMBER = 4
+MOST_MEMBERS = 16
+RELEASES = (Meaning.CLEAR, Meaning.RELEASE)
+SOUNDS_LIKE_RELEASE = re.compile(
+    r"(clear|reset|free|release|clean|flush).*(session|keras|tf|tensorflow|mem|graph|gpu|backend)"
+    r"|clean_?up|tear_?down",
+    re.IGNORECASE,
+)
+# With no argument and no result, a word like these is enough.
+SOUNDS_LIKE_A_FRESH_START = re.compile(
+    r"clear|reset|free|release|clean|flush|purge|restart|recycle|collect|tidy|wipe|fresh|dispose"
+)
+MAY_NOT_CALL_IN_THIS_PROCESS = re.compile(
+    r"cache|memo(?!ry_profiler)|once|single|lazy|process|isolat|fork|spawn|remote|delay|timeout",
+    re.IGNORECASE,
+)
+
+
+def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
+    if callee.is_unreadable:
+        return call_unseen(walk, arguments)
+    package = knowledge.package(callee.label)
+    receiver, members = callee.receiver, _members(arguments)
+    _note_releases(walk, members)
+    is_well_known = package is not None and package.harmless
+    if not is_well_known:
+        name = callee.attribute or callee.label.rpartition(".")[2] or callee.name
+        is_statement = walk.call_site and walk.call_site.site is walk.statement
+        is_bare = is_statement and is_library_name(callee) and not any(arguments)
+        if SOUNDS_LIKE_RELEASE.search(name) or (is_bare and SOUNDS_LIKE_A_FRESH_START.search(name)):
+            walk.record(Effect.RELEASE)
+        can_run = not callee.is_absent and callee.kind is not Kind.CONTAINER
+        if can_run and (receiver is None or receiver.kind in (Kind.UNKNOWN, Kind.OBJECT)):
+            hand_over(walk, arguments, receiver)
+    result = walk.new(holds=[callee, *arguments])
+    result.is_symbolic = any(each.is_symbolic for each in result.holds)
+    result.is_wrapper = Kind.MODEL in [member.kind for member in members]
+    result.builder = next((member.builder for member in members if member.builder), None)
+    if callee.label and len(callee.label) < 120:
+        result.label = f"{callee.label}()"
+    is_sub_layer = not is_well_known and receiver and receiver.kind in (Kind.MODEL, Kind.LAYER)
+    if is_sub_layer and (walk.is_traced or walk.tape_in):
+        walk.record(Effect.OP, result, arguments, detail="layer")  # It was made out of sight.
+    elif walk.is_traced and not callee.label and not receiver and any(map(_is_a_slice, arguments)):
+        walk.record(Effect.OP, result)  # Code that is given a tensor works on it.
+    return result
+
+
+def _is_a_slice(value: Value) -> bool:
+    return value.kind is Kind.TENSOR or any(each.axis is not None for each in value.holds)
+
+
+def is_transparent_decorator(label: str) -> bool:
+    """Whether a library's decorator is taken to call its function each time, in this process."""
+    return bool(label) and not MAY_NOT_CALL_IN_THIS_PROCESS.search(label)
+
+
+def call_unseen(walk: Walk, arguments: Arguments) -> Value:
+    """Code of the project's that cannot be read may do anything."""
+    walk.record(Effect.RELEASE)
+    hand_over(walk, arguments)
+    return result_of(walk, arguments)
+
+
+def result_of(walk: Walk, arguments: Arguments) -> Value:
+    result = walk.new(holds=arguments)
+    result.is_symbolic = any(each.is_symbolic for each in arguments)
+    return result
+
+
+def hand_over(walk: Walk, arguments: Arguments, receiver: Value | None = None) -> None:
+    if walk.place and (given := keepable(arguments)):
+        walk.record(Effect.KEEP, receiver or walk.new(), Arguments(given), detail="unknown code")
+        if isinstance(receiver, Instance):
+            walk.will_change(receiver)
+            receiver.holds += given
+
+
+def keepable(values: Iterable[Value]) -> list[Value]:
+    """Leaves out what was only worked out from a model, such as a score or a layer's name."""
+    found = dict.fromkeys(values)
+    queue, kept = list(found), []
+    for value in queue:
+        if isinstance(value, (Choice, Container)):
+            parts = value.items if isinstance(value, Container) else value.options
+            queue += [part for part in parts if part not in found]
+            found.update(dict.fromkeys(parts))
+        elif value.is_symbolic or value.is_wrapper or value.kind not in DERIVED:
+            kept.append(value)
+    return kept
+
+
+def note_releasing_callbacks(walk: Walk, arguments: Arguments) -> None:
+    _note_releases(walk, _members(arguments))
+
+
+def _note_releases(walk: Walk, members: Iterable[Value]) -> None:
+    if walk.place and any(map(_may_release, members)):
+        walk.record(Effect.RELEASE)
+
+
+def _members(arguments: Arguments) -> Collection[Value]:
+    """The arguments, and the first items of the collections and callbacks among them."""
+    found: dict[Value, None] = {}
+    values = list(arguments)
+    for _ in range(DEEPEST_MEMBER):
+        level = {each: None for value in values for each in value.options if each not in found}
+        found |= level
+        holders = (e for e in level if isinstance(e, HOLDERS) or e.kind is Kind.CALLBACK)
+        if not (values := [part for each in holders for part in each.holds[:MOST_MEMBERS]]):
+            break
+    return found
+
+
+def _may_release(value: Value) -> bool:
+    if not isinstance(value, (Function, Instance)):
+        return bool(value.label) and knowledge.meaning(value.label) in RELEASES
+    functions = [value] if isinstance(value, Function) else []
+    if isinstance(value, Instance) and value.kind is Kind.CALLBACK:
+        functions = [method for each in value.of.lineage for method in each.methods.values()]
+    words = (word for function in functions for word in function.node.words)
+    return any(word == "release" or SOUNDS_LIKE_RELEASE.match(word) for word in words)

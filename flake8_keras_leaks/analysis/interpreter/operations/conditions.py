@@ -1,0 +1,213 @@
+"""What a test says about how often each of its branches is taken."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from flake8_keras_leaks.analysis.interpreter.state import Walk
+from flake8_keras_leaks.analysis.interpreter.timeline import FEWEST_PASSES, Guard
+from flake8_keras_leaks.analysis.interpreter.values import (
+    Choice,
+    Const,
+    Container,
+    Kind,
+    Value,
+    collections_around,
+    constant,
+    varying,
+)
+
+T = TypeVar("T")
+
+NEGATIONS = {"IsNot": "Is", "NotEqual": "Equal", "NotIn": "In"}
+NEGATIONS |= {"GreaterThanEqual": "LessThan", "GreaterThan": "LessThanEqual"}
+NEVER_FALSE = (Kind.CODE, Kind.MODEL, Kind.LAYER, Kind.TRACED, Kind.OPTIMIZER, Kind.SESSION)
+
+
+class Side(NamedTuple):
+    guarded_by: tuple[Value, ...] = ()  # Not taken again once one of these has changed.
+    once: int = 0  # Mask: the places where it is taken on a few passes only.
+    until_made: int = 0  # Mask: the places where it is taken until a missing file has been made.
+    keyed: int = 0  # As on a Guard.
+    picked: int = 0  # Mask: the loops over written-out names, where it is taken for these.
+    names: tuple[object, ...] = ()
+
+    def __or__(self, other: Side) -> Side:
+        return Side(
+            self.guarded_by + other.guarded_by,
+            self.once | other.once,
+            self.until_made | other.until_made,
+            self.keyed | other.keyed,
+            self.picked | other.picked,
+            self.names + other.names,
+        )
+
+
+class Test(NamedTuple):
+    truth: bool | None = None
+    if_true: Side = Side()
+    if_false: Side = Side()
+    subjects: tuple[Value, ...] = ()  # A branch that itself changes one of these is a guard too.
+
+    def negated(self) -> Test:
+        truth = None if self.truth is None else not self.truth
+        return Test(truth, self.if_false, self.if_true, self.subjects)
+
+    def ending(self, places: int) -> Test:
+        """If being true ends these places, a file that it waits for is a signal to stop."""
+        return self._replace(if_false=self.if_false._replace(until_made=0)) if places else self
+
+    def both(self, other: Test) -> Test:
+        truth = False if False in (self.truth, other.truth) else self.truth and other.truth
+        sides = self.if_true | other.if_true, self.if_false | other.if_false
+        return Test(truth, *sides, self.subjects + other.subjects)
+
+
+def test_of(walk: Walk, value: Value) -> Test:
+    if value.test:
+        return value.test
+    own = _selves(value)
+    if value.attribute == "built":  # Keras sets it after the first call.
+        return Test(if_false=Side(once=walk.active))
+    truth = bool(value.value) if isinstance(value, Const) else value.kind in NEVER_FALSE or None
+    starts_true = any(constant(option) is True for option in value.options)
+    if_true = Side(own if starts_true else ())
+    return Test(truth if len(own) == 1 else None, if_true, Side(own, value.counts), own)
+
+
+def outcome(walk: Walk, test: Test, varies: int) -> Value:
+    value = Value(walk.now, Kind.PLAIN, (), varies)
+    value.test = test
+    return value
+
+
+def file_exists(walk: Walk, path_varies: int) -> Value:
+    """What happens when a file is missing is mostly that it gets made."""
+    return outcome(walk, Test(if_false=Side(until_made=walk.active & ~path_varies)), walk.active)
+
+
+def compare(walk: Walk, operator_name: str, operands: Sequence[Value]) -> Value:
+    test = Test()
+    if len(operands) == 2:
+        test = _compare(walk, NEGATIONS.get(operator_name, operator_name), *operands)
+        if operator_name in NEGATIONS:
+            test = test.negated()
+    return outcome(walk, test, varying(operands))
+
+
+def _compare(walk: Walk, name: str, left: Value, right: Value) -> Test:
+    subjects = (*_selves(left), *_selves(right))
+    if name == "In":
+        truth = None
+        is_known = isinstance(right, Container) and right.is_exact and right.keys is None
+        listed = right.items if is_known and isinstance(right, Container) else []
+        if listed and all(isinstance(value, Const) for value in (left, *listed)):
+            truth = constant(left) in map(constant, listed)
+        # With a new key on each pass, a lookup fails on each pass.
+        is_new = left.varies & walk.active and left.counts & walk.active
+        missing = Side(() if is_new else _selves(right), keyed=left.varies)
+        return Test(truth, _picking(left, listed) or Side(once=left.counts), missing)
+    if name in ("Is", "Equal"):
+        if isinstance(left, Const) and not isinstance(right, Const):
+            left, right = right, left
+        truth = None
+        if isinstance(left, Const) and isinstance(right, Const):
+            truth = operator.eq(left.value, right.value)
+        elif right.is_none and left.kind is not Kind.UNKNOWN and left.options == (left,):
+            truth = None if left.kind is Kind.PLAIN else False
+        once = (left.counts & ~right.varies) | (right.counts & ~left.varies)
+        if right.is_none and not any(option.is_none for option in left.options):
+            once |= _outlived_by_a_model(walk, left)
+        if picking := _picking(left, [right]):
+            return Test(truth, picking)
+        if walk.place and (left.counts | right.counts) & walk.place.bit:
+            return Test(truth, Side(once=once))  # A count never equals one that was remembered.
+        if isinstance(right, Const):
+            return Test(truth, Side(_selves(left), once), subjects=subjects)
+        return Test(truth, Side(once=once), Side(subjects), subjects)
+    limit = constant(right)
+    if isinstance(limit, int) and limit < FEWEST_PASSES:
+        return Test(if_true=Side(_selves(left), left.counts), subjects=subjects)
+    return Test(subjects=subjects)
+
+
+def _picking(name: Value, wanted: list[Value]) -> Side | None:
+    """For a test of which of a loop's written-out names this pass has."""
+    if not (wanted and isinstance(name, Choice) and name.in_turn):
+        return None
+    if not all(isinstance(each, Const) for each in (*name.options, *wanted)):
+        return None
+    names = tuple(each for each in map(constant, name.options) if each in map(constant, wanted))
+    return Side(picked=name.in_turn, names=names)
+
+
+def _outlived_by_a_model(walk: Walk, value: Value) -> int:
+    """The places that began after `if model is None: model = build()` had made sure of one."""
+    born = min((each.born for each in value.options if each.kind is Kind.MODEL), default=walk.now)
+    place, places = walk.place, 0
+    while place and born < place.start:
+        places |= place.bit
+        place = place.parent
+    return places
+
+
+def _selves(value: Value) -> tuple[Value, ...]:
+    """The value, what it may be, and any collection that it measures or may be missing from."""
+    if not (value.origin or value.collection or isinstance(value, Choice)):
+        return (value,)
+    measured = value.origin.options if value.origin and value.kind is Kind.SCALAR else ()
+    searched = collections_around(value) if value.collection and value.options[-1].is_none else ()
+    return tuple(dict.fromkeys((value, *value.options, *measured, *searched)))
+
+
+def under(walk: Walk, test: Test, branch: Callable[[], T]) -> T:
+    """Runs the branch that is taken if the test is true."""
+    outer = walk.closed, walk.conditional, walk.guard
+    start = walk.tick()
+    guard = assume(walk, test, always=True)
+    if test.truth is None:
+        walk.conditional |= walk.active
+    own = walk.guard
+    walk.closed = outer[0] | test.if_true.once | test.if_true.until_made
+    result = branch()
+    place = walk.place if test.if_true.picked else None
+    while place:
+        if place.bit & test.if_true.picked:
+            place.branches.append((start, walk.now, test.if_true.names))
+        place = place.parent
+    if guard:
+        guard.subjects += [subject for subject in test.subjects if subject.changed_at > start]
+    # After `if cached: return`, the guard holds for what follows this branch as well.
+    left_open = walk.guard if walk.guard is not own else None
+    walk.closed, walk.conditional, walk.guard = outer
+    if left_open:
+        walk.guard = Guard(left_open.subjects, walk.active, walk.guard, left_open.keyed)
+    return result
+
+
+def assume(walk: Walk, test: Test, always: bool = False) -> Guard | None:
+    """From here on, the test was true."""
+    side = test.if_true
+    walk.closed |= side.once | side.until_made | side.picked * (len(side.names) < FEWEST_PASSES)
+    subjects = test.if_true.guarded_by + (test.subjects if always else ())
+    # What each pass makes anew cannot remember an earlier pass.
+    if not walk.place or all(subject.born >= walk.place.start for subject in subjects):
+        return None
+    walk.guard = Guard(list(test.if_true.guarded_by), walk.active, walk.guard, test.if_true.keyed)
+    return walk.guard
+
+
+def either(walk: Walk, test: Test, then: Callable[[], T], otherwise: Callable[[], T]) -> list[T]:
+    """The results of the branches of an expression that can be taken."""
+    results, writes = [], []
+    for side, branch in ((test, then), (test.negated(), otherwise)):
+        if side.truth is False:
+            walk.unreached(branch)
+        else:
+            result, written = walk.attempt(under, walk, side, branch)
+            results.append(result)
+            writes.append(written)
+    walk.merge(writes)
+    return results

@@ -1,0 +1,340 @@
+"""What the analysis saw happen, and the questions that rules ask about it.
+
+The body of a loop or a callback is walked once. That one pass stands for them all.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, TypeVar, cast
+
+from flake8_keras_leaks.analysis.interpreter.values import (
+    FEATURELESS,
+    Arguments,
+    Choice,
+    Container,
+    Function,
+    Kind,
+    Module,
+    Value,
+    reachable,
+)
+from flake8_keras_leaks.analysis.parsing import nodes as n
+
+T = TypeVar("T")
+
+FEWEST_PASSES = 4
+SMALLEST_GRID = 12
+
+
+class Effect(Enum):
+    """The comments say what an event's `value` is."""
+
+    __hash__ = object.__hash__  # Enum's own is slow.
+
+    BUILD = auto()  # A model.
+    LOAD = auto()  # A model: loaded with its training state, or an application.
+    LIGHT_LOAD = auto()  # A model, in a form that keeps no memory.
+    CREATE = auto()  # A layer, variable, metric, optimizer, source or traced function.
+    COMPILE = auto()  # The model.
+    RUN = auto()  # The model: fit, evaluate, predict and the like.
+    CALL = auto()  # The model or layer, called on real data.
+    LOAD_WEIGHTS = auto()  # The model.
+    SAVE = auto()  # The model.
+    APPLY = auto()  # The optimizer.
+    CALL_TRACED = auto()  # The tf.function.
+    PY_FUNCTION = auto()
+    OP = auto()  # The result.
+    RANDOM = auto()  # An op that draws on the global seed; or, with a detail, its own new seed.
+    SEED = auto()
+    EXTEND = auto()  # The longer dataset.
+    CONSUME = auto()  # The dataset.
+    INDEX = auto()  # An index into a tensor.
+    PICK = auto()  # An index into a Python collection, in a trace.
+    SESSION_RUN = auto()
+    TAPE = auto()
+    CLEAR = auto()  # clear_session() itself.
+    RELEASE = auto()  # Anything else that releases models, or may.
+    WRONG_CLEAN_UP = auto()  # Its argument is what is deleted, and its detail the mistake.
+    KEEP = auto()  # What keeps the event's arguments. It has a detail if that is only a guess.
+    STORE_RESULT = auto()  # A search stores the named arguments. The detail says where.
+    CONSTRUCT = auto()  # An object of one of the project's classes, with no Keras base.
+    RENDER = auto()  # Streamlit draws part of a page.
+
+
+class Role(Enum):
+    """Why a place repeats."""
+
+    LOOP = auto()
+    TRIAL = auto()
+    HANDLER = auto()
+    SCRIPT = auto()  # Rerun as a whole.
+    FORWARD = auto()  # `call` and the like.
+    TRACED = auto()
+
+
+EVERY_PASS = (Role.LOOP, Role.TRIAL, Role.HANDLER)
+
+
+@dataclass(slots=True, eq=False)
+class CallSite:
+    """A call that is in progress, as one entry of the call stack."""
+
+    name: str
+    site: n.Site
+    module: Module
+    function: Function | None  # The one whose body the call is in.
+    parent: CallSite | None
+    depth: int
+    is_injected: bool = False  # The linted file handed the callee to another file.
+
+    def path(self) -> list[CallSite]:
+        """The call stack: the calls that lead to this one, and this one."""
+        calls: list[CallSite] = []
+        call_site: CallSite | None = self
+        while call_site:
+            calls.append(call_site)
+            call_site = call_site.parent
+        return calls[::-1]
+
+
+@dataclass(slots=True, eq=False)
+class Guard:
+    """A branch that is not taken again once one of its subjects has changed."""
+
+    subjects: list[Value]
+    places: int
+    outer: Guard | None
+    keyed: int = 0  # Mask: it is a lookup in a table, by a key that differs on each pass.
+    depth: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.depth = self.outer.depth + 1 if self.outer else 1
+
+
+@dataclass(slots=True, eq=False)
+class Event:
+    effect: Effect
+    time: int
+    value: Value
+    arguments: Arguments
+    call_site: CallSite
+    place: Place | None
+    closed: int  # Mask: the places where it happens once at most.
+    conditional: int  # Mask: the places where a pass may skip it.
+    guard: Guard | None
+    is_traced: bool
+    detail: str = ""  # Which method or class, where an effect has several.
+
+    def places(self) -> Iterator[Place]:
+        """From the innermost outwards."""
+        place = self.place
+        while place:
+            yield place
+            place = place.parent
+
+    def repeats_in(self, place: Place) -> bool:
+        if self.closed & place.bit or not place.start <= self.time <= place.end:
+            return False
+        guard = self.guard
+        while guard and guard.places & place.bit:
+            for subject in guard.subjects:
+                is_changed = subject.born < place.start and subject.changed & place.bit
+                if is_changed and not (guard.keyed & place.bit and _is_a_table_of_results(subject)):
+                    return False
+            guard = guard.outer
+        return True
+
+    def repeaters(self, *roles: Role, passes: int = FEWEST_PASSES) -> Iterator[Place]:
+        """The places, innermost first, that make it happen many times as Python runs."""
+        if not self.is_traced:
+            for place in self.places():
+                if place.role in roles and place.is_long(passes) and self.repeats_in(place):
+                    yield place
+
+
+def _is_a_table_of_results(table: Value) -> bool:
+    """As against a cache of models or ops, whose keys come back. A search tries ever new ones."""
+    results = [item for each in table.options for item in getattr(each, "items", [each])]
+    return table.kind is Kind.CONTAINER and not any(
+        value.creation or value.kind in (Kind.TENSOR, Kind.OBJECT) or value.is_wrapper
+        for value in reachable(results, table.born + 1)
+    )
+
+
+@dataclass(eq=False)
+class Place:
+    """Code that repeats: a loop, or a function that a framework calls."""
+
+    role: Role
+    timeline: Timeline
+    parent: Place | None
+    bit: int
+    start: int
+    caller: CallSite | None  # The call in progress when it began.
+    module: Module
+    site: n.Site | None = None  # A loop's.
+    title: str = ""  # Such as "Optuna trial".
+    end: int = 0
+    passes: int | None = None
+    iterable: Value | None = None
+    target: n.Expr | None = None
+    header: n.Expr | None = None
+    is_structure: bool = False
+    tape_in: Module | None = None
+    # The variables and attributes that outlive a pass and that it assigns, with their first values.
+    overwritten: dict[tuple[Value, object], Value | None] = field(default_factory=dict)
+    carried: list[tuple[Value | None, Value]] = field(default_factory=list)  # Before and after.
+    # For each branch that is taken for some of the loop's names: its start, its end, and those.
+    branches: list[tuple[int, int, tuple[object, ...]]] = field(default_factory=list)
+
+    def is_long(self, passes: int = FEWEST_PASSES) -> bool:
+        if self.is_structure or self.passes is None:
+            return not self.is_structure
+        return self.passes >= passes or self._points_of_grid() >= max(passes, SMALLEST_GRID)
+
+    def _points_of_grid(self) -> int:
+        """The passes of this loop, times those of the short loops just around it."""
+        points, place = self.passes or 1, self.parent
+        while points > 1 and place and place.passes and place.passes < FEWEST_PASSES:
+            points, place = points * place.passes, place.parent
+        return points
+
+    def events(self, *effects: Effect) -> Iterator[Event]:
+        for effect in effects:
+            events, time = self.timeline.events[effect], attrgetter("time")
+            first = bisect_left(events, self.start, key=time)
+            yield from events[first : bisect_left(events, self.end, key=time)]
+
+    def has(self, *effects: Effect) -> bool:
+        return any(self.events(*effects))
+
+    def repeated(self, *effects: Effect) -> list[Event]:
+        return [event for event in self.events(*effects) if event.repeats_in(self)]
+
+    def events_on(self, value: Value, *effects: Effect) -> list[Event]:
+        by_value = self._by_value.get(effects)
+        if by_value is None:
+            by_value = self._by_value[effects] = defaultdict(list)
+            for event in self.repeated(*effects):
+                for option in event.value.options:
+                    by_value[option].append(event)
+        return [e for each in value.options if not each.is_none for e in by_value.get(each, ())]
+
+    @cached_property
+    def _by_value(self) -> dict[tuple[Effect, ...], dict[Value, list[Event]]]:
+        return {}
+
+    @cached_property
+    def runs_by_part(self) -> dict[Value, list[Event]]:
+        """For each model, and each new part of one, the repeated calls that run it."""
+        by_model: dict[Value, list[Event]] = defaultdict(list)
+        for event in self.repeated(Effect.RUN):
+            by_model[event.value].append(event)
+        found: dict[Value, list[Event]] = defaultdict(list)
+        for model, events in by_model.items():
+            for part in reachable([model], self.start):
+                found[part] += events
+        return found
+
+    @cached_property
+    def has_only_dropped_inputs(self) -> bool:
+        """Whether each pass makes a Keras Input, and keeps none."""
+        inputs = [e.value for e in self.repeated(Effect.CREATE) if e.value.kind is Kind.INPUT]
+        return bool(inputs) and not any(map(self.keeps, inputs))
+
+    @cached_property
+    def is_released(self) -> bool:
+        """Whether this place, or one around it, releases models or may."""
+        # A graph that only the first pass makes is no graph for each pass.
+        releases = self.events(Effect.CLEAR, Effect.RELEASE)
+        is_own = any(each.detail != "Graph" or each.repeats_in(self) for each in releases)
+        return is_own or bool(self.parent and self.parent.is_released)
+
+    def keeps(self, value: Value) -> bool:
+        """Whether each pass adds its own such value to something that outlives the pass."""
+        return not self._kept.isdisjoint(value.options)
+
+    def renews(self, value: Value) -> bool:
+        """Whether each pass creates the value anew."""
+        return value.creation is not None and value.creation.repeats_in(self)
+
+    def reuses(self, value: Value) -> bool:
+        """Whether every pass sees the same object."""
+        return not value.varies & self.bit and all(
+            option.is_none
+            or (option.born < self.start and not option.changed & self.bit)
+            or (option.creation is not None and not self.renews(option))
+            for option in value.options
+        )
+
+    @cached_property
+    def _kept(self) -> set[Value]:
+        roots = [
+            kept
+            for event in self.events(Effect.KEEP)
+            if self.outlives(event.value) and not self.empties(event.value)
+            for kept in event.arguments
+        ]
+        for before, after in self.carried:  # Such as `x = layer(x)`.
+            earlier = (
+                [before, *(o for o in before.options if o.kind not in FEATURELESS)]
+                if before
+                else []
+            )
+            for option in after.options:
+                is_new = before and before.kind is not Kind.SCALAR and option not in before.options
+                if is_new and not self._held_whole(option).isdisjoint(earlier):
+                    roots.append(option)
+        return reachable(roots, self.start)
+
+    def empties(self, owner: Value) -> bool:
+        return all(isinstance(e, Container) and e.emptied & self.bit for e in owner.options)
+
+    def _held_whole(self, value: Value) -> set[Value]:
+        """What it holds. The survivors of a population do not keep the rest of it alive."""
+        found = set() if _is_selection(value) else {*value.parts(), *value.joined}
+        pending = list(found)
+        while pending:
+            part = pending.pop()
+            if part.born >= self.start and not _is_selection(part):
+                pending += set(part.parts()) - found
+                found.update(part.parts())
+        return found
+
+    def outlives(self, owner: Value) -> bool:
+        if isinstance(owner, Choice):
+            return any(map(self.outlives, owner.options))
+        return owner.born < self.start or owner.kind is Kind.UNKNOWN or owner.is_yielded
+
+
+def _is_selection(value: Value) -> bool:
+    return isinstance(value, Container) and value.is_selection
+
+
+class Timeline:
+    def __init__(self) -> None:
+        self.events: dict[Effect, list[Event]] = defaultdict(list)
+        self.places: list[Place] = []
+        self._answers: dict[object, Any] = {}
+
+    def answer(self, question: Callable[[Timeline], T]) -> T:
+        """Worked out once for all the rules that ask, and gone when the timeline is."""
+        if question not in self._answers:
+            self._answers[question] = question(self)
+        return cast(T, self._answers[question])
+
+    def since(self, time: int, *effects: Effect) -> list[Event]:
+        lists = (self.events[effect] for effect in effects)
+        key = attrgetter("time")
+        return [event for each in lists for event in each[bisect_right(each, time, key=key) :]]
+
+    def of(self, *effects: Effect) -> list[Event]:
+        events = [event for effect in effects for event in self.events[effect]]
+        return sorted(events, key=attrgetter("time"))

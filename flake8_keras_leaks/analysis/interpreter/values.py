@@ -1,0 +1,466 @@
+"""What the analysis knows of the objects that a program would handle.
+
+Several fields are masks, with one bit for each repeating place (see `timeline.Place`).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cache
+from itertools import repeat
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.parsing import nodes as n
+
+if TYPE_CHECKING:
+    from flake8_keras_leaks.analysis.interpreter.operations.conditions import Test
+    from flake8_keras_leaks.analysis.interpreter.timeline import Event
+
+MOST_OPTIONS = 8  # Beyond so many, a Choice keeps one option of each kind.
+LARGEST_TELLING_COUNT = 15  # No rule tells apart two larger counts of about one size.
+
+
+class Kind(Enum):
+    __hash__ = object.__hash__  # Enum's own is slow.
+
+    UNKNOWN = auto()
+    PLAIN = auto()  # Python data that holds nothing of Keras.
+    SCALAR = auto()  # A Python number or string.
+    CODE = auto()
+    CONTAINER = auto()
+    OBJECT = auto()  # Of one of the project's classes, with no Keras base.
+    RANGE = auto()
+    GENERATOR = auto()
+    ARRAY = auto()
+    TENSOR = auto()
+    SHAPE = auto()
+    DIMENSION = auto()
+    MODEL = auto()
+    LAYER = auto()
+    INPUT = auto()
+    VARIABLE = auto()
+    METRIC = auto()
+    OPTIMIZER = auto()
+    CALLBACK = auto()
+    SOURCE = auto()  # A Sequence, a PyDataset or an image flow.
+    DATASET = auto()
+    IMAGE_GENERATOR = auto()
+    TRACED = auto()
+    TAPE = auto()
+    SESSION = auto()
+
+
+FEATURELESS = (Kind.SCALAR, Kind.PLAIN)
+DERIVED = (*FEATURELESS, Kind.UNKNOWN, Kind.ARRAY, Kind.TENSOR, Kind.SHAPE)
+
+
+class Value:
+    # The defaults are class attributes, so that the many values that use none stay cheap.
+    name = ""  # The first variable or attribute that it was assigned to.
+    label = ""  # How it derives from a library, such as "flask.Flask().route".
+    maker = ""  # The library's name that made it, such as "tf_keras.Model".
+    receiver: Value | None = None  # With `attribute`: what it is an unknown attribute of.
+    attribute = ""
+    creation: Event | None = None
+    training: Event | None = None  # Of a History or a callback: the `fit` whose model it holds.
+    test: Test | None = None
+    origin: Value | None = None  # The data or pipeline that it is another form of.
+    collection: Value | None = None  # What it was looked up in.
+    joined: Sequence[Value] = ()  # What it is a concatenation of.
+    zipped: Sequence[Value] = ()  # What it iterates over, side by side.
+    builder: Value | None = None  # Of a scikit-learn wrapper.
+    binding = ""  # Of a method: "staticmethod", "classmethod" or "property".
+    length: int | None = None
+    at_most: int | None = None  # Of a whole number.
+    axis: int | None = None  # Of a dimension, or of what iterates along one.
+
+    counts = 0  # Mask: a Python number or string that is new on each pass.
+    grows = 0  # Mask: its shape is new on each pass.
+    widens = 0  # Mask: it grows along an axis other than the first.
+    changed = 0  # Mask: replaced, or filled, in a way that outlives the pass.
+    changed_at = 0
+
+    is_none = False
+    is_structure = False  # Iterating over it walks the parts of a model.
+    is_large = False
+    is_one_sample = False
+    has_one_shape = False  # An array whose dimensions are all written out.
+    is_side_by_side = False  # A concatenation along an axis other than the first.
+    is_stateful = False  # A layer with weights or random state.
+    is_symbolic = False  # A tensor that derives from a Keras Input.
+    is_wired = False  # A model or layer that was called to make part of another.
+    is_yielded = False  # All that a generator gives. Whoever iterates may keep it.
+    is_wrapper = False  # What a library made of a model.
+    is_absent = False  # An item of a collection that is known to be empty.
+    is_unreadable = False  # From a file of the project that is missing or broken.
+    has_run = False  # A model that was trained, evaluated or asked to predict.
+    uses_xla = False
+    has_imports = False  # It is, or may be, an `Imported`.
+
+    def __init__(
+        self, born: int, kind: Kind = Kind.UNKNOWN, holds: Iterable[Value] = (), varies: int = 0
+    ) -> None:
+        self.born = born
+        self.kind = kind
+        self.holds = list(holds)  # What it keeps alive.
+        self.varies = varies  # Mask: it may be another object on each pass.
+        self.slots: dict[Hashable, Value] = {}  # Attributes by name, and items by `(key,)`.
+
+    @property
+    def options(self) -> Sequence[Value]:
+        return (self,)
+
+    def parts(self) -> Iterable[Value]:
+        return self.holds
+
+    def assigned(self, key: Hashable) -> Value | None:
+        """What a slot holds. An unknown attribute that was only looked up does not count."""
+        value = self.slots.get(key)
+        return None if value and value.receiver is self else value
+
+
+class Const(Value):
+    def __init__(self, born: int, value: object) -> None:
+        is_scalar = isinstance(value, (str, int, float))
+        Value.__init__(self, born, Kind.SCALAR if is_scalar else Kind.PLAIN)
+        self.value = value
+        self.is_none = value is None
+
+
+class Choice(Value):
+    """One of several values, or one value seen through something that varies."""
+
+    alternatives: list[Value]
+    in_turn = 0  # Mask: each option is that of one pass.
+
+    def __init__(self, born: int, values: Sequence[Value], varies: int = 0) -> None:
+        found: list[Value] = []
+        for value in values:
+            varies |= value.varies
+            found += value.alternatives if type(value) is Choice else (value,)
+            if value.is_structure or value.is_symbolic or value.has_imports:
+                self.is_structure |= value.is_structure
+                self.is_symbolic |= value.is_symbolic
+                self.has_imports |= value.has_imports
+        options = list(dict.fromkeys(found))
+        present = [option for option in options if not option.is_none] or options
+        first = present[0]
+        Value.__init__(self, born, first.kind, values, varies)
+        for option in present:
+            if option.kind is not first.kind:
+                self.kind = Kind.UNKNOWN
+                break
+        if first.is_large:
+            self.is_large = all(option.is_large for option in present)
+        if first.axis is not None and self.kind is Kind.DIMENSION:
+            self.axis = first.axis
+        if len(options) > MOST_OPTIONS:
+            kinds = {o.kind if o.kind in FEATURELESS else signature(o, 0): o for o in options}
+            options = list(dict.fromkeys([*options[:MOST_OPTIONS], *kinds.values()]))
+        self.alternatives = options
+
+    @property
+    def options(self) -> Sequence[Value]:
+        return self.alternatives
+
+
+class Container(Value):
+    """A list, tuple, set or dict. If it is exact, `items` are all its items, in order."""
+
+    can_shrink = False
+    emptied = 0  # Mask: each pass takes all of its items out.
+    is_selection = False  # It has at most a fixed number of another collection's items.
+
+    def __init__(
+        self, born: int, items: Sequence[Value], is_exact: bool, keys: list[Value] | None = None
+    ) -> None:
+        if len(items) > n.MOST_ITEMS:  # Or `x = [*x, *x]`, line after line, would fill the memory.
+            items, is_exact = list(dict.fromkeys(items)), False
+        super().__init__(born, Kind.CONTAINER, [*items, *(keys or ())], varying(items))
+        self.items = list(items)
+        self.keys = keys
+        self.is_exact = is_exact
+        self.length = len(items) if is_exact else None
+
+
+class Scope(Value):
+    def __init__(self, born: int, parent: Scope | None, code: n.FunctionCode | None = None) -> None:
+        super().__init__(born, Kind.CODE)
+        self.parent = parent
+        self.code = code
+
+
+class Module(Scope):
+    def __init__(self, born: int, path: str) -> None:
+        super().__init__(born, None)
+        self.path = path
+        self.star_imports: list[Value] = []
+        self.tried: set[str | n.Stmt] = set()  # Names looked for, and the statements run for them.
+
+
+class Imported(Value):
+    """A name from another file, which is read only if the name is used."""
+
+    has_imports = True
+
+    def __init__(self, module: Module, member: str) -> None:
+        super().__init__(module.born)
+        self.module = module
+        self.member = member
+
+
+class Function(Value):
+    owner: Class | None = None
+    decorates: Function | None = None  # Of a decorator's wrapper: the `def` that it stands for.
+
+    def __init__(self, born: int, node: n.Function, scope: Scope, module: Module) -> None:
+        super().__init__(born, Kind.CODE)
+        self.node = node
+        self.scope = scope
+        self.module = module
+        self.name = node.name
+
+    @property
+    def called_as(self) -> str:
+        """The name that a caller would spell."""
+        is_special = self.name in ("__init__", "__call__")
+        return self.owner.name if self.owner and is_special else self.name
+
+    def parts(self) -> Iterator[Value]:
+        scope: Scope | None = self.scope
+        while scope and not isinstance(scope, Module):
+            yield from [value for name, value in scope.slots.items() if name in self.node.words]
+            scope = scope.parent
+        yield from self.holds
+
+
+class Class(Value):
+    is_decorated = False
+
+    def __init__(self, born: int, name: str, bases: Sequence[Value], module: Module) -> None:
+        super().__init__(born, Kind.CODE)
+        self.name = name
+        self.module = module
+        self.methods: dict[str, Function] = {}  # As written, without their decorators.
+        options = [option for base in bases for option in base.options]
+        inherited = [each for base in options if isinstance(base, Class) for each in base.lineage]
+        self.lineage: list[Class] = [self, *reversed(dict.fromkeys(reversed(inherited)))]
+        self.library_bases: list[Value] = [base for base in options if not isinstance(base, Class)]
+        for base in options:
+            if isinstance(base, Class):
+                self.library_bases += base.library_bases
+
+
+class Instance(Value):
+    def __init__(self, born: int, kind: Kind, of: Class) -> None:
+        super().__init__(born, kind)
+        self.of = of
+
+
+class Super(Value):
+    def __init__(self, born: int, after: Class, instance: Value) -> None:
+        super().__init__(born, Kind.CODE)
+        self.after = after
+        self.instance = instance
+
+
+class Partial(Value):
+    """A callable with some of its arguments given: a bound method, or functools.partial."""
+
+    def __init__(self, born: int, callee: Value, arguments: Arguments) -> None:
+        super().__init__(born, Kind.CODE, [callee, *arguments])
+        self.callee = callee
+        self.arguments = arguments
+
+
+class Wrapped(Value):
+    """A function behind tf.function, a cache or an unknown decorator: a call may not reach it."""
+
+    def __init__(self, born: int, kind: Kind, callee: Value, settings: Arguments) -> None:
+        super().__init__(born, kind, [callee])
+        self.callee = callee
+        self.settings = settings
+
+
+class Generator(Value):
+    """A call of a generator function, whose body runs when it is iterated."""
+
+    def __init__(self, born: int, function: Function, arguments: Arguments) -> None:
+        super().__init__(born, Kind.GENERATOR, arguments)
+        self.function = function
+        self.arguments = arguments
+
+
+@dataclass(slots=True)
+class Arguments:
+    positional: list[Value] = field(default_factory=list)
+    named: dict[str, Value] = field(default_factory=dict)
+    unpacked: Value | None = None  # Stands for any arguments that could not be told apart.
+
+    def __iter__(self) -> Iterator[Value]:
+        if not self.named and not self.unpacked:
+            return iter(self.positional)
+        return iter([*self.positional, *self.named.values(), *filter(None, [self.unpacked])])
+
+    def get(self, position: int | None, *names: str) -> Value | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        for name in names:
+            if name in self.named:
+                return self.named[name]
+        return None
+
+    def may_have(self, name: str, position: int | None = None) -> bool:
+        value = self.get(position, name)
+        return not value.is_none if value else self.unpacked is not None
+
+    def then(self, more: Arguments) -> Arguments:
+        named = self.named | more.named
+        return Arguments(self.positional + more.positional, named, more.unpacked or self.unpacked)
+
+
+def constant(value: Value | None) -> object:
+    """The Python value, or None if that is unknown."""
+    return value.value if isinstance(value, Const) else None
+
+
+def whole_number(value: Value | None) -> int | None:
+    number = constant(value)
+    return number if isinstance(number, int) else None
+
+
+def signature(value: Value, places: int) -> Hashable:
+    """What kind of thing a value is, leaving aside the values in it and which object it is."""
+    identity: object = value.label and _telling_part(value.label)
+    if type(value) is Value:
+        pass
+    elif type(value) is Const:
+        number = value.value
+        if isinstance(number, int) and number > LARGEST_TELLING_COUNT:
+            return (number.bit_length(),)
+        return repr(number)
+    elif isinstance(value, (Class, Module, Imported)):
+        return value
+    elif isinstance(value, Function):
+        identity = value.node
+    else:
+        identity = value.of if isinstance(value, Instance) else type(value)
+    # For each mask, whether it has some of these places, and whether it has them all.
+    masks = [mask & places for mask in (value.varies, value.counts, value.grows, value.widens)]
+    extents = any(masks) and tuple([(mask > 0) + (mask == places) for mask in masks])
+    size, truth = value.length or value.at_most, value.test and value.test.truth
+    sort: type = type(value)
+    flags = _flags(sort)(value)
+    return value.kind, identity, value.axis, size and min(size, 100), truth, extents, flags
+
+
+@cache
+def _flags(of: type) -> Callable[[Value], Hashable]:
+    """Reads each field that is False by default, so that no new one is left out of a signature."""
+    return attrgetter(*(name for name in dir(of) if getattr(of, name) is False))
+
+
+@cache
+def _telling_part(label: str) -> str:
+    """Empty for what a harmless package's function gave, if no row is about such results."""
+    package = knowledge.package(label)
+    if "(" in label and package and package.harmless:
+        return label if any(row.owners.has_calls for row in package.calls) else ""
+    return label
+
+
+def is_library_name(value: Value) -> bool:
+    """Whether it is a library's module or a name in one, and not the result of a call."""
+    return bool(value.label) and "(" not in value.label
+
+
+def is_definition(value: Value) -> bool:
+    """Whether it is what a `def`, a `class` or an import binds at the top level of a file."""
+    if isinstance(value, Function):
+        return isinstance(value.scope, Module)
+    return is_library_name(value) or isinstance(value, (Class, Module, Imported))
+
+
+def is_data(value: Value, depth: int = 2) -> bool:
+    """Whether it is neither code nor an object, and has none among its items."""
+    if isinstance(value, (Choice, Container)):
+        parts = value.items if isinstance(value, Container) else value.options
+        return depth > 0 and all(map(is_data, parts, repeat(depth - 1)))
+    is_named = value.label and _telling_part(value.label)
+    return value.kind in DERIVED and not (value.counts or value.builder or is_named)
+
+
+def varying(values: Iterable[Value]) -> int:
+    mask = 0
+    for value in values:
+        mask |= value.varies
+    return mask
+
+
+def reachable(roots: Iterable[Value], since: int) -> set[Value]:
+    """The roots and what they hold, without looking into anything born before `since`."""
+    found = set(roots)
+    pending = list(found)
+    while pending:
+        value = pending.pop()
+        if value.born >= since:
+            for part in value.parts():
+                if part not in found:
+                    found.add(part)
+                    pending.append(part)
+    return found
+
+
+def always(value: Value, has_trait: Callable[[Value], object]) -> bool:
+    """Whether the value, or an earlier form of it, has a trait whichever branch made it."""
+    pending, seen = [value], {value}
+    for each in pending:
+        if not has_trait(each):
+            earlier = each.holds if isinstance(each, Choice) else [*filter(None, [each.origin])]
+            if not earlier:
+                return False
+            pending += [form for form in earlier if form not in seen]
+            seen.update(earlier)
+    return True
+
+
+def contents(values: Iterable[Value]) -> list[Value]:
+    """The values, and what is surely in them: items, and attributes of the project's objects."""
+    queue = list(dict.fromkeys(values))
+    found = set(queue)
+    for value in queue:
+        parts: Iterable[Value] = value.options
+        if isinstance(value, Container):
+            parts = value.items
+        elif isinstance(value, Instance) and value.kind is Kind.OBJECT:
+            parts = value.slots.values()
+        queue += [part for part in parts if part not in found]
+        found.update(parts)
+    return queue
+
+
+def collections_around(value: Value) -> list[Value]:
+    """What it was looked up in, and what that was looked up in."""
+    found: list[Value] = []
+    pending = [value, *value.options]
+    for each in pending:
+        if each.collection and each.collection not in found and len(found) < MOST_OPTIONS:
+            found += [each.collection, *each.collection.options]
+            pending += [each.collection, *each.collection.options]
+    return found
+
+
+def lineage(value: Value) -> list[Value]:
+    """The value, and the earlier forms of the same data or pipeline."""
+    found = {value: None}
+    queue = [value]
+    for each in queue:
+        for earlier in each.holds if isinstance(each, Choice) else filter(None, [each.origin]):
+            if earlier not in found:
+                found[earlier] = None
+                queue.append(earlier)
+    return queue

@@ -1,0 +1,118 @@
+"""The outlines of a project's files, each made when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, reduce
+from operator import or_
+
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.parsing.outline import Block, BlockKind, Outline
+from flake8_keras_leaks.analysis.parsing.sites import PastLimit
+from flake8_keras_leaks.knowledge.schema import Meaning
+from flake8_keras_leaks.project.sources import Sources, is_file
+
+# A language server makes a new Modules at each key press, and few files change between two.
+_LATEST: dict[str, Outline] = {}
+
+
+def outline_of(path: str, text: str) -> Outline:
+    """Raises SyntaxError or PastLimit."""
+    if path not in _LATEST or _LATEST[path].text != text:
+        _LATEST[path] = Outline(path, text)
+    return _LATEST[path]
+
+
+class Modules:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.past_limit: dict[str, str] = {}  # For each file that is too large, the limit.
+        self.outline = cache(self._outline)
+        self.library_names = cache(_library_names)
+        self._mentions = cache(_mentions)
+        self._names_in_sight = cache(self._find_names_in_sight)
+
+    def _outline(self, path: str) -> Outline | None:
+        """None for a folder, and for a file that cannot be read or is not valid Python."""
+        text = self.sources.text(path) if is_file(path) else None
+        try:
+            return None if text is None else outline_of(path, text)
+        except PastLimit as limit:
+            self.past_limit[path] = str(limit)
+        except SyntaxError:
+            pass
+        return None
+
+    def with_imports(self, outline: Outline) -> list[Outline]:
+        """A file, and the project's files that it imports, directly or not."""
+        found, queue = {outline.path}, [outline]
+        for importer in queue:
+            for path in self._imported_by(importer):
+                if path not in found and (imported := self.outline(path)):
+                    queue.append(imported)
+                found.add(path)
+        return queue
+
+    def _imported_by(self, importer: Outline) -> Iterator[str]:
+        for _, module, member in importer.imports:
+            yield from self.sources.imported(module, member, importer.path)
+        yield from self.sources.imported_by_name(importer.path)
+
+    def rerun_title(self, outline: Outline) -> str:
+        """What a rerun is called, if the file imports a package that reruns it, even by a star."""
+        if outline.path.endswith(".ipynb"):
+            return ""  # A kernel runs it, whatever it imports.
+        stars = (each.module for each in outline.imports if each.name == "*")
+        paths = filter(None, (self.sources.find(module, outline.path) for module in stars))
+        outlines = [outline, *filter(None, map(self.outline, paths))]
+        return knowledge.rerun_title(name for each in outlines for name in each.packages)
+
+    def imports_a_file_past_the_limit(self, outline: Outline) -> bool:
+        importers = self.with_imports(outline) if self.past_limit else []
+        return any(path in self.past_limit for e in importers for path in self._imported_by(e))
+
+    def is_in_sight(self, outline: Outline, path: str, line: int) -> bool:
+        """Whether a file names the top-level statement at a line, or a table or factory with it.
+
+        Only such code counts as chosen by that file, when it is handed on to another file's loop.
+        """
+        other = self.outline(path) if path != outline.path else None
+        return not other or not self._names_in_sight(outline).isdisjoint(other.names_bound_at(line))
+
+    def _find_names_in_sight(self, outline: Outline) -> set[str]:
+        spelled = {word for each in outline.statements for word in each.block.words}
+        spelled.update(each.member for each in outline.imports if each.member)
+        found = set(spelled)
+        for imported in filter(None, map(self.outline, self._imported_by(outline))):
+            for statement in imported.statements:
+                if not spelled.isdisjoint(statement.names):
+                    found |= _names_offered(statement.block)
+        return found
+
+    def mentioned(self, outline: Outline) -> Meaning:
+        """Return what the names mean that a file, or one that it imports, uses."""
+        return reduce(or_, map(self._mentions, self.with_imports(outline)))
+
+
+def _names_offered(statement: Block) -> set[str]:
+    """The bases of a class, or all that any other statement uses."""
+    classes = [each for each in statement.children if each.kind is BlockKind.CLASS]
+    bases = {base.rpartition(".")[2] for each in classes for base in each.bases}
+    return bases if classes else statement.words
+
+
+def _library_names(outline: Outline) -> set[str]:
+    """Return what a file imports, and what it takes from TensorFlow or Transformers by a dot."""
+    names = {f"{module}.{member}" for _, module, member in outline.imports}
+    if {"tensorflow", "transformers"} & outline.packages:
+        dotted = _spellings(outline)
+        names.update(e for e in dotted if e.startswith(("tf.", "tensorflow.", "transformers.")))
+    return names
+
+
+def _mentions(outline: Outline) -> Meaning:
+    return knowledge.mentioned(_spellings(outline))
+
+
+def _spellings(outline: Outline) -> set[str]:
+    return {name for block in outline.blocks() for name in (*block.calls, *block.values)}

@@ -1,0 +1,105 @@
+"""Takes a file that has passed the gate through the prefilter, the interpreter and the rules."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from flake8_keras_leaks.analysis.interpreter.program import Program
+from flake8_keras_leaks.analysis.interpreter.timeline import Timeline
+from flake8_keras_leaks.analysis.modules import Modules, outline_of
+from flake8_keras_leaks.analysis.parsing.outline import Outline
+from flake8_keras_leaks.analysis.parsing.sites import PastLimit
+from flake8_keras_leaks.analysis.prefilter.edges import EdgeFinder
+from flake8_keras_leaks.analysis.prefilter.starts import starts
+from flake8_keras_leaks.analysis.reporting import Reporter
+from flake8_keras_leaks.findings import Analysis, failure, not_analysed
+from flake8_keras_leaks.knowledge import Knowledge
+from flake8_keras_leaks.knowledge.targets import Target
+from flake8_keras_leaks.rules import Rule
+from flake8_keras_leaks.rules.helpers.context import Context
+
+T = TypeVar("T")
+# Gives a file's context, and the other targets for which its findings are wanted too.
+ContextOf = Callable[[Outline], tuple[Context, Sequence[Target]]]
+
+# libcst and the interpreter both recurse, as deeply as the limits in sites.py and calls.py allow.
+STACK_BYTES = 255 * 2**20  # On Windows, CPython refuses 256 MiB or more.
+RECURSION_LIMIT = 200_000
+_ONE_AT_A_TIME = threading.Lock()  # The caches, and the limits above, are the whole process's.
+
+
+class Analyser:
+    """Checks the files that share one set of settings."""
+
+    def __init__(
+        self, modules: Modules, knowledge: Knowledge, rules: Sequence[Rule], prefilter: bool
+    ) -> None:
+        self._modules = modules
+        self._knowledge = knowledge
+        self._rules = rules
+        self._suspects = [suspect for rule in rules for suspect in rule.SUSPECTS]
+        self._finder = EdgeFinder(modules, knowledge) if prefilter else None
+
+    def check(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
+        try:
+            return on_a_deep_stack(lambda: self._check(text, reporter, context_of))
+        except PastLimit as limit:
+            return Analysis([not_analysed(reporter.path, str(limit))])
+        except SyntaxError:
+            cause = "libcst cannot read it"
+        except RecursionError:
+            cause = "its code nests deeper than Python's recursion limit"
+        return Analysis([failure(reporter.path, cause)])
+
+    def _check(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
+        outline, lines = outline_of(reporter.file, text), None
+        if self._finder:
+            lines = starts(self._finder, outline, self._suspects)
+            if self._modules.imports_a_file_past_the_limit(outline):
+                lines = (
+                    None  # The prefilter cannot see into it, and only a walk tells if it is used.
+                )
+            elif not lines:
+                return Analysis([])
+        program = Program(outline, self._modules, self._knowledge)
+        context, other_targets = context_of(outline)
+        others = {target: reporter.fresh() for target in other_targets}
+        for timeline in _timelines(program, lines):
+            self._apply_rules(timeline, context, reporter)
+            for target, other in others.items():  # A walk is the same for every target.
+                self._apply_rules(timeline, context.for_target(target), other)
+        gaps = [not_analysed(reporter.path, each, True) for each in program.limits_passed[:1]]
+        elsewhere = {target: gaps + other.findings() for target, other in others.items()}
+        return Analysis(gaps + reporter.findings(), context.target, elsewhere)
+
+    def _apply_rules(self, timeline: Timeline, context: Context, reporter: Reporter) -> None:
+        for rule in self._rules if timeline.places else ():
+            for report in rule.check(timeline, context):
+                reporter.add(rule.CODE, report)
+
+
+def _timelines(program: Program, lines: set[int] | None) -> Iterator[Timeline]:
+    from flake8_keras_leaks.analysis.interpreter.entries import timelines  # It imports libcst.
+
+    return timelines(program, lines)
+
+
+def on_a_deep_stack(work: Callable[[], T]) -> T:
+    with _ONE_AT_A_TIME, _roomy_interpreter(), ThreadPoolExecutor(1) as executor:
+        return executor.submit(work).result()
+
+
+@contextmanager
+def _roomy_interpreter() -> Iterator[None]:
+    limit, stack = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        threading.stack_size(stack)

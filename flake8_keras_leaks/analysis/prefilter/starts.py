@@ -1,0 +1,149 @@
+"""The functions of a linted file from which a rule could find something."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.parsing.outline import Block, BlockKind, Outline
+from flake8_keras_leaks.analysis.prefilter.call_graph import CallGraph, callers, propagate
+from flake8_keras_leaks.analysis.prefilter.edges import EdgeFinder, Escaped, Node
+from flake8_keras_leaks.knowledge.schema import REPEATS_A_FUNCTION, Meaning
+
+REGISTERS = REPEATS_A_FUNCTION.value
+IS_SUPPLIED = 1 << len(Meaning)  # A mark beside the meanings.
+PASSES = ("repeated", "looped")  # The fields of Suspect that a loop's body can meet.
+TRACES = (Meaning.FUNCTION | Meaning.TRACES).value
+
+
+class Suspect(NamedTuple):
+    """What code must lead to, for a rule to find anything in it.
+
+    Each entry is one condition, which any of the meanings in it meets.
+    """
+
+    repeated: Sequence[Meaning] | None = None  # From within one loop, trial or handler.
+    looped: Sequence[Meaning] | None = None  # From within one loop.
+    traced: Sequence[Meaning] | None = None  # From within one tf.function, or a method like `call`.
+    managed: Sequence[Meaning] | None = None  # From within one `with` block.
+    anywhere: Sequence[Meaning] = ()  # From the same entry point, or before it.
+
+    def is_possible(self, meanings: int) -> bool:
+        within = self.repeated or self.looped or self.traced or self.managed or ()
+        return _meets(meanings, [*within, *self.anywhere])
+
+
+def starts(finder: EdgeFinder, outline: Outline, suspects: Sequence[Suspect]) -> set[int] | None:
+    """The lines of their `def`s. None if not even the file's top level is worth a walk."""
+    graph = CallGraph(finder, outline)
+    suspects = [each for each in suspects if each.is_possible(graph.all_meanings)]
+    if not suspects:
+        return None
+    own = list(outline.blocks())
+    runs = callers(graph.runs)
+    reached = propagate(graph.meanings, runs)
+    # Another file reports its own loop, unless what the loop does may have come from this file.
+    from_here = propagate(_supplied(finder, graph, outline, reached), runs)
+    # For each block that repeats code, a bit for each suspect that it is.
+    met: dict[Node, int] = {}
+    for block, region, codes in _regions(finder, graph, outline, reached):
+        meanings = reduce(or_, (reached[code] for code in codes))
+        given = -1 if block.outline is outline else from_here[codes[0]]
+        for index, suspect in enumerate(suspects) if given and meanings else ():
+            conditions = getattr(suspect, region)
+            if conditions is not None and _meets(meanings, conditions):
+                is_given = region not in PASSES or any(given & each.value for each in conditions)
+                met[block] = met.get(block, 0) | is_given << index
+    if not any(met.values()):
+        return None
+    nested = callers({b: b.children for b in own if b.scope.kind is BlockKind.FUNCTION})
+    escapes = callers(graph.escapes)
+    met = propagate(met, runs, escapes, nested)
+    before = callers(graph.needs), callers({b: [b.parent] for b in own if b.parent})
+    around = propagate(reached, runs, escapes, nested, *before)
+    top_level = 0
+    for statement in outline.statements:
+        top_level |= around[statement.block]
+    found = {
+        block.line
+        for block in own
+        for index, suspect in enumerate(suspects)
+        if met[block] >> index & 1 and _meets(around[block] | top_level, suspect.anywhere)
+    }
+    return found or None
+
+
+def _supplied(
+    finder: EdgeFinder, graph: CallGraph, outline: Outline, reached: dict[Node, int]
+) -> dict[Node, int]:
+    """The ways in which other files can come to run code that this file wrote or chose."""
+    supplied: dict[Node, int] = defaultdict(int)
+    for block in outline.blocks():
+        supplied[block] = reached[block] | IS_SUPPLIED
+    indirect_calls: list[Node] = [Escaped, *graph.calls_on_unknown_objects()]
+    for node in indirect_calls:
+        for target in graph.runs.get(node, ()):
+            if isinstance(target, Block) and finder.modules.is_in_sight(
+                outline, target.outline.path, target.line
+            ):
+                supplied[node] |= reached[target] | IS_SUPPLIED
+    return supplied
+
+
+def _meets(meanings: int, conditions: Sequence[Meaning]) -> bool:
+    return all(meanings & condition.value for condition in conditions)
+
+
+def _regions(
+    finder: EdgeFinder, graph: CallGraph, outline: Outline, reached: dict[Node, int]
+) -> Iterator[tuple[Block, str, Sequence[Node]]]:
+    """Each block that repeats, traces or manages code, with its field of Suspect and that code."""
+    for block in graph.blocks:
+        if block.kind is BlockKind.LOOP:
+            yield from ((block, region, [block]) for region in PASSES)
+        elif block.kind is BlockKind.WITH:
+            yield block, "managed", [block]
+        elif block.decorators:
+            yield from _given(block, reached[block.decorators], block)
+        if block.kind is not BlockKind.DECORATORS or graph.escapes[block]:
+            yield from _given(block, graph.meanings[block], Escaped)
+    for block in outline.blocks():
+        if block.kind is BlockKind.FUNCTION:
+            yield from ((block, region, [block]) for region in _roles(finder, graph, block))
+    if finder.modules.rerun_title(outline):
+        statements = [each.block for each in outline.statements]
+        yield statements[0], "repeated", statements
+
+
+def _given(block: Block, call: int, function: Node) -> Iterator[tuple[Block, str, list[Node]]]:
+    if call & REGISTERS:
+        yield block, "repeated", [function]
+    if call & TRACES:
+        yield block, "traced", [function]
+
+
+def _roles(finder: EdgeFinder, graph: CallGraph, function: Block) -> Iterator[str]:
+    """How a function is run by a framework that knows it by its name, its class or its look."""
+    name, owner = function.name, function.parent and function.parent.scope
+    if owner and owner.kind is BlockKind.CLASS:
+        if knowledge.method_means(name, Meaning.FORWARD) and finder.is_layer(owner):
+            yield "traced"
+        rows = filter(None, map(knowledge.base, graph.library_bases(owner)))
+        if any(name in row.methods for row in rows):
+            yield "repeated"
+        name = owner.name if name == "__call__" else name
+    is_configured = graph.meanings[function] & Meaning.HANDLER.value and any(
+        function.name in row.names for row in finder.knowledge.own_rows
+    )
+    if (
+        is_configured
+        or any(name == argument for _, argument in function.outline.signature_calls)
+        or knowledge.convention(
+            name, function.parameters, function.words, function.outline.packages
+        )
+    ):
+        yield "repeated"

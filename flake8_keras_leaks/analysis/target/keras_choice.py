@@ -1,0 +1,131 @@
+"""Which Keras a program's own code chooses, and which back end it sets for it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from operator import itemgetter
+
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.modules import Modules
+from flake8_keras_leaks.analysis.parsing.outline import Import, Outline
+from flake8_keras_leaks.analysis.surroundings import Surroundings
+from flake8_keras_leaks.knowledge.targets import Backend, Keras
+
+# As os.environ, putenv and %env take a variable, and not in a comment.
+SETS = r"""(?mx)^[^#\n]*?
+    (?: (?<!get\()(?<!getenv\() ["']{name}["'] \s* (?:\]\s*=|[,:]) \s* ["']
+      | \b{name} \s* = \s* ["']?
+      | %env \s+ {name} \s+
+    ) ({values})\b"""
+BACKENDS = "|".join(each.value for each in Backend)
+YES = ("1", "true", "True")  # What TensorFlow takes for it.
+SETS_BACKEND = re.compile(SETS.format(name="KERAS_BACKEND", values=BACKENDS))
+SETS_LEGACY_KERAS = re.compile(SETS.format(name="TF_USE_LEGACY_KERAS", values="|".join(YES)))
+RELOADS_BACKEND = re.compile(rf"""(?m)^[^#\n]*?\bset_backend\(\s*["']({BACKENDS})\b""")
+
+KERAS = re.compile(r"keras\b")
+KERAS_OF_TENSORFLOW = re.compile(r"(tensorflow|tf)\.(\w+\.)*keras\b")
+TF_KERAS = re.compile(r"tf_keras\b|transformers\.TF")
+ALWAYS_ON_TENSORFLOW = re.compile(
+    rf"{TF_KERAS.pattern}|(gpflow|tensorflow_hub|tensorflow_recommenders)\b"
+)
+
+
+class KerasChoice:
+    """`as_written` is the file's text, line for line, with a notebook's magics still in it."""
+
+    def __init__(
+        self, modules: Modules, surroundings: Surroundings, outline: Outline, as_written: str
+    ) -> None:
+        self._modules = modules
+        self._surroundings = surroundings
+        self._outline = outline
+        self._as_written = as_written
+        self._files = modules.with_imports(outline)
+
+    def spells(self, name: re.Pattern[str]) -> bool:
+        """Whether the file, or one that it imports, uses a matching name from a library."""
+        return any(self._spells(each, name) for each in self._files)
+
+    def keras(self, is_legacy_declared: bool) -> Keras:
+        """Return the Keras that the file names, or else those that its imports name."""
+        # TensorFlow reads the variable when tf.keras is first used, and so after its own import.
+        programs = self._programs_that_may_set("TF_USE_LEGACY_KERAS")
+        texts = (self._text(e) for each in programs for e in self._modules.with_imports(each))
+        is_legacy = is_legacy_declared or any(
+            "TF_USE_LEGACY_KERAS" in text and SETS_LEGACY_KERAS.search(text) for text in texts
+        )
+        names = {
+            KERAS: Keras.DEFAULT,
+            KERAS_OF_TENSORFLOW: Keras.TF_KERAS if is_legacy else Keras.DEFAULT,
+            TF_KERAS: Keras.TF_KERAS,
+        }
+        found = Keras(0)
+        for each in self._files:
+            for name, keras in names.items():
+                if self._spells(each, name):
+                    found |= keras
+            if found and each is self._outline:
+                break
+        return found or names[KERAS_OF_TENSORFLOW]
+
+    def backends(self) -> dict[str, str]:
+        """Return by name the back ends that the code sets in time, each with its file."""
+        found: dict[str, str] = {}
+        for program in self._programs_that_may_set("KERAS_BACKEND", "set_backend"):
+            files = self._modules.with_imports(program)
+            texts = [(e.path, text) for e in files if "set_backend" in (text := self._text(e))]
+            reloaded = {n: path for path, t in texts for n in RELOADS_BACKEND.findall(t)}
+            found |= reloaded or self._set_before_keras_is_imported(program)
+            if found and program is self._outline:
+                break
+        return found
+
+    def _programs_that_may_set(self, *words: str) -> Iterator[Outline]:
+        """Yield the file, and then the scripts that import it, which are slow to find."""
+        yield self._outline
+        nearby = map(self._modules.sources.text, self._surroundings.nearby(self._outline.path))
+        if any(word in text for text in filter(None, nearby) for word in words):
+            yield from self._surroundings.importers(self._outline.path)
+
+    def _set_before_keras_is_imported(self, program: Outline) -> dict[str, str]:
+        """Keras reads KERAS_BACKEND once, so follow the imports in the order in which they run."""
+        found: dict[str, str] = {}
+        sources, seen = self._modules.sources, {program.path}
+        running = [(program.path, self._steps(program))]
+        while running:
+            path, steps = running[-1]
+            step = next(steps, None)
+            if step is None:
+                running.pop()
+            elif isinstance(step, Backend):
+                found.setdefault(step.value, path)
+            elif paths := sources.imported(step.module, step.member, path):
+                outlines = filter(None, (self._modules.outline(p) for p in paths if p not in seen))
+                running += [(each.path, self._steps(each)) for each in outlines]
+                seen.update(paths)
+            elif _imports_keras(step):
+                break
+        return found
+
+    def _steps(self, outline: Outline) -> Iterator[Backend | Import]:
+        text = self._text(outline)
+        matches = SETS_BACKEND.finditer(text) if "KERAS_BACKEND" in text else ()
+        steps: list[tuple[int, Backend | Import]] = [
+            *((text.count("\n", 0, each.end()) + 1, Backend(each[1])) for each in matches),
+            *outline.imports_at_load,
+        ]
+        return (step for _, step in sorted(steps, key=itemgetter(0)))
+
+    def _spells(self, outline: Outline, name: re.Pattern[str]) -> bool:
+        return any(map(name.match, self._modules.library_names(outline)))
+
+    def _text(self, outline: Outline) -> str:
+        return self._as_written if outline.path == self._outline.path else outline.text
+
+
+def _imports_keras(imported: Import) -> bool:
+    """TensorFlow imports Keras as it starts, as do packages such as keras_tuner and scikeras."""
+    package = imported.module.partition(".")[0]
+    return package == "tensorflow" or ("keras" in package and knowledge.makes_models(package))

@@ -1,0 +1,154 @@
+"""Works out a project's TensorFlow version from what it declares and what is installed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.target import environments
+from flake8_keras_leaks.analysis.target.declarations import (
+    Declaration,
+    for_containers,
+    in_folder,
+    is_optional,
+)
+from flake8_keras_leaks.analysis.target.environments import release_of
+from flake8_keras_leaks.knowledge.targets import (
+    FIRST_WITH_KERAS_3,
+    NEWEST_MEASURED,
+    Origin,
+    Target,
+    Version,
+)
+from flake8_keras_leaks.project.settings import is_top
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
+
+RELEASES = frozenset([*((1, minor) for minor in range(16)), *((2, minor) for minor in range(40))])
+FIRST_WITH_ITS_OWN_KERAS: Version = (2, 6)  # From here to 2.15, the two have the same number.
+ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")
+
+
+class Versions:
+    """Reads each folder once."""
+
+    def __init__(self) -> None:
+        self._in_folder = cache(in_folder)
+        self._for_containers = cache(for_containers)
+        self._folders = cache(self._project_folders)
+        self._installed = cache(environments.tensorflow_in)
+        self._active = cache(environments.active)
+        self.declared = cache(self._declared)
+        self._allowed = cache(lambda folder: _allowed(self.declared(folder)))
+
+    def _declared(self, folder: Path) -> list[Declaration]:
+        """From a folder upwards, with the nearest first, and then what is there for containers."""
+        folders = self._folders(folder)
+        found = [each for above in folders for each in self._in_folder(above)]
+        # A folder that is in no project may be a home folder, whose subfolders are other projects.
+        is_a_project = bool(found) or os.path.exists(folders[-1] / ".git")
+        own = folders if is_a_project else folders[:1]
+        return found + [each for above in own for each in self._for_containers(above)]
+
+    def allowed(self, folder: Path, own: Declaration) -> tuple[frozenset[Version], Origin]:
+        """`own` is what the linted file asks for itself, which comes before all else."""
+        return (
+            _allowed([own, *self.declared(folder)]) if own.requirements else self._allowed(folder)
+        )
+
+    def target(self, folder: Path, own: Declaration, with_installed: bool) -> Target:
+        allowed, origin = self.allowed(folder, own)
+        for environment in (
+            self._environments(folder) if with_installed and len(allowed) > 1 else ()
+        ):
+            if installed := self._installed(environment):
+                if installed in allowed:
+                    return Target(installed, origin=Origin(environment, is_installed=True))
+                break
+        if max(allowed) < NEWEST_MEASURED:
+            return Target(max(allowed), origin=origin)  # The one that pip would install.
+        if min(allowed) >= NEWEST_MEASURED:
+            return Target(min(allowed), origin=origin)
+        return Target(oldest=min(allowed))
+
+    def _project_folders(self, folder: Path) -> list[Path]:
+        """Up to the root of the repository. Outside one, up to the first that declares anything."""
+        folders = [folder]
+        while not is_top(folders[-1]):
+            folders.append(folders[-1].parent)
+        if os.path.exists(folders[-1] / ".git"):
+            return folders
+        last = next((i for i, each in enumerate(folders) if self._in_folder(each)), len(folders))
+        return folders[: last + 1]
+
+    def _environments(self, folder: Path) -> Iterator[Path]:
+        yield from (each / name for each in self._folders(folder) for name in ENVIRONMENT_FOLDERS)
+        yield from self._active()
+
+
+def in_force(declarations: Sequence[Declaration]) -> list[Declaration]:
+    """Leave out an extra's requirement where the package, or TensorFlow, is needed anyway."""
+    every = [requirement for each in declarations for requirement in each.requirements]
+    needed = {each.name for each in every if not is_optional(each)}
+
+    def counts(requirement: Requirement) -> bool:
+        is_needed_anyway = not needed.isdisjoint((requirement.name, "tensorflow"))
+        return not (is_needed_anyway and is_optional(requirement))
+
+    return [e._replace(requirements=list(filter(counts, e.requirements))) for e in declarations]
+
+
+def _allowed(declarations: Sequence[Declaration]) -> tuple[frozenset[Version], Origin]:
+    allowed, origin, declarations = RELEASES, Origin(), in_force(declarations)
+    for package in ("tensorflow", *knowledge.distributions("same-version"), "keras"):
+        for each in declarations:
+            narrower = allowed & _allowed_by(each, package)
+            if narrower and narrower != allowed:
+                is_new_cap = max(narrower) < max(allowed)
+                origin = Origin(each.path) if is_new_cap or not origin.path else origin
+                allowed = narrower
+    return allowed, origin
+
+
+def needs_keras_3(keras: Requirement) -> bool:
+    return min(_releases_for(keras), default=(1, 0)) >= FIRST_WITH_KERAS_3
+
+
+def allows_keras_3(keras: Requirement) -> bool:
+    return FIRST_WITH_KERAS_3 in _releases_for(keras)
+
+
+def _allowed_by(declaration: Declaration, package: str) -> frozenset[Version]:
+    """Lines that have markers, or that contradict each other, are alternatives."""
+    requirements = [each for each in declaration.requirements if each.name == package]
+    sets = [_releases_for(each) for each in requirements]
+    common = RELEASES.intersection(*sets)
+    if common and not any(each.marker for each in requirements):
+        return common
+    return frozenset().union(*sets)
+
+
+@cache
+def _releases_for(requirement: Requirement) -> set[Version]:
+    """The releases of TensorFlow that go with a requirement on itself, or on its Keras."""
+    specifier = requirement.specifier
+    numbers = [*RELEASES, *((3, minor) for minor in range(40))]
+    candidates = [clause.version.removesuffix(".*") for clause in specifier]
+    candidates += [f"{major}.{minor}.{patch}" for major, minor in numbers for patch in (0, 99)]
+    candidates = [each for each in candidates if re.fullmatch(r"\d+(\.\d+)+(\.?[a-z]+\d+)?", each)]
+    local = {clause.version.partition("+")[0] for clause in specifier if "+" in clause.version}
+    allowed = set(filter(None, map(release_of, local or specifier.filter(candidates, True))))
+    if requirement.name != "keras":
+        return allowed
+    releases = {each for each in allowed if FIRST_WITH_ITS_OWN_KERAS <= each < FIRST_WITH_KERAS_3}
+    if any(each < FIRST_WITH_ITS_OWN_KERAS for each in allowed):
+        releases |= {each for each in RELEASES if each < FIRST_WITH_ITS_OWN_KERAS}
+    if any(each >= (3, 0) for each in allowed):
+        releases |= {each for each in RELEASES if each >= FIRST_WITH_KERAS_3}
+    return releases

@@ -1,0 +1,1 @@
+"""Users' scripts and notebooks: their text, cells, positions, `# noqa` comments and edits."""

@@ -1,0 +1,105 @@
+"""Finds each finding in the syntax trees, before and after the fixes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.findings import Finding, Harm
+from flake8_keras_leaks.measure.child.instrument import in_order
+from flake8_keras_leaks.rules import all_rules
+
+CodeByPath = Mapping[Path, Code]
+
+
+@dataclass(frozen=True)
+class NodeInFile:
+    code: Code
+    node: ast.AST
+
+    @property
+    def statement(self) -> ast.stmt:
+        return self.code.statement_of(self.node)
+
+    def is_inside(self, other: NodeInFile) -> bool:
+        return other.node in self.code.ancestors(self.node)
+
+
+@dataclass(frozen=True)
+class FindingSite:
+    finding: Finding
+    flagged: NodeInFile
+    repeater: NodeInFile
+    hoisted: bool = False  # A fix has moved the flagged code out of the repeater.
+
+    @property
+    def harm(self) -> Harm:
+        return harm_of(self.finding.code)
+
+
+def harm_of(code: str) -> Harm:
+    rule = all_rules().get(code)
+    return rule.HARM if rule else Harm.MEMORY
+
+
+def locate(finding: Finding, sources: CodeByPath) -> FindingSite | None:
+    """None if nothing repeats that could be measured."""
+    code, repeater = sources[finding.path], finding.repeater
+    node: ast.AST | None = code.node_at(finding.span)
+    if node is None:
+        return None
+    flagged = NodeInFile(code, node)
+    if repeater and repeater.path in sources:
+        code = sources[repeater.path]
+        node = code.tree if repeater.kind == "script" else code.node_at(repeater.span)
+    else:
+        return None
+    return FindingSite(finding, flagged, NodeInFile(code, node)) if node else None
+
+
+def after_fixes(site: FindingSite, fixed: CodeByPath) -> FindingSite | None:
+    """The same site in the fixed sources. They need not have a finding there any more."""
+    flagged, repeater = _counterpart(site.flagged, fixed), _counterpart(site.repeater, fixed)
+    if flagged is None or repeater is None:
+        return None
+    hoisted = site.flagged.is_inside(site.repeater) and not flagged.is_inside(repeater)
+    return replace(site, flagged=flagged, repeater=repeater, hoisted=hoisted)
+
+
+def is_changed(before: FindingSite, after: FindingSite) -> bool:
+    pairs = (before.repeater, after.repeater), (before.flagged, after.flagged)
+    return any(_text(old.node) != _text(new.node) for old, new in pairs)
+
+
+def _counterpart(place: NodeInFile, fixed: CodeByPath) -> NodeInFile | None:
+    """Fixes add, move and wrap code, so look for the same text, and then for the same outline."""
+    code = fixed[place.code.path]
+    if code is place.code:
+        return place
+    for describe in (_text, _outline):
+        old, new = _alike(place.node, place.code, describe), _alike(place.node, code, describe)
+        if len(old) == len(new):
+            return NodeInFile(code, new[old.index(place.node)])
+    return None
+
+
+def _alike(node: ast.AST, code: Code, describe: Callable[[ast.AST], object]) -> list[ast.AST]:
+    wanted = describe(node)
+    same_kind = (each for each in in_order(code.tree) if type(each) is type(node))
+    return [each for each in same_kind if describe(each) == wanted]
+
+
+def _text(node: ast.AST) -> list[object]:
+    """Like `ast.dump`, which a long `elif` chain is too deep for."""
+    return [
+        (type(each), [value for _, value in ast.iter_fields(each) if isinstance(value, str | int)])
+        for each in in_order(node)
+    ]
+
+
+def _outline(node: ast.AST) -> object:
+    head = getattr(node, "func", None) or getattr(node, "target", None)
+    return _text(head) if head else getattr(node, "name", None)

@@ -1,0 +1,48 @@
+"""How the scopes of one process lie within each other, as far as their samples show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from flake8_keras_leaks.measure.child.evidence import Stack
+from flake8_keras_leaks.measure.child.sampler import DENSE_PASSES
+from flake8_keras_leaks.measure.watch.samples import Series
+from flake8_keras_leaks.measure.watch.trend import FEWEST_PASSES
+
+
+class Nesting:
+    def __init__(self, scopes: Iterable[Series]) -> None:
+        self._scopes = sorted(scopes, key=lambda each: (each.scope.line, each.scope.column))
+
+    def on_stack(self, stack: Stack) -> list[Series]:
+        """The scopes that a statement ran in, outermost first."""
+        return [series for frame in stack for series in self._scopes if series.contains(*frame)]
+
+    def around(self, series: Series) -> list[Series]:
+        """The scopes that have several of its passes in each of theirs."""
+        outer = self.on_stack(series.samples[-1].stack)
+        return [each for each in outer if repeats_within(series, each)]
+
+    def innermost(self, stack: Stack) -> Series | None:
+        """The last scope that really repeats. A loop with one pass in each outer one does not."""
+        found = None
+        for series in self.on_stack(stack):
+            repeats = found is None or not series.is_loop or repeats_within(series, found)
+            if repeats and series.passes >= FEWEST_PASSES:
+                found = series
+        return found
+
+
+def repeats_within(inner: Series, outer: Series) -> bool:
+    """It may run in only some of the outer passes, and then have no more passes in all."""
+    outer_passes = [sample.passes.get(outer.key, 0) for sample in inner.samples[:DENSE_PASSES]]
+    within_one = [before == after for before, after in pairwise(outer_passes)]
+    return inner.passes >= 1.5 * outer.passes or sum(within_one) > len(within_one) / 2
+
+
+def passes_in_one_of(series: Series, other: Series, first: int) -> float:
+    """How many passes `series` had in each of `other`'s, from that one's sample `first` on."""
+    before, after = other.samples[first].passes, other.samples[-1].passes
+    passes = [after.get(each.key, 0) - before.get(each.key, 0) for each in (series, other)]
+    return passes[0] / max(passes[1], 1)

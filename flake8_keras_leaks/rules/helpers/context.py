@@ -1,0 +1,129 @@
+"""What every rule is given besides the timeline: the target, and facts about the project."""
+
+from __future__ import annotations
+
+import ast
+import re
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.inspection import state
+from flake8_keras_leaks.analysis.inspection.project import Project
+from flake8_keras_leaks.analysis.interpreter.timeline import CallSite, Place
+from flake8_keras_leaks.analysis.modules import Modules
+from flake8_keras_leaks.analysis.parsing.outline import Outline
+from flake8_keras_leaks.analysis.surroundings import Surroundings
+from flake8_keras_leaks.analysis.target import run_time
+from flake8_keras_leaks.knowledge.costs import Pattern, costs_of
+from flake8_keras_leaks.knowledge.schema import Meaning
+from flake8_keras_leaks.knowledge.targets import Target
+
+
+@dataclass
+class Context:
+    target: Target
+    modules: Modules
+    surroundings: Surroundings
+    outline: Outline  # Of the linted file.
+    releasers: tuple[str, ...] = ()  # From the settings.
+
+    @property
+    def path(self) -> str:
+        return self.outline.path
+
+    @property
+    def has_keras_3(self) -> bool:
+        return self.target.has_keras_3
+
+    def keeps(self, pattern: Pattern) -> bool:
+        """Whether a pattern keeps memory on this back end and version, or may."""
+        return bool(costs_of(pattern, self.target))
+
+    def for_target(self, target: Target) -> Context:
+        """Return a copy that shares what has been worked out, none of which rests on the target."""
+        other = copy(self)
+        other.target = target
+        return other
+
+    @property
+    def has_no_eager_mode(self) -> bool:
+        if self.target.version is not None and self.target.version < (2, 0):
+            return not self.mentions(Meaning.EAGER_MODE)
+        return self.mentions(Meaning.NO_EAGER_MODE)
+
+    @property
+    def is_graph_mode(self) -> bool:
+        if self.has_no_eager_mode or self.mentions(Meaning.GRAPH_MODE):
+            return True
+        if not self.mentions(Meaning.SESSION):
+            return False
+        return self._runs_a_session or (not self.target.version and self._needs_tensorflow_1)
+
+    @cached_property
+    def _runs_a_session(self) -> bool:
+        return state.runs_a_session(self._with_imports)
+
+    @cached_property
+    def _needs_tensorflow_1(self) -> bool:
+        return state.needs_tensorflow_1(self._with_imports)
+
+    @cached_property
+    def _with_imports(self) -> Project:
+        return Project(self.modules.with_imports(self.outline), self.modules.sources)
+
+    @cached_property
+    def project(self) -> Project:
+        """The text of the code that runs in one process with the file."""
+        outlines = (*self.surroundings.fellow_pages(self.outline), *self.in_sight)
+        return Project(list({each.path: each for each in outlines}.values()), self.modules.sources)
+
+    @cached_property
+    def is_seeded(self) -> bool:
+        return state.is_seeded(self.project)
+
+    def call_at(self, call_site: CallSite) -> ast.Call | None:
+        code = self.project.files.get(call_site.module.path)
+        node = code and code.node_at_site(call_site.site)
+        return node if isinstance(node, ast.Call) else None
+
+    def loop_of(self, place: Place) -> ast.AST | None:
+        code = self.project.files.get(place.module.path)
+        return code.node_at_site(place.site) if code and place.site else None
+
+    def requirements_on(self, package: str) -> list[str]:
+        """Return the lines of the project's run-time dependencies that name a package."""
+        root = self.modules.sources.root(self.path)
+        return run_time.requirements_on(package, Path(self.path).parent, Path(root))
+
+    def mentions(self, meaning: Meaning) -> bool:
+        """Whether the linted file, or one that it imports, uses a name that means so."""
+        return bool(self._mentioned & meaning)
+
+    @cached_property
+    def _mentioned(self) -> Meaning:
+        return self.modules.mentioned(self.outline)
+
+    @cached_property
+    def in_sight(self) -> list[Outline]:
+        return self.surroundings.in_sight(self.outline)
+
+    def sees(self, pattern: re.Pattern[str]) -> bool:
+        """Whether the text of any file in sight matches. It is for what no value shows."""
+        if pattern not in self._seen:
+            self._seen[pattern] = any(pattern.search(each.text) for each in self.in_sight)
+        return self._seen[pattern]
+
+    @cached_property
+    def _seen(self) -> dict[re.Pattern[str], bool]:
+        return {}
+
+    @cached_property
+    def has_global_state(self) -> bool:
+        """Whether anything is in sight that clear_session() would reset or break."""
+        wanted = Meaning.GRAPH_MODE | Meaning.MIXED_PRECISION | Meaning.LIVE_STATE
+        blocks = [block for each in self.in_sight for block in each.blocks()]
+        spellings = {name for block in blocks for name in (*block.calls, *block.values)}
+        return bool(knowledge.mentioned(spellings) & wanted)

@@ -1,1 +1,0 @@
-from tests.cli.support import project  # noqa: F401

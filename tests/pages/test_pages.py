@@ -1,0 +1,91 @@
+"""The recorded figures, and the pages that are made from them, are those of today's code."""
+
+import re
+
+import pytest
+
+from flake8_keras_leaks.knowledge.costs import COSTS, costs_of, sure_cures
+from flake8_keras_leaks.knowledge.targets import parse_version
+from flake8_keras_leaks.pages import figures
+from tools import measure
+from tools.docs import text
+from tools.proof.claims import VERSIONS, On
+from tools.proof.table import evidence
+from tools.write_docs import DOCS, plot_is_current
+
+MEMORY = ("kept", "uncollected")
+WRITE = "run `python -m tools.write_docs`"
+MEASURE = "run `python -m tools.measure --only-changed PYTHON`"
+
+each_version = pytest.mark.parametrize("version", measure.all_recorded())
+
+
+def recorded(version):
+    return measure.all_recorded()[version]["scripts"]
+
+
+def claims(version):
+    return measure.claims_for(measure.target_of(version))
+
+
+def test_each_run_of_releases_has_its_figures():
+    assert sorted(map(parse_version, figures.versions())) == sorted(VERSIONS.values())
+
+
+@each_version
+def test_the_figures_are_from_the_scripts_as_they_are_now(version):
+    digests = {name: measure.digest(claim) for name, claim in claims(version).items()}
+    assert {name: run["digest"] for name, run in recorded(version).items()} == digests, MEASURE
+
+
+@each_version
+def test_the_figures_bear_out_every_claim(version):
+    on = On.of(measure.target_of(version))
+    verdicts = {name: measure.recorded_verdicts(run) for name, run in recorded(version).items()}
+    assert verdicts == {name: claim.expected(on) for name, claim in claims(version).items()}
+
+
+# Too little is measured on the oldest releases, so the table takes them to be like 2.10.
+@pytest.mark.parametrize(
+    "version", [v for v in measure.all_recorded() if On.of(measure.target_of(v)) is not On.OLDEST]
+)
+def test_the_table_of_costs_says_what_is_measured(version):
+    target, compared = measure.target_of(version), 0
+    for pattern, scripts in evidence(target.backend).items():
+        for cure, name in scripts.items():
+            if run := recorded(version).get(name):
+                is_kept = costs_of(pattern, target) and cure not in sure_cures(pattern, target)
+                assert any(measure.recorded_verdicts(run).get(c) for c in MEMORY) == bool(
+                    is_kept
+                ), name
+                compared += 1
+    assert compared
+
+
+@pytest.mark.parametrize("cost", COSTS, ids=lambda cost: f"{cost.pattern.name} {cost.first}")
+def test_each_cure_in_the_table_is_measured(cost):
+    versions = [each for each in measure.all_recorded() if cost.applies_to(measure.target_of(each))]
+    measured = {name for version in versions for name in recorded(version)}
+    scripts = evidence(cost.backend)[cost.pattern]
+    assert measured & set(scripts.values())
+    assert {scripts[cure] for cure in cost.cures} <= measured
+
+
+def test_the_pages_are_current():
+    files = [DOCS / "measurements.md", *DOCS.glob("rules/*")]
+    on_disk = {file.relative_to(DOCS).as_posix(): file.read_text("utf-8") for file in files}
+    assert on_disk == text.pages(), WRITE
+
+
+def test_the_plot_is_current():
+    assert plot_is_current(), WRITE
+
+
+def test_every_link_leads_to_a_file():
+    links = [
+        (DOCS / name).parent / target
+        for name, page in text.pages().items()
+        for target in re.findall(r"\]\(([\w./-]+\.(?:md|svg))", page)
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
