@@ -49,7 +49,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Repeater:
+class RegionSpan:
     """The code that runs again and again. It can be in another file than the finding.
 
     `span` is that of a `for` or `while` statement, a comprehension or a `map` call (kind
@@ -74,8 +74,8 @@ class Harm(Enum):
 
 
 class Action(Enum):
-    CLEAR_SESSION = "clear-session"  # Call clear_session() first in the repeater.
-    RELEASE = "release"  # Call release(), or another such function, first in the repeater.
+    CLEAR_SESSION = "clear-session"  # Call clear_session() first in the region.
+    RELEASE = "release"  # Call release(), or another such function, first in the region.
     HOIST = "hoist"  # Move the statement that holds the span to just before the loop.
     CACHE = "cache"  # Make the call at the span through a function that remembers its result.
     KEEP_HISTORY = "keep-history"  # Keep `.history` of what the statement at the span keeps.
@@ -109,7 +109,7 @@ class Finding:
     message: str  # The problem and one cure, without the code.
     path: Path
     span: Span
-    repeater: Repeater | None = None
+    region: RegionSpan | None = None
     chain: tuple[Step, ...] = ()  # The calls below the one at `span`, outermost first.
     remedies: tuple[Remedy, ...] = ()  # Best first.
     help: str = ""  # Other cures and conditions, in whole sentences.

@@ -26,7 +26,7 @@ from flake8_keras_leaks.measure.report.watched import ShownLine, WatchedRow, plo
 from flake8_keras_leaks.measure.watch.in_process import sampling
 from flake8_keras_leaks.measure.watch.results import results_of
 from flake8_keras_leaks.project.settings import SettingsError
-from flake8_keras_leaks.workspace.checker import Checker, Options
+from flake8_keras_leaks.workspace.api import Options, Workspace
 from flake8_keras_leaks.workspace.display import printable
 
 NAME = "keras_leaks"
@@ -61,9 +61,9 @@ def _lint(shell: Any, text: str) -> None:
     if earlier and earlier[-1].text.strip() == text.strip():
         this = earlier.pop()
     document = Document(Path.cwd() / "notebook.ipynb", [*earlier, this])
-    checker = Checker(Options(tensorflow=tensorflow_in(Path(sys.prefix))))
+    workspace = Workspace(Options(tensorflow=tensorflow_in(Path(sys.prefix))))
     try:
-        findings = [checker.diagnostic(each, document) for each in checker.findings(document)]
+        findings = [workspace.diagnostic(each, document) for each in workspace.findings(document)]
     except SettingsError as error:
         raise UsageError(str(error)) from error
     own = [each for each in findings if each.location.cell is this]

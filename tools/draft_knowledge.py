@@ -126,7 +126,7 @@ def _public_callees(module: str, tree: ast.Module) -> Iterator[Callee]:
 
 
 def _judge(timeline: Timeline) -> Verdict | None:
-    loop = next(place for place in reversed(timeline.places) if place.parent is None)
+    loop = next(region for region in reversed(timeline.regions) if region.parent is None)
     if loop.has(Effect.CLEAR):
         return Verdict("release", "It calls clear_session(), perhaps only behind a flag.")
     if not loop.has(*MAKES_A_MODEL):

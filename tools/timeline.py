@@ -1,4 +1,4 @@
-"""Prints what the interpreter records for a file: each place that repeats, and the events in it.
+"""Prints what the interpreter records for a file: each region that repeats, and the events in it.
 
 python -m tools.timeline train.py
 """
@@ -15,7 +15,7 @@ import click
 
 from flake8_keras_leaks.analysis.interpreter.entries import timelines
 from flake8_keras_leaks.analysis.interpreter.program import Program
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Place, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Timeline
 from flake8_keras_leaks.analysis.modules import Modules, outline_of
 from flake8_keras_leaks.analysis.pipeline import on_a_deep_stack
 from flake8_keras_leaks.knowledge import Knowledge
@@ -39,26 +39,28 @@ def main(file: Path) -> None:
 
 
 def _lines(timeline: Timeline) -> Iterator[str]:
-    rows = [(place.start, place.parent, _place(place)) for place in timeline.places]
-    rows += [(event.time, event.place, _event(event)) for event in timeline.of(*Effect)]
+    rows = [(region.start, region.parent, _region(region)) for region in timeline.regions]
+    rows += [(event.time, event.region, _event(event)) for event in timeline.of(*Effect)]
     for _, around, text in sorted(rows, key=itemgetter(0)):
         while around:
             around, text = around.parent, f"  {text}"
         yield text
 
 
-def _place(place: Place) -> str:
-    where = f"{os.path.basename(place.module.path)}:{place.site[0]}" if place.site else place.title
-    passes = "an unknown number of" if place.passes is None else place.passes
-    return f"{place.role.name} {where}, {passes} passes{', structure' * place.is_structure}"
+def _region(region: Region) -> str:
+    where = (
+        f"{os.path.basename(region.module.path)}:{region.site[0]}" if region.site else region.title
+    )
+    passes = "an unknown number of" if region.passes is None else region.passes
+    return f"{region.role.name} {where}, {passes} passes{', structure' * region.is_structure}"
 
 
 def _event(event: Event) -> str:
-    site, place, value = event.call_site, event.place, event.value
+    site, region, value = event.call_site, event.region, event.value
     notes = [event.detail * (event.detail != site.name), "traced" * event.is_traced]
-    if place:
-        notes.append("repeats" if event.repeats_in(place) else "once")
-        notes.append("kept" * (value.creation is event and place.keeps(value)))
+    if region:
+        notes.append("repeats" if event.repeats_in(region) else "once")
+        notes.append("kept" * (value.creation is event and region.keeps(value)))
     chain = " -> ".join(each.name for each in site.path())
     return (
         f"{event.effect.name} {value.name or value.kind.name.lower()} at "

@@ -19,7 +19,7 @@ from flake8_keras_leaks.project.settings import ProjectRoots, Settings, load_set
 if TYPE_CHECKING:
     from flake8_keras_leaks.analysis.modules import Modules
     from flake8_keras_leaks.analysis.parsing.outline import Outline
-    from flake8_keras_leaks.analysis.pipeline import Analyser
+    from flake8_keras_leaks.analysis.pipeline import Pipeline
     from flake8_keras_leaks.analysis.surroundings import Surroundings
     from flake8_keras_leaks.analysis.target.finder import TargetFinder
     from flake8_keras_leaks.knowledge.targets import Target
@@ -44,7 +44,7 @@ class Linter:
         Without the prefilter every function is walked, which must give the same findings.
         """
         self._prefilter = prefilter
-        self._analysers: dict[object, Analyser] = {}
+        self._pipelines: dict[object, Pipeline] = {}
         self._tensorflow = tensorflow
         self._backend = backend
         self._source_roots = source_roots
@@ -144,21 +144,21 @@ class Linter:
             return context, self._finder.on_other_machines(target, outline, as_written, settings)
 
         reporter = Reporter(self._sources, os.path.abspath(path), path, source, describe_line)
-        return self._analyser(settings).check(source, reporter, context_of)
+        return self._pipeline(settings).run(source, reporter, context_of)
 
-    def _analyser(self, settings: Settings) -> Analyser:
+    def _pipeline(self, settings: Settings) -> Pipeline:
         from flake8_keras_leaks import knowledge, rules
         from flake8_keras_leaks.analysis import pipeline
 
         names = settings.builders, settings.releasers, settings.repeated
-        if names not in self._analysers:
-            self._analysers[names] = pipeline.Analyser(
+        if names not in self._pipelines:
+            self._pipelines[names] = pipeline.Pipeline(
                 self._modules,
                 knowledge.Knowledge(*names),
                 rules.selected(self.opt_in),
                 self._prefilter,
             )
-        return self._analysers[names]
+        return self._pipelines[names]
 
     @cached_property
     def _sources(self) -> Sources:

@@ -30,7 +30,7 @@ class Modules:
         self.outline = cache(self._outline)
         self.library_names = cache(_library_names)
         self._mentions = cache(_mentions)
-        self._names_in_sight = cache(self._find_names_in_sight)
+        self._names_used_by = cache(self._find_names_used_by)
 
     def _outline(self, path: str) -> Outline | None:
         """None for a folder, and for a file that cannot be read or is not valid Python."""
@@ -71,15 +71,15 @@ class Modules:
         importers = self.with_imports(outline) if self.past_limit else []
         return any(path in self.past_limit for e in importers for path in self._imported_by(e))
 
-    def is_in_sight(self, outline: Outline, path: str, line: int) -> bool:
+    def is_named_by(self, outline: Outline, path: str, line: int) -> bool:
         """Whether a file names the top-level statement at a line, or a table or factory with it.
 
         Only such code counts as chosen by that file, when it is handed on to another file's loop.
         """
         other = self.outline(path) if path != outline.path else None
-        return not other or not self._names_in_sight(outline).isdisjoint(other.names_bound_at(line))
+        return not other or not self._names_used_by(outline).isdisjoint(other.names_bound_at(line))
 
-    def _find_names_in_sight(self, outline: Outline) -> set[str]:
+    def _find_names_used_by(self, outline: Outline) -> set[str]:
         spelled = {word for each in outline.statements for word in each.block.words}
         spelled.update(each.member for each in outline.imports if each.member)
         found = set(spelled)

@@ -33,7 +33,7 @@ RECURSION_LIMIT = 200_000
 _ONE_AT_A_TIME = threading.Lock()  # The caches, and the limits above, are the whole process's.
 
 
-class Analyser:
+class Pipeline:
     """Checks the files that share one set of settings."""
 
     def __init__(
@@ -45,9 +45,9 @@ class Analyser:
         self._suspects = [suspect for rule in rules for suspect in rule.SUSPECTS]
         self._finder = EdgeFinder(modules, knowledge) if prefilter else None
 
-    def check(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
+    def run(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
         try:
-            return on_a_deep_stack(lambda: self._check(text, reporter, context_of))
+            return on_a_deep_stack(lambda: self._run(text, reporter, context_of))
         except PastLimit as limit:
             return Analysis([not_analysed(reporter.path, str(limit))])
         except SyntaxError:
@@ -56,7 +56,7 @@ class Analyser:
             cause = "its code nests deeper than Python's recursion limit"
         return Analysis([failure(reporter.path, cause)])
 
-    def _check(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
+    def _run(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
         outline, lines = outline_of(reporter.file, text), None
         if self._finder:
             lines = starts(self._finder, outline, self._suspects)
@@ -78,7 +78,7 @@ class Analyser:
         return Analysis(gaps + reporter.findings(), context.target, elsewhere)
 
     def _apply_rules(self, timeline: Timeline, context: Context, reporter: Reporter) -> None:
-        for rule in self._rules if timeline.places else ():
+        for rule in self._rules if timeline.regions else ():
             for report in rule.check(timeline, context):
                 reporter.add(rule.CODE, report)
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.analysis.interpreter.timeline import CallSite, Place, Role
+from flake8_keras_leaks.analysis.interpreter.timeline import CallSite, Region, Role
 from flake8_keras_leaks.analysis.interpreter.values import Function
 from flake8_keras_leaks.analysis.parsing import nodes as n
-from flake8_keras_leaks.findings import START, Action, Finding, Remedy, Repeater, Span, Step
+from flake8_keras_leaks.findings import START, Action, Finding, RegionSpan, Remedy, Span, Step
 from flake8_keras_leaks.project.paths import path_from
 from flake8_keras_leaks.project.sources import Sources
 from flake8_keras_leaks.rules.helpers.report import Report
@@ -50,24 +50,24 @@ class Reporter:
         return [unique[key] for key in sorted(unique)]
 
     def add(self, code: str, report: Report) -> None:
-        place, calls = report.place, report.event.call_site.path()
+        region, calls = report.region, report.event.call_site.path()
         index = self._anchor(report, calls)
         if index is None:
             return
         anchor, below = calls[index], calls[index + 1 :]
-        repeater = self._repeater(place, calls)
+        region_span = self._region_span(region, calls)
         span = self._span(self.file, anchor.site)
-        is_here = repeater.path == self.path
+        is_here = region_span.path == self.path
         if report.on_header and is_here:
-            span, below = repeater.span, []
+            span, below = region_span.span, []
         owner = anchor.function.node.code.site if anchor.function else anchor.site
-        where = repeater.span if is_here and place.role is not Role.SCRIPT else owner
+        where = region_span.span if is_here and region.role is not Role.SCRIPT else owner
         defect = report.family or code, where
         if defect not in self._by_defect:
             for via in self._ways_to_name(anchor, below):
                 message = report.text.format(
-                    when=self._when(place, repeater) + via,
-                    loop="this loop" if is_here else self._loop(repeater) + via,
+                    when=self._when(region, region_span) + via,
+                    loop="this loop" if is_here else self._loop(region_span) + via,
                 )
                 if len(message) <= LONGEST_MESSAGE:
                     break
@@ -77,44 +77,44 @@ class Reporter:
             )
             remedies = tuple(self._remedies(report, span, bool(below)))
             finding = Finding(
-                code, message, self.path, span, repeater, chain, remedies, report.help
+                code, message, self.path, span, region_span, chain, remedies, report.help
             )
             self._by_defect[defect] = finding
 
     def _anchor(self, report: Report, calls: list[CallSite]) -> int | None:
         """Which call to report. None if the finding belongs to another file."""
-        place = report.place
+        region = report.region
         own = [i for i, call_site in enumerate(calls) if call_site.module.path == self.file]
-        if place.role is Role.SCRIPT:
+        if region.role is Role.SCRIPT:
             return own[-1] if own else None  # The function to cache.
-        first = _first_inside(place, calls)
+        first = _first_inside(region, calls)
         if first in own:
             return first
         function = calls[first].function if first < len(calls) else None
-        is_elsewhere = place.module.path != self.file
-        if place.role is Role.HANDLER and place.caller:
-            is_elsewhere = place.caller.module.path != self.file  # Where it was registered.
-        if place.role is Role.LOOP or (place.role in (Role.TRIAL, Role.HANDLER) and is_elsewhere):
+        is_elsewhere = region.module.path != self.file
+        if region.role is Role.HANDLER and region.caller:
+            is_elsewhere = region.caller.module.path != self.file  # Where it was registered.
+        if region.role is Role.LOOP or (region.role in (Role.TRIAL, Role.HANDLER) and is_elsewhere):
             # The other file reports its own loop, unless only this file shows what the loop does.
             inside = calls[first:]
             if not report.needs_caller and not any(
                 call_site.is_injected or call_site.module.path == self.file for call_site in inside
             ):
                 return None
-        elif place.role is Role.TRACED or (function and _is_reported_by_its_own_file(function)):
+        elif region.role is Role.TRACED or (function and _is_reported_by_its_own_file(function)):
             return None
         return max((i for i in own if i < first), default=None)
 
-    def _repeater(self, place: Place, calls: list[CallSite]) -> Repeater:
-        if place.site:
-            file = place.module.path
-            return Repeater("loop", self._shown(file), self._span(file, place.site))
-        first = _first_inside(place, calls)
+    def _region_span(self, region: Region, calls: list[CallSite]) -> RegionSpan:
+        if region.site:
+            file = region.module.path
+            return RegionSpan("loop", self._shown(file), self._span(file, region.site))
+        first = _first_inside(region, calls)
         function = calls[min(first, len(calls) - 1)].function
-        if place.role is Role.SCRIPT or function is None:
-            return Repeater("script", self.path, Span(1, 0, 1, 0))
+        if region.role is Role.SCRIPT or function is None:
+            return RegionSpan("script", self.path, Span(1, 0, 1, 0))
         file = function.module.path
-        return Repeater("function", self._shown(file), self._span(file, function.node.code.site))
+        return RegionSpan("function", self._shown(file), self._span(file, function.node.code.site))
 
     def _remedies(self, report: Report, span: Span, is_indirect: bool) -> list[Remedy]:
         # These two edit the very statement that has the effect, and not a call that leads to it.
@@ -129,25 +129,25 @@ class Reporter:
             remedies.append(Remedy(Action.WRAP_IN_TENSOR, span, argument, parameter=parameter))
         return remedies
 
-    def _when(self, place: Place, repeater: Repeater) -> str:
-        if place.role is Role.LOOP:
-            return f"on every pass of {self._loop(repeater)}"
-        if place.role is Role.FORWARD:
-            return f"each time {place.title} runs"
-        return "on every trace" if place.role is Role.TRACED else f"on every {place.title}"
+    def _when(self, region: Region, region_span: RegionSpan) -> str:
+        if region.role is Role.LOOP:
+            return f"on every pass of {self._loop(region_span)}"
+        if region.role is Role.FORWARD:
+            return f"each time {region.title} runs"
+        return "on every trace" if region.role is Role.TRACED else f"on every {region.title}"
 
-    def _loop(self, repeater: Repeater) -> str:
-        file = self.file if repeater.path == self.path else str(repeater.path)
-        return f"the loop at {self._location(file, repeater.span.line)}"
+    def _loop(self, region_span: RegionSpan) -> str:
+        file = self.file if region_span.path == self.path else str(region_span.path)
+        return f"the loop at {self._location(file, region_span.span.line)}"
 
     def _ways_to_name(self, anchor: CallSite, below: list[CallSite]) -> list[str]:
         """Return the calls that lead to the object in words, from the longest form to none."""
         if not below:
             return [""]
         names = [call_site.name or "a call" for call_site in (anchor, *below[:-1])]
-        place = self._location(below[-1].module.path, below[-1].site[0])
+        where = self._location(below[-1].module.path, below[-1].site[0])
         chains = " -> ".join(names), names[-1]
-        return [*(f" (via {chain}, {place})" for chain in chains), f" (see {place})", ""]
+        return [*(f" (via {chain}, {where})" for chain in chains), f" (see {where})", ""]
 
     def _location(self, file: str, line: int) -> str:
         if file == self.file:
@@ -180,10 +180,10 @@ def _is_reported_by_its_own_file(function: Function) -> bool:
     return knowledge.convention(function.called_as, (), function.node.words, ()) is not None
 
 
-def _first_inside(place: Place, calls: list[CallSite]) -> int:
-    """The first call in a place's own code, past any lambda or wrapper that passes a call on."""
-    index = place.caller.depth if place.caller else 0
-    while place.role is not Role.LOOP and index < len(calls) - 1:
+def _first_inside(region: Region, calls: list[CallSite]) -> int:
+    """The first call in a region's own code, past any lambda or wrapper that passes a call on."""
+    index = region.caller.depth if region.caller else 0
+    while region.role is not Role.LOOP and index < len(calls) - 1:
         function = calls[index].function
         if not function:
             break

@@ -17,7 +17,7 @@ class Surroundings:
         self._modules = modules
         self._list = cache(_files_and_folders)
 
-    def in_sight(self, outline: Outline) -> list[Outline]:
+    def files_in_same_process(self, outline: Outline) -> list[Outline]:
         """A file, what it imports, and then the scripts nearby that import it, with their imports.
 
         A caller can set global state, such as the back end, before the file's own code runs.

@@ -10,12 +10,12 @@ from pathlib import Path
 import click
 
 from flake8_keras_leaks.cli import options
-from flake8_keras_leaks.cli.check_run import CheckRun
+from flake8_keras_leaks.cli.check_command import CheckCommand
 from flake8_keras_leaks.cli.formats import FOR_PEOPLE, FORMATS
 from flake8_keras_leaks.knowledge.targets import Backend, Version
+from flake8_keras_leaks.workspace.api import Options
 from flake8_keras_leaks.workspace.baseline import Baseline
 from flake8_keras_leaks.workspace.baseline_writing import check_replaceable
-from flake8_keras_leaks.workspace.checker import Options
 from flake8_keras_leaks.workspace.selection import Selection
 
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
@@ -140,7 +140,7 @@ def check(
         source_roots,
         tuple(pattern.replace(os.sep, "/") for each in exclude for pattern in each.split(",")),
     )
-    run = CheckRun(settings, jobs, unsafe_fixes, add_noqa)
+    run = CheckCommand(settings, jobs, unsafe_fixes, add_noqa)
     if baseline:
         Baseline(baseline)  # A wrong name is an error even if there is no file to check.
     if from_stdin:

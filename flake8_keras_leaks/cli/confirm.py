@@ -31,7 +31,7 @@ from flake8_keras_leaks.measure.report.table import print_table
 from flake8_keras_leaks.measure.sources import line_label, read_document, with_cells
 from flake8_keras_leaks.measure.supervisor import Ending, Limits, Outcome
 from flake8_keras_leaks.project.settings import SettingsError
-from flake8_keras_leaks.workspace.checker import Checker, Options
+from flake8_keras_leaks.workspace.api import Options, Workspace
 from flake8_keras_leaks.workspace.display import counted, printable, printable_json, shown_path
 from flake8_keras_leaks.workspace.fixing import Fixer
 from flake8_keras_leaks.workspace.selection import Selection
@@ -70,11 +70,11 @@ def confirm(
     program, passes = measuring.invocation(words, module, python), passes or meter.PASSES
     try:
         tensorflow, entry_files, _ = survey(program)
-        checker = Checker(Options(Selection(select), tensorflow, backend=_backend(entry_files)))
-        documents, findings = _lint(entry_files, checker)
+        workspace = Workspace(Options(Selection(select), tensorflow, backend=_backend(entry_files)))
+        documents, findings = _lint(entry_files, workspace)
         # Before the first run, which may change any file.
-        fixed = _fixed_documents(findings, checker) if compare_fix else {}
-        fixes = _fixes(findings, documents, checker) if compare_fix else []
+        fixed = _fixed_documents(findings, workspace) if compare_fix else {}
+        fixes = _fixes(findings, documents, workspace) if compare_fix else []
     except (CannotRun, SettingsError) as error:
         raise Failure(printable(str(error))) from error
     script = entry_files[0]
@@ -155,33 +155,33 @@ def _backend(entries: list[Path]) -> Backend | None:
     return next((each for each in Backend if each.value == chosen), None)
 
 
-def _lint(entries: list[Path], checker: Checker) -> tuple[dict[Path, Document], list[Finding]]:
+def _lint(entries: list[Path], workspace: Workspace) -> tuple[dict[Path, Document], list[Finding]]:
     documents = {path: read_document(path) for path in entries}
-    imported = [path for entry in entries for path in _imports(documents[entry], checker)]
+    imported = [path for entry in entries for path in _imports(documents[entry], workspace)]
     for path in imported:
         try:
             if not any(map(path.samefile, documents)):
                 documents[path] = read_document(path)
         except (CannotRun, OSError) as error:  # The program may never import it.
             say(f"Left out: {error}")
-    findings = [each for document in documents.values() for each in checker.findings(document)]
+    findings = [each for document in documents.values() for each in workspace.findings(document)]
     return documents, findings
 
 
-def _imports(document: Document, checker: Checker) -> list[Path]:
-    return checker.linter(document.path).project_imports(document.path, document.code.source)
+def _imports(document: Document, workspace: Workspace) -> list[Path]:
+    return workspace.linter(document.path).project_imports(document.path, document.code.source)
 
 
 def _fixes(
-    findings: Sequence[Finding], documents: dict[Path, Document], checker: Checker
+    findings: Sequence[Finding], documents: dict[Path, Document], workspace: Workspace
 ) -> list[Fix | None]:
     by_file = groupby(findings, key=lambda finding: finding.path)
-    return [fix for path, own in by_file for fix in checker.fixes(list(own), documents[path])]
+    return [fix for path, own in by_file for fix in workspace.fixes(list(own), documents[path])]
 
 
-def _fixed_documents(findings: Sequence[Finding], checker: Checker) -> dict[Path, Document]:
+def _fixed_documents(findings: Sequence[Finding], workspace: Workspace) -> dict[Path, Document]:
     """As `check --fix --unsafe-fixes` would leave them, for the TensorFlow that will run."""
-    fixer = Fixer(checker, unsafe=True)
+    fixer = Fixer(workspace, unsafe=True)
     for path in dict.fromkeys(finding.path for finding in findings):
         try:
             fixer.fix(path)

@@ -10,14 +10,14 @@ from pathlib import Path
 import click
 
 from flake8_keras_leaks.cli import options
-from flake8_keras_leaks.cli.check_run import CheckRun
+from flake8_keras_leaks.cli.check_command import CheckCommand
 from flake8_keras_leaks.cli.errors import Failure
 from flake8_keras_leaks.cli.formats.patches import show_patch
 from flake8_keras_leaks.documents.files import document_of
 from flake8_keras_leaks.knowledge.targets import Backend, Target, Version
 from flake8_keras_leaks.project.settings import ProjectRoots, Settings, load_settings
-from flake8_keras_leaks.workspace.checker import Checker, Options
-from flake8_keras_leaks.workspace.discovery import Finder
+from flake8_keras_leaks.workspace.api import Options, Workspace
+from flake8_keras_leaks.workspace.discovery import FileFinder
 from flake8_keras_leaks.workspace.display import counted, printable, shown_path
 from flake8_keras_leaks.workspace.git import repository_root
 from flake8_keras_leaks.workspace.setup import pre_commit, survey
@@ -127,13 +127,13 @@ def _target_values(
 
 def _targets(root: Path, settings: Settings, given: Options) -> dict[Path, Target]:
     """Return that of each Keras file that has these settings, or else that of a new one."""
-    checker, targets = Checker(given), {}
-    for path in Finder().find([root], force_exclude=False):
+    workspace, targets = Workspace(given), {}
+    for path in FileFinder().find([root], force_exclude=False):
         document = document_of(path.read_bytes(), path)
-        if checker.settings(path) == settings and checker.reaches_keras(document):
-            targets[path] = None if document.is_unreadable else checker.target(document)
+        if workspace.settings(path) == settings and workspace.reaches_keras(document):
+            targets[path] = None if document.is_unreadable else workspace.target(document)
     if not any(targets.values()):
-        targets = {root: checker.target(document_of(b"import keras", root / "__main__.py"))}
+        targets = {root: workspace.target(document_of(b"import keras", root / "__main__.py"))}
     return {path: target for path, target in targets.items() if target}
 
 
@@ -156,7 +156,7 @@ def _offer_baseline(root: Path, is_wanted: bool | None) -> tuple[int, bool]:
     recorded = load_settings(root).baseline
     if is_wanted is False or (recorded and recorded.exists()):
         return 0, False
-    run = CheckRun(Options())
+    run = CheckCommand(Options())
     run.check_paths([root])
     count = sum(len(each.diagnostics) for each in run.results)
     if not (count or recorded):

@@ -15,7 +15,7 @@ from flake8_keras_leaks.documents.notebook import Notebook
 from flake8_keras_leaks.documents.text import ascii_text
 
 
-class Script:
+class ScriptFile:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
@@ -27,11 +27,11 @@ class Script:
         return cells[0].text.encode(self._encoding)
 
 
-def decode(data: bytes, path: Path) -> Script | Notebook:
+def decode(data: bytes, path: Path) -> ScriptFile | Notebook:
     """Raises SyntaxError if the bytes are not a text or a notebook."""
     try:
         # VS Code leaves a new notebook empty until it is first saved.
-        return Notebook(data) if path.suffix == ".ipynb" and data.strip() else Script(data)
+        return Notebook(data) if path.suffix == ".ipynb" and data.strip() else ScriptFile(data)
     except json.JSONDecodeError as error:
         raise SyntaxError(f"it is not valid JSON: {error}") from error
     except (ValueError, LookupError, RecursionError) as error:

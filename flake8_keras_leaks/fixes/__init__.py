@@ -40,8 +40,8 @@ def next_round(fixes: Iterable[tuple[Finding, Fix]]) -> list[Fix]:
         if fix.adds_import and added_import:
             continue
         # One fix can cure the other findings of its loop, or change what their fixes should be.
-        repeater = finding.repeater
-        area = repeater.span if repeater and repeater.path == finding.path else finding.span
+        region = finding.region
+        area = region.span if region and region.path == finding.path else finding.span
         if not any(area.line <= each.end_line and each.line <= area.end_line for each in changed):
             chosen.append(fix)
             changed.append(area)
@@ -63,11 +63,11 @@ def _fix(remedy: Remedy, finding: Finding, code: Code) -> Fix | None:
         return fix
     if remedy.action is Action.KEEP_HISTORY:
         return keep_history(code, remedy.span)
-    if finding.repeater is None or finding.repeater.path != finding.path:
+    if finding.region is None or finding.region.path != finding.path:
         return None
-    repeater = code.node_at(finding.repeater.span)
+    region = code.node_at(finding.region.span)
     if remedy.action is Action.HOIST:
-        return hoist(code, remedy, repeater)
+        return hoist(code, remedy, region)
     if remedy.action is Action.RELEASE:
-        return release(finding, code, repeater, remedy)
-    return clear_session(finding, code, repeater, remedy.keras)
+        return release(finding, code, region, remedy)
+    return clear_session(finding, code, region, remedy.keras)

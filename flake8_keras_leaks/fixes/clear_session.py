@@ -25,9 +25,9 @@ SAME_KERAS = {
 }
 
 
-def clear_session(finding: Finding, code: Code, repeater: ast.AST | None, maker: str) -> Fix | None:
+def clear_session(finding: Finding, code: Code, region: ast.AST | None, maker: str) -> Fix | None:
     """`maker` is the library's name that made the model, which tells which Keras to clear."""
-    if not isinstance(repeater, (*LOOPS, *FUNCTIONS)):
+    if not isinstance(region, (*LOOPS, *FUNCTIONS)):
         return None  # A comprehension or a lambda has no room for a statement.
     builder = code.of_file(finding.chain[-1].path if finding.chain else finding.path) or code
     # A builder from the settings, and tf.saved_model.load, are not Keras's own.
@@ -36,21 +36,21 @@ def clear_session(finding: Finding, code: Code, repeater: ast.AST | None, maker:
     if package is None:
         return None
     wanted = [f"{name}.backend.clear_session" for name in package]
-    places = first_places(code, repeater, finding)
-    if not places or has_call(repeater, "clear_session"):
+    places = first_places(code, region, finding)
+    if not places or has_call(region, "clear_session"):
         return None
-    for place in repeater.body:
-        if _only_names(code, place, wanted) and _is_reached(place, repeater):
+    for place in region.body:
+        if _only_names(code, place, wanted) and _is_reached(place, region):
             span = code.span(place)
             return Fix("Add the missing ()", (insertion(span.end_line, span.end_column, "()"),))
-    title = title_for("clear_session", repeater)
+    title = title_for("clear_session", region)
     for place in places:
         if name := spell(code, wanted, place):
             return Fix(title, (insert_before(code, place, f"{name}()"),))
     statement = f"from {package[0]}.backend import clear_session"
     # A project that imports Keras only on use may run without it, or choose its backend first.
     is_late = not any(_package_of(name) for name in _imported(builder.tree.body))
-    user = places[0] if is_late and isinstance(repeater, FUNCTIONS) else repeater
+    user = places[0] if is_late and isinstance(region, FUNCTIONS) else region
     if added := import_edit(code, statement, user, late=is_late):
         call = insert_before(code, places[0], "clear_session()")
         return Fix(title, (added, call), adds_import=True)
@@ -80,8 +80,8 @@ def _only_names(code: Code, statement: ast.stmt, wanted: list[str]) -> bool:
     return ast.unparse(statement.value) == spell(code, wanted, statement)
 
 
-def _is_reached(statement: ast.stmt, repeater: ast.AST) -> bool:
+def _is_reached(statement: ast.stmt, region: ast.AST) -> bool:
     return not any(
         isinstance(node, ast.Continue | ast.Return) and node.lineno <= statement.lineno
-        for node in ast.walk(repeater)
+        for node in ast.walk(region)
     )

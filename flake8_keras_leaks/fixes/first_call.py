@@ -8,18 +8,18 @@ from flake8_keras_leaks.documents.code import FUNCTIONS, IMPORTS, LOOPS, Code
 from flake8_keras_leaks.documents.edits import Edit, insertion
 from flake8_keras_leaks.findings import Finding
 
-Repeater = ast.For | ast.AsyncFor | ast.While | ast.FunctionDef | ast.AsyncFunctionDef
+RegionNode = ast.For | ast.AsyncFor | ast.While | ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def title_for(function: str, repeater: Repeater) -> str:
-    when = "each pass" if isinstance(repeater, LOOPS) else f"{repeater.name}()"
+def title_for(function: str, region: RegionNode) -> str:
+    when = "each pass" if isinstance(region, LOOPS) else f"{region.name}()"
     return f"Call {function}() at the start of {when}"
 
 
-def first_places(code: Code, repeater: Repeater, finding: Finding) -> list[ast.stmt]:
+def first_places(code: Code, region: RegionNode, finding: Finding) -> list[ast.stmt]:
     """The statements that the call could go before, down to the one that holds the finding."""
-    body = repeater.body
-    if isinstance(repeater, FUNCTIONS) and ast.get_docstring(repeater, clean=False) is not None:
+    body = region.body
+    if isinstance(region, FUNCTIONS) and ast.get_docstring(region, clean=False) is not None:
         body = body[1:]
     last = finding.span.line, finding.span.column
     return [
@@ -30,9 +30,9 @@ def first_places(code: Code, repeater: Repeater, finding: Finding) -> list[ast.s
     ]
 
 
-def has_call(repeater: Repeater, name: str) -> bool:
+def has_call(region: RegionNode, name: str) -> bool:
     """Whether the body itself already calls a function of this name, with no argument."""
-    for statement in repeater.body:
+    for statement in region.body:
         match statement:
             case ast.Expr(ast.Call(ast.Name(called) | ast.Attribute(attr=called), [], [])):
                 if called == name:

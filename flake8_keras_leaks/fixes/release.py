@@ -8,32 +8,32 @@ import os
 from flake8_keras_leaks.analysis.inspection.names import binders, bindings, visible_scopes
 from flake8_keras_leaks.documents.code import FUNCTIONS, LOOPS, Code
 from flake8_keras_leaks.findings import Finding, Remedy
-from flake8_keras_leaks.fixes.first_call import Repeater, first_places, insert_before, title_for
+from flake8_keras_leaks.fixes.first_call import RegionNode, first_places, insert_before, title_for
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
 
 
-def release(finding: Finding, code: Code, repeater: ast.AST | None, remedy: Remedy) -> Fix | None:
-    if not isinstance(repeater, (*LOOPS, *FUNCTIONS)):
+def release(finding: Finding, code: Code, region: ast.AST | None, remedy: Remedy) -> Fix | None:
+    if not isinstance(region, (*LOOPS, *FUNCTIONS)):
         return None  # A comprehension or a lambda has no room for a statement.
-    if not (places := first_places(code, repeater, finding)):
+    if not (places := first_places(code, region, finding)):
         return None
     dotted, place = remedy.releaser, places[0]
     module, _, name = dotted.rpartition(".")
     creates = remedy.copy if remedy.copy and not os.path.exists(remedy.copy) else None
-    title = title_for(name, repeater) + (f", and write it to {creates.name}" if creates else "")
+    title = title_for(name, region) + (f", and write it to {creates.name}" if creates else "")
     wanted = [dotted, dotted.lstrip(".")]
     written = spell(code, wanted, place) if module else _defined_here(code, name, place)
     if written:
         call = insert_before(code, place, f"{written}()")
-        return None if _calls(repeater, written) else Fix(title, (call,), creates=creates)
+        return None if _calls(region, written) else Fix(title, (call,), creates=creates)
     for alias in (name, f"{name}_memory") if module else ():
         statement = f"from {module} import {name}" + f" as {alias}" * (alias != name)
         if remedy.may_be_a_script:
             absolute = statement.replace("from .", "from ")
             statement = f"if __package__:\n\t{statement}\nelse:\n\t{absolute}"
             statement = statement.replace("\t", code.indentation_unit)
-        if not _is_used(code, alias) and (added := import_edit(code, statement, repeater)):
+        if not _is_used(code, alias) and (added := import_edit(code, statement, region)):
             edits = added, insert_before(code, place, f"{alias}()")
             return Fix(title, edits, adds_import=True, creates=creates)
     return None
@@ -64,6 +64,6 @@ def _is_used(code: Code, name: str) -> bool:
     )
 
 
-def _calls(repeater: Repeater, written: str) -> bool:
-    statements = (each for each in repeater.body if isinstance(each, ast.Expr))
+def _calls(region: RegionNode, written: str) -> bool:
+    statements = (each for each in region.body if isinstance(each, ast.Expr))
     return any(ast.unparse(each) == f"{written}()" for each in statements)

@@ -29,10 +29,10 @@ Arguments = Mapping[ast.AST, tuple[Code, ast.expr]]
 
 def tensor_dtype(code: Code, node: ast.expr, arguments: Arguments) -> str | None:
     """None unless the text shows it."""
-    return _Reader(arguments).dtype(code, node, is_passed=False)
+    return _DtypeReader(arguments).dtype(code, node, is_passed=False)
 
 
-class _Reader:
+class _DtypeReader:
     """An array counts only as an argument, since only then is it a tensor in the function."""
 
     def __init__(self, arguments: Arguments) -> None:

@@ -15,8 +15,8 @@ from flake8_keras_leaks.knowledge.schema import (
     MAKES_A_MODEL,
     NOTHING,
     Meaning,
+    NamePatterns,
     Package,
-    Patterns,
     Row,
     package_from,
     row_from,
@@ -202,7 +202,7 @@ def is_star_exported(module: str, name: str) -> bool:
     if row is None:
         return False
     specific = [each for each in row.names.wildcards if each[0].isalpha()]
-    return name in row.names.plain or name in Patterns(specific)
+    return name in row.names.plain or name in NamePatterns(specific)
 
 
 def _first_row(dotted: str, table: str) -> Row | None:

@@ -126,7 +126,7 @@ CALLS_A_FUNCTION = Meaning.TRIAL | Meaning.TUNER | Meaning.EACH | Meaning.TASK |
 REPEATS_A_FUNCTION = CALLS_A_FUNCTION | Meaning.HANDLER | Meaning.TIMER
 
 
-class Patterns:
+class NamePatterns:
     """Names, of which any may have the shell's wildcards. A `*` matches dots too."""
 
     def __init__(self, names: list[str]) -> None:
@@ -142,12 +142,14 @@ class Row(NamedTuple):
     """One fact about some names."""
 
     meaning: Meaning
-    names: Patterns
-    owners: Patterns = Patterns([])  # The key "in". In a dotted name, `()` stands for a call.
+    names: NamePatterns
+    owners: NamePatterns = NamePatterns(
+        []
+    )  # The key "in". In a dotted name, `()` stands for a call.
     title: str = ""  # What a message calls one repetition, such as "Optuna trial".
     position: int | None = None  # This and `keywords` say which argument the meaning is about.
     keywords: tuple[str, ...] = ()
-    methods: Patterns = Patterns([])  # In [[bases]], the methods that the framework calls.
+    methods: NamePatterns = NamePatterns([])  # In [[bases]], the methods that the framework calls.
     parameters: tuple[str, ...] = ()  # In [[functions]], the first parameters.
     uses: str = ""  # In [[functions]], a pattern for a name in the function's body.
     imports: str = ""  # In [[functions]] and [[methods]], a package that the file must import.
@@ -206,6 +208,8 @@ def row_from(table: dict[str, Any]) -> Row:
     fields = {"owners" if key == "in" else key.replace("-", "_"): table[key] for key in table}
     for key, value in fields.items():
         if isinstance(value, list):
-            fields[key] = Patterns(value) if key in ("names", "owners", "methods") else tuple(value)
+            fields[key] = (
+                NamePatterns(value) if key in ("names", "owners", "methods") else tuple(value)
+            )
     fields["meaning"] = Meaning[fields["meaning"].upper().replace("-", "_")]
     return Row(**fields)

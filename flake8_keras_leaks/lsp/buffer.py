@@ -17,8 +17,8 @@ from flake8_keras_leaks.findings import Finding, Span
 from flake8_keras_leaks.lsp.texts import range_of
 from flake8_keras_leaks.pages import all_rules
 from flake8_keras_leaks.project import release_copy
-from flake8_keras_leaks.workspace.checker import Checker, Options
-from flake8_keras_leaks.workspace.discovery import Finder
+from flake8_keras_leaks.workspace.api import Options, Workspace
+from flake8_keras_leaks.workspace.discovery import FileFinder
 
 NAME = "keras-leaks"
 
@@ -41,11 +41,11 @@ class Buffer:
         self._codec = codec
         self._uris = {cell.number: uri for uri, cell in cells.items()}
         self._document = Document(path, list(cells.values()))
-        self._checker = Checker(Options(baseline=True), unsaved)
+        self._workspace = Workspace(Options(baseline=True), unsaved)
         self.shown: dict[str, list[Shown]] = {}  # By the URI of their text.
         # A half-typed script or cell gets no diagnostics; the editor reports syntax errors itself.
-        if cells and not Finder().is_excluded(path):
-            for finding in self._checker.findings(self._document):
+        if cells and not FileFinder().is_excluded(path):
+            for finding in self._workspace.findings(self._document):
                 uri = self._location(self._document.locate(finding.span)).uri
                 self.shown.setdefault(uri, []).append(Shown(finding, self._diagnostic(finding)))
 
@@ -59,7 +59,7 @@ class Buffer:
     def actions(
         self, finding: Finding, diagnostic: lsp.Diagnostic, can_create_files: bool
     ) -> Iterator[lsp.CodeAction]:
-        if fix := self._checker.fix(finding, self._document):
+        if fix := self._workspace.fix(finding, self._document):
             title = fix.title if fix.safe else f"{fix.title} (unsafe)"
             edits = ((self._locate(fix.other_file, edit.span), edit.text) for edit in fix.edits)
             action = self._action(title, edits, diagnostic, preferred=fix.safe)
@@ -73,7 +73,7 @@ class Buffer:
 
     def _locate(self, other_file: Path | None, span: Span) -> Location:
         if other_file:
-            return Location(other_file, self._checker.neighbour(other_file), span)
+            return Location(other_file, self._workspace.neighbour(other_file), span)
         return self._document.locate(span)
 
     def _action(
@@ -97,7 +97,7 @@ class Buffer:
         )
 
     def _diagnostic(self, finding: Finding) -> lsp.Diagnostic:
-        diagnostic = self._checker.diagnostic(finding, self._document)
+        diagnostic = self._workspace.diagnostic(finding, self._document)
         return lsp.Diagnostic(
             range=self._location(diagnostic.location).range,
             message=diagnostic.message,

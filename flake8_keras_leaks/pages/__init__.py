@@ -46,9 +46,9 @@ def rule_page(code: str) -> str:
     if not rule.on_by_default:
         blocks.append(f"This rule is off by default. Add `--extend-select={rule.code}` to run it.")
     blocks.append(before.strip())
-    if patterns := cures.BY_CODE.get(code):
-        blocks += ["## What frees it", cures.table(patterns)]
-    blocks += [*_examples(samples.patterns(rule.name)), heading + after]
+    if examples := cures.BY_CODE.get(code):
+        blocks += ["## What frees it", cures.table(examples)]
+    blocks += [*_examples(samples.examples(rule.name)), heading + after]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -57,18 +57,18 @@ def standalone_page(code: str) -> str:
     return RELATIVE_LINK.sub(r"\1", rule_page(code))
 
 
-def _examples(patterns: list[samples.Pattern]) -> Iterator[str]:
-    if not patterns:
+def _examples(examples: list[samples.Example]) -> Iterator[str]:
+    if not examples:
         return
     yield "## What it costs"
-    for pattern in patterns:
-        for cost in figures.costs_of(pattern.leaky.name):
-            yield figures.table([figures.COSTS[cost]], figures.pattern_rows(pattern, cost))
+    for example in examples:
+        for cost in figures.costs_of(example.leaky.name):
+            yield figures.table([figures.COSTS[cost]], figures.example_rows(example, cost))
     yield (
         f"These are the examples below, run on a CPU. {figures.LEGEND} "
         "[What keeps memory](../measurements.md) has the method and the causes."
     )
-    for leaky, fixes in patterns:
+    for leaky, fixes in examples:
         yield f"## Example: {figures.lowered(leaky.title)}"
         yield f"```python\n{leaky.code}```"
         for fix in fixes:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from flake8_keras_leaks.knowledge.targets import parse_version
-from flake8_keras_leaks.pages.samples import Pattern
+from flake8_keras_leaks.pages.samples import Example
 
 FOLDER = Path(__file__).parent / "measured"  # One file for each TensorFlow version.
 
@@ -57,10 +57,10 @@ def cells(name: str, cost: str) -> list[str]:
     return [cell(figure(name, version, cost), cost) for version in versions()]
 
 
-def pattern_rows(pattern: Pattern, cost: str) -> list[list[str]]:
+def example_rows(example: Example, cost: str) -> list[list[str]]:
     return [
-        [pattern.leaky.title, *cells(pattern.leaky.name, cost)],
-        *([f"Fix: {lowered(fix.title)}", *cells(fix.name, cost)] for fix in pattern.fixes),
+        [example.leaky.title, *cells(example.leaky.name, cost)],
+        *([f"Fix: {lowered(fix.title)}", *cells(fix.name, cost)] for fix in example.fixes),
     ]
 
 

@@ -18,7 +18,7 @@ class Script(NamedTuple):
     code: str
 
 
-class Pattern(NamedTuple):
+class Example(NamedTuple):
     leaky: Script
     fixes: list[Script]
 
@@ -28,10 +28,10 @@ def sample(name: str) -> Script:
     return Script(name, docstring.strip('"').removesuffix("."), code)
 
 
-def patterns(rule_name: str) -> list[Pattern]:
+def examples(rule_name: str) -> list[Example]:
     stems = sorted(path.stem for path in (FOLDER / rule_name).glob("*.py"))
     by_prefix = {
-        stem.replace("leaky", "fixed", 1) + "_": Pattern(sample(f"{rule_name}/{stem}"), [])
+        stem.replace("leaky", "fixed", 1) + "_": Example(sample(f"{rule_name}/{stem}"), [])
         for stem in stems
         if stem.startswith("leaky")
     }

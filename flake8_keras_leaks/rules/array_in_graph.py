@@ -40,8 +40,8 @@ SMALL = re.compile(r"mean|std|var\b|scale|m(in|ax)\b|mu\b|sigma|anchor|class_?we
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
-    for place in timeline.places:
-        for event in place.events(Effect.OP) if place.role in (Role.TRACED, Role.FORWARD) else ():
+    for region in timeline.regions:
+        for event in region.events(Effect.OP) if region.role in (Role.TRACED, Role.FORWARD) else ():
             for array in event.arguments:
                 if array.kind is Kind.ARRAY and array.is_large and not SMALL.search(array.name):
                     name = f"the large array {array.name}" if array.name else "a large array"
@@ -49,4 +49,4 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                         f"{name} is baked into the graph as a constant {{when}}; "
                         "pass it as an argument"
                     )
-                    yield Report(event, place, text, help=otherwise("hold it in a variable"))
+                    yield Report(event, region, text, help=otherwise("hold it in a variable"))

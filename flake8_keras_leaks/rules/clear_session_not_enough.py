@@ -67,12 +67,12 @@ CONDITIONS = {
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for model in discarded_models(timeline, context):
-        place = model.place
-        if place.role is Role.SCRIPT or not cures.is_released(place, context):
+        region = model.region
+        if region.role is Role.SCRIPT or not cures.is_released(region, context):
             continue
         pattern = model_costs.pattern_of(model, context)
-        if pattern and not cures.is_cured(place, pattern, context):
-            call = "release" if Cure.RELEASE in cures.attempts(place) else "clear_session"
+        if pattern and not cures.is_cured(region, pattern, context):
+            call = "release" if Cure.RELEASE in cures.attempts(region) else "clear_session"
             version = ".".join(map(str, context.target.version or ()))
             condition = CONDITIONS.get(pattern, f"on TensorFlow {version}")
             verb = "trained" if model.is_trained else model.verb

@@ -42,15 +42,15 @@ HARM = Harm.MEMORY
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for event in timeline.of(Effect.COMPILE):
         model = event.value
-        for place in event.repeaters(*EVERY_PASS):
-            is_unchanged = place.reuses(model) and not model.changed & place.bit
-            if is_unchanged and place.events_on(model, Effect.RUN):
+        for region in event.repeating_regions(*EVERY_PASS):
+            is_unchanged = region.reuses(model) and not model.changed_in & region.bit
+            if is_unchanged and region.events_on(model, Effect.RUN):
                 pattern = Pattern.XLA if model.uses_xla else Pattern.RECOMPILED
-                if context.keeps(pattern) and not cures.is_cured(place, pattern, context):
+                if context.keeps(pattern) and not cures.is_cured(region, pattern, context):
                     text = (
                         "the same model is compiled and run again {when}, which keeps memory each "
                         "time; compile it once"
                     )
                     rate = "To change the rate, assign to model.optimizer.learning_rate."
-                    yield Report(event, place, text, help=rate)
+                    yield Report(event, region, text, help=rate)
                 break

@@ -23,7 +23,7 @@ any reading.
 
 from collections.abc import Iterator
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Value, lineage
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
@@ -41,30 +41,35 @@ HARM = Harm.DATASETS
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     judged: set[object] = set()
     for event in timeline.of(Effect.EXTEND):
-        is_later_step = (event.value.origin, event.place, event.closed, event.guard) in judged
-        judged.add((event.value, event.place, event.closed, event.guard))
+        is_later_step = (
+            event.value.origin,
+            event.region,
+            event.at_most_once_in,
+            event.guard,
+        ) in judged
+        judged.add((event.value, event.region, event.at_most_once_in, event.guard))
         if is_later_step and event.detail != "concatenate":
             continue  # The first step stands for those that follow it.
-        for place in event.repeaters(Role.LOOP, Role.HANDLER):
-            if not _is_carried(event.value, place):
+        for region in event.repeating_regions(Role.LOOP, Role.HANDLER):
+            if not _is_carried(event.value, region):
                 continue
             if event.detail == "concatenate":
                 advice, other = "join the parts with flat_map", "use interleave"
-            elif _is_read(event.value, place):
+            elif _is_read(event.value, region):
                 advice, other = "derive each pass's dataset from the base one", ""
             else:
                 continue
             text = f"one dataset gets another {event.detail} {{when}}, and keeps them all; {advice}"
-            yield Report(event, place, text, help=otherwise(other))
+            yield Report(event, region, text, help=otherwise(other))
             break
 
 
-def _is_carried(dataset: Value, place: Place) -> bool:
+def _is_carried(dataset: Value, region: Region) -> bool:
     """Whether it is made from the last pass's dataset, and left for the next."""
     earlier = lineage(dataset)
-    return any(before in earlier and dataset in lineage(after) for before, after in place.carried)
+    return any(before in earlier and dataset in lineage(after) for before, after in region.carried)
 
 
-def _is_read(dataset: Value, place: Place) -> bool:
+def _is_read(dataset: Value, region: Region) -> bool:
     family = set(lineage(dataset))
-    return any(not family.isdisjoint(lineage(read.value)) for read in place.events(Effect.CONSUME))
+    return any(not family.isdisjoint(lineage(read.value)) for read in region.events(Effect.CONSUME))

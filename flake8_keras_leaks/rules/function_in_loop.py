@@ -30,16 +30,16 @@ is shown to trace the same graph. That is safe if it reads nothing but its param
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.inspection.traces import Trace, trace_of
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import (
     Choice,
     Container,
     Kind,
     Value,
     Wrapped,
+    any_variant_in,
     contents,
     lineage,
-    varying,
 )
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Action, Harm, Remedy
@@ -60,32 +60,32 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         function = event.value
         if function.kind is not Kind.TRACED:
             continue
-        for place in event.repeaters(Role.LOOP, Role.HANDLER):
-            wraps_another = isinstance(function, Wrapped) and not _is_one_function(function, place)
-            if wraps_another or place.keeps(function):
+        for region in event.repeating_regions(Role.LOOP, Role.HANDLER):
+            wraps_another = isinstance(function, Wrapped) and not _is_one_function(function, region)
+            if wraps_another or region.keeps(function):
                 continue
-            if not _makes_new_state(place):
+            if not _makes_new_state(region):
                 name = "tf.function" if isinstance(function, Wrapped) else "Keras function"
                 cost = "compiled again and keeps memory" if function.uses_xla else "traced again"
-                remedies = _remedies(event, place, context)
+                remedies = _remedies(event, region, context)
                 text = f"a {name} is created {{when}}, so it is {cost} each time; create it once"
                 may_read_changes = isinstance(function, Wrapped) and not remedies
                 condition = "Pass it what changes as tensors of one shape." * may_read_changes
-                yield Report(event, place, text, "trace", remedies, help=condition)
+                yield Report(event, region, text, "trace", remedies, help=condition)
             break
 
 
-def _remedies(creation: Event, place: Place, context: Context) -> tuple[Remedy, ...]:
+def _remedies(creation: Event, region: Region, context: Context) -> tuple[Remedy, ...]:
     """One function keeps a trace for each Python value or shape, where each new one was dropped."""
     function, code = creation.value, context.project.files.get(creation.call_site.module.path)
-    node, loop = code and code.node_at_site(creation.call_site.site), context.loop_of(place)
-    calls = place.events_on(function, Effect.CALL_TRACED)
+    node, loop = code and code.node_at_site(creation.call_site.site), context.loop_of(region)
+    calls = region.events_on(function, Effect.CALL_TRACED)
     if not (code and node and loop and calls and isinstance(function, Wrapped)):
         return ()
     has_a_signature = "input_signature" in function.settings.named
     given = [each for call in calls for each in call.arguments]
-    if varying(creation.arguments) & place.bit or not (
-        has_a_signature or all(_has_one_shape(each, place) for each in given)
+    if any_variant_in(creation.arguments) & region.bit or not (
+        has_a_signature or all(_has_one_shape(each, region) for each in given)
     ):
         return ()
     trace = trace_of(context.project, code.statement_of(node), loop, context.is_seeded)
@@ -95,34 +95,34 @@ def _remedies(creation: Event, place: Place, context: Context) -> tuple[Remedy, 
     return (Remedy(Action.HOIST, is_safe=is_plain and trace is Trace.OF_ITS_ARGUMENTS),)
 
 
-def _has_one_shape(value: Value, place: Place) -> bool:
+def _has_one_shape(value: Value, region: Region) -> bool:
     """Whether every pass gives the same value, or data of the same shape."""
-    loops = [each for each in place.timeline.places if place.start <= each.start <= place.end]
+    loops = [each for each in region.timeline.regions if region.start <= each.start <= region.end]
     mask = sum(each.bit for each in loops)  # The function also outlives the passes of inner loops.
     replaced = {before for each in loops for before, _ in each.carried}
-    if (value.grows | value.changed) & mask or not replaced.isdisjoint(lineage(value)):
+    if (value.grows_in | value.changed_in) & mask or not replaced.isdisjoint(lineage(value)):
         return False
-    if isinstance(value, Container) and value.born >= place.start:
-        return value.is_exact and all(_has_one_shape(each, place) for each in value.items)
-    if not value.varies & mask or value.has_one_shape:
+    if isinstance(value, Container) and value.born >= region.start:
+        return value.is_exact and all(_has_one_shape(each, region) for each in value.items)
+    if not value.variant_in & mask or value.has_one_shape:
         return True
     if value.kind not in DATA or isinstance(value, Choice):
         return False
-    for op in place.events_on(value, Effect.OP):
+    for op in region.events_on(value, Effect.OP):
         if op.detail in SIZE_KEEPING and (first := op.arguments.get(0)):
-            return first.kind is Kind.SCALAR or _has_one_shape(first, place)
-        return not varying(op.arguments) & mask
+            return first.kind is Kind.SCALAR or _has_one_shape(first, region)
+        return not any_variant_in(op.arguments) & mask
     is_a_row = [(each.kind, each.born) for each in value.holds] == [(value.kind, value.born)]
-    return is_a_row and _has_one_shape(value.holds[0], place)
+    return is_a_row and _has_one_shape(value.holds[0], region)
 
 
-def _is_one_function(function: Wrapped, place: Place) -> bool:
+def _is_one_function(function: Wrapped, region: Region) -> bool:
     wrapped = function.callee
-    return not any(part.varies & place.bit for part in (wrapped, *wrapped.holds[:2]))
+    return not any(part.variant_in & region.bit for part in (wrapped, *wrapped.holds[:2]))
 
 
-def _makes_new_state(place: Place) -> bool:
+def _makes_new_state(region: Region) -> bool:
     """A trace holds its variables, so new variables need a new function."""
-    if place.is_released or place.repeated(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD):
+    if region.is_released or region.repeated(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD):
         return True
-    return any(event.value.kind in NEED_A_NEW_TRACE for event in place.repeated(Effect.CREATE))
+    return any(event.value.kind in NEED_A_NEW_TRACE for event in region.repeated(Effect.CREATE))

@@ -28,7 +28,7 @@ unit test's loop over its cases.
 
 from collections.abc import Iterator
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Kind
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
@@ -53,30 +53,32 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         return
     for event in timeline.of(Effect.OP):
         target = event.arguments.get(0) if event.detail == "assign" else None
-        for place in event.repeaters(Role.LOOP, Role.HANDLER):
-            if target and target.varies & place.bit:
+        for region in event.repeating_regions(Role.LOOP, Role.HANDLER):
+            if target and target.variant_in & region.bit:
                 continue
-            if place.repeated(Effect.SESSION_RUN):
-                if not place.is_released and not _is_in_a_unit_test(event):
+            if region.repeated(Effect.SESSION_RUN):
+                if not region.is_released and not _is_in_a_unit_test(event):
                     text = "an op is added to the graph {when}, which also runs a session; "
-                    cure = _prescribe(place, context)
+                    cure = _prescribe(region, context)
                     # It is of the models' family, since clearing for a model cures it too.
-                    yield Report(event, place, text + cure.advice, "model", help=cure.help)
+                    yield Report(event, region, text + cure.advice, "model", help=cure.help)
                 break
 
 
-def _prescribe(place: Place, context: Context) -> Prescription:
+def _prescribe(region: Region, context: Context) -> Prescription:
     """No placeholder can stand for a variable, so a pass that makes its own needs a new graph."""
     has_own_session = all(
-        option.born >= place.start or option.kind is not Kind.SESSION
-        for run in place.repeated(Effect.SESSION_RUN)
+        option.born >= region.start or option.kind is not Kind.SESSION
+        for run in region.repeated(Effect.SESSION_RUN)
         for option in run.value.options
     )
     makes_variables = any(
-        each.value.kind is Kind.VARIABLE for each in place.repeated(Effect.CREATE)
+        each.value.kind is Kind.VARIABLE for each in region.repeated(Effect.CREATE)
     )
-    if has_own_session and (makes_variables or any(map(_makes_weights, place.repeated(Effect.OP)))):
-        return Prescription(cures.new_graph(place, context, "tf.compat.v1.reset_default_graph"))
+    if has_own_session and (
+        makes_variables or any(map(_makes_weights, region.repeated(Effect.OP)))
+    ):
+        return Prescription(cures.new_graph(region, context, "tf.compat.v1.reset_default_graph"))
     guard = "Then call graph.finalize(), which makes any new op an error."
     return Prescription("build it once, and feed it through a placeholder", help=guard)
 

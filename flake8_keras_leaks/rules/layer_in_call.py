@@ -38,17 +38,17 @@ NOUNS = {Kind.VARIABLE: "a variable", Kind.METRIC: "a metric"}
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
-    for place in timeline.places:
-        if place.role is not Role.FORWARD:
+    for region in timeline.regions:
+        if region.role is not Role.FORWARD:
             continue
-        for event in place.repeated(Effect.CREATE, Effect.LOAD):
+        for event in region.repeated(Effect.CREATE, Effect.LOAD):
             value = event.value
             has_state = value.is_stateful or value.kind in NOUNS or event.effect is Effect.LOAD
-            if has_state and not place.keeps(value) and not _is_in_another_method(event):
+            if has_state and not region.keeps(value) and not _is_in_another_method(event):
                 noun = NOUNS.get(value.kind, "a layer with state")
                 text = f"{noun} is created anew {{when}}; create it in __init__"
                 other = otherwise("create it in build, if it depends on the input's shape")
-                yield Report(event, place, text, help=other)
+                yield Report(event, region, text, help=other)
 
 
 def _is_in_another_method(event: Event) -> bool:

@@ -46,7 +46,7 @@ from collections.abc import Iterator
 from flake8_keras_leaks.analysis.inspection.invariance import Invariance
 from flake8_keras_leaks.analysis.inspection.models import Use
 from flake8_keras_leaks.analysis.inspection.project import arguments_of, last_name
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role, Timeline
 from flake8_keras_leaks.findings import Action, Harm, Remedy
 from flake8_keras_leaks.knowledge.targets import FIRST_WITH_KERAS_3, Backend
 from flake8_keras_leaks.rules.helpers import cures, model_costs
@@ -65,18 +65,22 @@ WITH_FIXED_NAMES = ("MobileNetV2", "ResNet50")
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for model in discarded_models(timeline, context):
-        place = model.place
-        if place.role is not Role.LOOP or not model.is_loaded or cures.is_released(place, context):
+        region = model.region
+        if (
+            region.role is not Role.LOOP
+            or not model.is_loaded
+            or cures.is_released(region, context)
+        ):
             continue
         is_heavy = model.event.effect is Effect.LOAD and not _keeps_nothing(model, context)
         may_keep = is_heavy or model.is_trained or context.has_no_eager_mode
         pattern = model_costs.pattern_of(model, context) if may_keep else None
-        is_same = model.is_always_the_same and not _may_load_another(place, context)
+        is_same = model.is_always_the_same and not _may_load_another(region, context)
         once, hoist = _once(model, is_same, context)
         text = f"a model is {model.verb} {{when}}"
         is_slow = context.target.backend is Backend.TENSORFLOW or (is_same and not model.is_trained)
         if pattern and hoist:
-            freeing = cures.prescribe(place, pattern, context, model.event.value.maker)
+            freeing = cures.prescribe(region, pattern, context, model.event.value.maker)
             cure = Prescription(once, (*hoist, *freeing.remedies), otherwise(freeing.advice))
             yield model_costs.plain_report(model, f"{text} and never released", cure)
         elif pattern:
@@ -94,7 +98,7 @@ def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[
         version = context.target.version  # From 2.16 on, that is not shown to gain anything.
         is_early = version is not None and version < FIRST_WITH_KERAS_3 and not context.has_keras_3
         return "load_weights into one model" if is_early else "", []
-    loop = context.loop_of(model.place)
+    loop = context.loop_of(model.region)
     if model.verb != "loaded" or model.is_trained or not loop:
         return model_costs.build_once(model, context), []
     project, reuse = context.project, reuse_of(model, context)
@@ -116,9 +120,9 @@ def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[
     return once, [Remedy(Action.HOIST)] if is_proved else []
 
 
-def _may_load_another(place: Place, context: Context) -> bool:
+def _may_load_another(region: Region, context: Context) -> bool:
     """The same path is another file if a checkpoint callback writes it, or the folder changes."""
-    has_callbacks = any(run.arguments.may_have("callbacks") for run in place.events(Effect.RUN))
+    has_callbacks = any(run.arguments.may_have("callbacks") for run in region.events(Effect.RUN))
     return has_callbacks or context.sees(CHANGES_FOLDER)
 
 

@@ -22,7 +22,7 @@ of meta-learning.
 import re
 from collections.abc import Iterator
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Kind
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
@@ -43,11 +43,11 @@ META_LEARNING = re.compile(r"task|meta|inner|support|adapt", re.IGNORECASE)
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     loops = []
-    for place in timeline.places:
-        if place.role is Role.LOOP and place.tape_in and place.is_long():
-            ops = place.repeated(Effect.OP)
-            if ops and not place.has(Effect.TAPE) and _is_over_batches(place):
-                loops.append(Unrolled(place, place, ops[0]))
+    for region in timeline.regions:
+        if region.role is Role.LOOP and region.tape_in and region.is_long():
+            ops = region.repeated(Effect.OP)
+            if ops and not region.has(Effect.TAPE) and _is_over_batches(region):
+                loops.append(Unrolled(region, region, ops[0]))
     for loop, _, op in outermost(loops):
         text = (
             "one GradientTape spans {loop} over batches, and holds the tensors of them all; "
@@ -57,7 +57,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         yield Report(op, loop, text, on_header=True, needs_caller=is_opened_here)
 
 
-def _is_over_batches(loop: Place) -> bool:
+def _is_over_batches(loop: Region) -> bool:
     header, target = list(names_in(loop.header)), list(names_in(loop.target))
     if not loop.iterable or any(map(META_LEARNING.search, header + target)):
         return False

@@ -61,8 +61,8 @@ IS_SPECIAL_CASE = True
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for model in discarded_models(timeline, context):
-        place = model.place
-        if place.role not in (Role.LOOP, Role.TRIAL) or cures.is_released(place, context):
+        region = model.region
+        if region.role not in (Role.LOOP, Role.TRIAL) or cures.is_released(region, context):
             continue
         pattern = model_costs.pattern_of(model, context)
         if model.is_loaded and context.target.backend is Backend.TENSORFLOW:
@@ -70,7 +70,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         if not pattern or _is_freed_by_its_thread(model, pattern, context):
             continue
         what = f"{model_costs.subject(pattern)} is {model.verb} {{when}}"
-        if any(around.role is Role.TRIAL for around in model.event.places()):
+        if any(around.role is Role.TRIAL for around in model.event.regions()):
             yield model_costs.report(model, pattern, context, f"{what} and never released")
         elif not model.is_loaded and (mistake := _wrong_clean_up(model, timeline)):
             yield model_costs.report(model, pattern, context, f"{what}, and {mistake}")
@@ -80,7 +80,7 @@ def _is_freed_by_its_thread(model: Discarded, pattern: Pattern, context: Context
     """Automatic names start again in each thread, so the kernel cache does not grow."""
     target = context.target
     return (
-        model.place.title == cures.IN_A_NEW_THREAD
+        model.region.title == cures.IN_A_NEW_THREAD
         and pattern is not Pattern.GRAPH
         and target.version is not None
         and not target.origin.is_installed
@@ -89,15 +89,15 @@ def _is_freed_by_its_thread(model: Discarded, pattern: Pattern, context: Context
 
 
 def _wrong_clean_up(model: Discarded, timeline: Timeline) -> str | None:
-    place = model.place
-    if Cure.RESET_GRAPH in cures.attempts(place):
+    region = model.region
+    if Cure.RESET_GRAPH in cures.attempts(region):
         return "resetting the graph does not free it"
-    for event in place.events(Effect.WRONG_CLEAN_UP):
+    for event in region.events(Effect.WRONG_CLEAN_UP):
         deleted = event.arguments.get(0)
-        if deleted is None or model.event.value in reachable([deleted], place.start):
+        if deleted is None or model.event.value in reachable([deleted], region.start):
             return event.detail
     for event in timeline.of(Effect.CLEAR):
-        is_in_same_function = place.caller is None or place.caller in event.call_site.path()
-        if is_in_same_function and event.place is place.parent:
+        is_in_same_function = region.caller is None or region.caller in event.call_site.path()
+        if is_in_same_function and event.region is region.parent:
             return "cleared only outside it"
     return None

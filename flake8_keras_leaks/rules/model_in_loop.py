@@ -60,8 +60,8 @@ HARM = Harm.MEMORY
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for model in discarded_models(timeline, context):
-        place = model.place
-        if place.role is not Role.LOOP or model.is_loaded or cures.is_released(place, context):
+        region = model.region
+        if region.role is not Role.LOOP or model.is_loaded or cures.is_released(region, context):
             continue
         if pattern := model_costs.pattern_of(model, context):
             text = f"{model_costs.subject(pattern)} is built {{when}} and never released"

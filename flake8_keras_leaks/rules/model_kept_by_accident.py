@@ -35,7 +35,7 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
     EVERY_PASS,
     Effect,
     Event,
-    Place,
+    Region,
     Timeline,
 )
 from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, contents
@@ -56,29 +56,29 @@ READS_A_MODEL = re.compile(r"(\]|\b(h|cb|\w*hist\w*|\w*callback\w*))\.model\b", 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for keep in timeline.of(Effect.KEEP) if timeline.events[Effect.RUN] else ():
         is_sure = not keep.detail and keep.value.kind is not Kind.GENERATOR
-        for place in keep.repeaters(*EVERY_PASS) if is_sure else ():
-            if place.outlives(keep.value) and not place.empties(keep.value):
-                yield from _holders(keep, place, context)
+        for region in keep.repeating_regions(*EVERY_PASS) if is_sure else ():
+            if region.outlives(keep.value) and not region.empties(keep.value):
+                yield from _holders(keep, region, context)
     for event in timeline.of(Effect.STORE_RESULT):
         models = [each for each in contents(event.arguments) if each.kind is Kind.MODEL]
-        for place in event.repeaters(*EVERY_PASS):
+        for region in event.repeating_regions(*EVERY_PASS):
             if not models:
-                yield from _holders(event, place, context)
-            is_dropped = any(_is_new_and_dropped(model, place) for model in models)
+                yield from _holders(event, region, context)
+            is_dropped = any(_is_new_and_dropped(model, region) for model in models)
             if is_dropped and not _is_read_later(event, context):
                 text = (
                     f"a model is made {{when}}, and {event.detail} holds it; "
                     "save the model to a file, and keep its path"
                 )
                 made = next(model.creation for model in models if model.creation)
-                is_a_call = event.call_site is not place.caller
-                yield Report(event if is_a_call else made, place, text, "kept")
+                is_a_call = event.call_site is not region.caller
+                yield Report(event if is_a_call else made, region, text, "kept")
 
 
-def _holders(keep: Event, place: Place, context: Context) -> Iterator[Report]:
+def _holders(keep: Event, region: Region, context: Context) -> Iterator[Report]:
     for holder in contents(keep.arguments):
         run = holder.training
-        if not run or holder.born < place.start or not _is_new_and_dropped(run.value, place):
+        if not run or holder.born < region.start or not _is_new_and_dropped(run.value, region):
             continue
         # A list of callbacks that is given to each `fit` turns them all to the newest model.
         is_shared = not set(keep.value.options).isdisjoint(contents(run.arguments))
@@ -89,18 +89,18 @@ def _holders(keep: Event, place: Place, context: Context) -> Iterator[Report]:
         advice = "keep its .history instead" if is_history else "keep only the figures you need"
         text = f"a model is made {{when}}, and its {what} is kept, which holds it; {advice}"
         is_stored = keep.effect is Effect.STORE_RESULT  # Its readers are out of the fix's sight.
-        is_a_call = keep.call_site is not place.caller and (
+        is_a_call = keep.call_site is not region.caller and (
             is_stored or method_means(keep.call_site.name, Meaning.ADDS)
         )
         is_bare = is_history and any(each.options == (holder,) for each in keep.arguments)
         has_a_fix = is_bare and not is_stored and not _is_shared(keep.value.name, context)
         remedies = (Remedy(Action.KEEP_HISTORY),) if has_a_fix else ()
-        yield Report(keep if is_a_call else run, place, text, "kept", remedies)
+        yield Report(keep if is_a_call else run, region, text, "kept", remedies)
 
 
 def _is_shared(name: str, context: Context) -> bool:
     """Whether another file may read a global of this name."""
-    others = [each for each in context.in_sight if each.path != context.path]
+    others = [each for each in context.files_in_same_process if each.path != context.path]
     stem = Path(context.path).stem
     importers = [
         o for o in others if any(stem in (*i.module.split("."), i.member) for i in o.imports)
@@ -112,8 +112,8 @@ def _is_shared(name: str, context: Context) -> bool:
     )
 
 
-def _is_new_and_dropped(model: Value, place: Place) -> bool:
-    return any(map(place.renews, model.options)) and not place.keeps(model)
+def _is_new_and_dropped(model: Value, region: Region) -> bool:
+    return any(map(region.renews, model.options)) and not region.keeps(model)
 
 
 def _is_read_later(event: Event, context: Context) -> bool:

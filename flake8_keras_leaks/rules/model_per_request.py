@@ -64,16 +64,16 @@ ONE_TASK_EACH = re.compile(TASK_LIMIT + r"1\b")
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for model in discarded_models(timeline, context):
-        place = model.place
-        if place.role not in HANDLERS or cures.is_released(place, context):
+        region = model.region
+        if region.role not in HANDLERS or cures.is_released(region, context):
             continue
         text = f"a model is {model.verb} {{when}}"
         pattern = model_costs.pattern_of(model, context) if model.is_trained else None
-        if place.role is Role.SCRIPT:
-            if place.has(Effect.RENDER):  # Else it is a module that a page imports, and runs once.
+        if region.role is Role.SCRIPT:
+            if region.has(Effect.RENDER):  # Else it is a module that a page imports, and runs once.
                 cure = caching.prescribe(model, context)
                 if pattern and Cure.CLEAR_SESSION not in sure_cures(pattern, context.target):
-                    other = otherwise(cures.prescribe(place, pattern, context, "").advice)
+                    other = otherwise(cures.prescribe(region, pattern, context, "").advice)
                     cure = cure._replace(help=sentences(cure.help, other))
                 yield model_costs.plain_report(model, text, cure)
         elif _is_only_stored(model) or _gets_a_new_process(model, context):
@@ -89,11 +89,11 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 def _gets_a_new_process(model: Discarded, context: Context) -> bool:
     """Any limit bounds the memory. Only with a limit of one would a cache save no time."""
     limit = ANY_TASK_LIMIT if model.is_trained else ONE_TASK_EACH
-    return model.place.title.startswith("Celery") and context.sees(limit)
+    return model.region.title.startswith("Celery") and context.sees(limit)
 
 
 def _is_only_stored(model: Discarded) -> bool:
     """As by an endpoint whose job is to reload the model, or to train the next one."""
-    place, value = model.place, model.event.value
-    is_used = place.events_on(value, Effect.CALL) or (model.runs and not model.is_trained)
-    return not is_used and value in reachable((after for _, after in place.carried), place.start)
+    region, value = model.region, model.event.value
+    is_used = region.events_on(value, Effect.CALL) or (model.runs and not model.is_trained)
+    return not is_used and value in reachable((after for _, after in region.carried), region.start)

@@ -39,18 +39,18 @@ COMPARISONS = {"__eq__", "__hash__", "__tf_tracing_type__", "__tf_flatten__"}
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for passed in passed_to_traced(timeline, EVERY_PASS, FEWEST_PASSES):
-        value, place = passed.value, passed.place
-        is_new = all(map(place.renews, value.options)) and not place.keeps(value)
+        value, region = passed.value, passed.region
+        is_new = all(map(region.renews, value.options)) and not region.keeps(value)
         if passed.is_self or not is_new:
             continue
         if value.kind is Kind.MODEL:
             noun, advice = "model", "make one tf.function for each model"
-        elif _goes_by_identity(value) and place.is_long(FEWEST_TRACES):
+        elif _goes_by_identity(value) and region.is_long(FEWEST_TRACES):
             noun, advice = "Python object", "pass its tensors"
         else:
             continue
         text = f"{passed.description} a new {noun} {{when}}, and keeps a trace for each; {advice}"
-        yield Report(passed.event, place, text, "trace")
+        yield Report(passed.event, region, text, "trace")
 
 
 def _goes_by_identity(value: Value) -> bool:

@@ -25,7 +25,7 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
     EVERY_PASS,
     Effect,
     Event,
-    Place,
+    Region,
     Timeline,
 )
 from flake8_keras_leaks.analysis.interpreter.values import Container, Value
@@ -48,16 +48,16 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         for optimizer in event.value.options:
             if not (creation := optimizer.creation) or not variables:
                 continue
-            for place in creation.repeaters(*EVERY_PASS):
-                if event.repeats_in(place) and _survive(variables, place):
-                    if not place.keeps(optimizer) and not cures.is_released(place, context):
+            for region in creation.repeating_regions(*EVERY_PASS):
+                if event.repeats_in(region) and _survive(variables, region):
+                    if not region.keeps(optimizer) and not cures.is_released(region, context):
                         keeps = context.keeps(Pattern.NEW_OPTIMIZER)
                         cost = "keeps memory and loses" if keeps else "loses"
                         text = (
                             "a new optimizer is applied to the same variables {when}, "
                             f"which {cost} its state each time; create it once"
                         )
-                        yield Report(creation, place, text)
+                        yield Report(creation, region, text)
                     break
 
 
@@ -70,7 +70,7 @@ def _variables(event: Event) -> Value | None:
     return pairs.zipped[-1] if pairs and pairs.zipped else None
 
 
-def _survive(variables: Value, place: Place) -> bool:
-    if isinstance(variables, Container) and variables.born >= place.start:
-        return bool(variables.holds) and all(_survive(each, place) for each in variables.holds)
-    return place.reuses(variables)
+def _survive(variables: Value, region: Region) -> bool:
+    if isinstance(variables, Container) and variables.born >= region.start:
+        return bool(variables.holds) and all(_survive(each, region) for each in variables.holds)
+    return region.reuses(variables)

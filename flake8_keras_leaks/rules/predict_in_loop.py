@@ -37,7 +37,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for event in timeline.of(Effect.RUN):
         data = event.arguments.get(0, "x")
         if event.detail == "predict" and event.value.kind is Kind.MODEL and data:
-            place = next(event.repeaters(Role.LOOP), None)
-            if place and any(option.is_one_sample for option in data.options):
+            region = next(event.repeating_regions(Role.LOOP), None)
+            if region and any(option.is_one_sample for option in data.options):
                 text = "predict is called on one sample {when}, which is slow; call model(x)"
-                yield Report(event, place, text, help=otherwise("use predict_on_batch"))
+                yield Report(event, region, text, help=otherwise("use predict_on_batch"))

@@ -34,10 +34,10 @@ HARM = Harm.MEMORY
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for event in timeline.of(Effect.PY_FUNCTION):
-        place = next(event.repeaters(*EVERY_PASS), None)
-        if place and not place.is_released and not context.is_graph_mode:
+        region = next(event.repeating_regions(*EVERY_PASS), None)
+        if region and not region.is_released and not context.is_graph_mode:
             text = (
                 "tf.py_function is called eagerly {when}, which keeps memory each time; "
                 "call the function itself"
             )
-            yield Report(event, place, text)
+            yield Report(event, region, text)

@@ -43,7 +43,7 @@ HARM = Harm.RETRACING
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for passed in passed_to_traced(timeline):
-        if passed.value.kind is Kind.SCALAR and passed.value.counts & passed.place.bit:
+        if passed.value.kind is Kind.SCALAR and passed.value.induction_in & passed.region.bit:
             text = (
                 f"{passed.description} a new Python value {{when}}, and keeps a trace for each; "
                 "pass a tensor"
@@ -55,4 +55,4 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                 is_bound = callee.owner and passed.function.binding != "staticmethod"
                 key = key - 1 if is_bound and isinstance(key, int) else key
                 argument = key, passed.parameter, callee
-            yield Report(passed.event, passed.place, text, "trace", argument=argument)
+            yield Report(passed.event, passed.region, text, "trace", argument=argument)

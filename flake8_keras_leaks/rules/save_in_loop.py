@@ -36,11 +36,11 @@ HARM = Harm.MEMORY
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for event in timeline.of(Effect.SAVE):
-        place = next(event.repeaters(Role.LOOP), None)
-        if place and place.reuses(event.value) and not event.conditional & place.bit:
+        region = next(event.repeating_regions(Role.LOOP), None)
+        if region and region.reuses(event.value) and not event.skippable_in & region.bit:
             cost, other = "", ""
             if context.keeps(Pattern.SAVED):
                 cost, other = ", which keeps memory each time", "write a tf.train.Checkpoint"
-            if not place.is_released:
+            if not region.is_released:
                 text = f"the same model is saved {{when}}{cost}; save less often"
-                yield Report(event, place, text, help=otherwise(other))
+                yield Report(event, region, text, help=otherwise(other))

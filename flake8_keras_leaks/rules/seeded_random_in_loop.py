@@ -47,14 +47,14 @@ OTHER_NUMBERS = "The numbers will differ from those before."
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for event in timeline.of(Effect.RANDOM):
         calls = 1
-        for place in event.repeaters(Role.LOOP, Role.HANDLER):
-            calls *= place.passes or FEWEST_CALLS
-            if place.iterable and place.iterable.kind is Kind.TENSOR and place.iterable.origin:
+        for region in event.repeating_regions(Role.LOOP, Role.HANDLER):
+            calls *= region.passes or FEWEST_CALLS
+            if region.iterable and region.iterable.kind is Kind.TENSOR and region.iterable.origin:
                 break  # A range over a tensor is written for AutoGraph.
-            is_cleared = place.is_released and cures.attempts(place) - {Cure.RELEASE}
-            if place.has(Effect.SEED) or is_cleared or context.is_graph_mode:
+            is_cleared = region.is_released and cures.attempts(region) - {Cure.RELEASE}
+            if region.has(Effect.SEED) or is_cleared or context.is_graph_mode:
                 break  # Seeding again empties the cache, as clearing does. release() does not.
-            if event.detail and not event.value.counts & place.bit:
+            if event.detail and not event.value.induction_in & region.bit:
                 calls = 1  # These passes share a seed.
             elif calls >= FEWEST_CALLS:
                 if event.detail:
@@ -63,5 +63,5 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
                     what, cure = "runs under a global seed", GENERATOR
                     other = "use keras.random with a SeedGenerator" * context.has_keras_3
                 text = f"a random op {what} {{when}}, and keeps memory each time; {cure}"
-                yield Report(event, place, text, help=sentences(otherwise(other), OTHER_NUMBERS))
+                yield Report(event, region, text, help=sentences(otherwise(other), OTHER_NUMBERS))
                 break

@@ -34,7 +34,7 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
     EVERY_PASS,
     Effect,
     Event,
-    Place,
+    Region,
     Timeline,
 )
 from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, lineage
@@ -69,10 +69,10 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             creation = source.creation
             if not creation or source.kind not in SOURCES or not _is_keras_fit(fit, source):
                 continue
-            for place in creation.repeaters(*EVERY_PASS):
-                if fit.repeats_in(place) and place.reuses(fit.value):
-                    if not cures.is_released(place, context) and not place.keeps(source):
-                        yield _report(creation, fit, place, context)
+            for region in creation.repeating_regions(*EVERY_PASS):
+                if fit.repeats_in(region) and region.reuses(fit.value):
+                    if not cures.is_released(region, context) and not region.keeps(source):
+                        yield _report(creation, fit, region, context)
                     break
 
 
@@ -85,14 +85,14 @@ def _is_keras_fit(fit: Event, source: Value) -> bool:
     )
 
 
-def _report(creation: Event, fit: Event, place: Place, context: Context) -> Report:
+def _report(creation: Event, fit: Event, region: Region, context: Context) -> Report:
     version = context.target.version
     is_never_freed = version is not None and version < FIRST_TO_COLLECT_THEM
     cost = "none is freed" if is_never_freed else "old ones pile up"
     text = f"fit is given a new data source {{when}}, and {cost}"
     # In graph mode, clearing would take the model's graph away.
-    cure = cures.prescribe(place, Pattern.NEW_SOURCE, context, fit.value.maker)
+    cure = cures.prescribe(region, Pattern.NEW_SOURCE, context, fit.value.maker)
     if context.is_graph_mode or not cure.remedies:
-        return Report(creation, place, f"{text}; {ONE_FIT}", help=otherwise(BY_BATCH))
+        return Report(creation, region, f"{text}; {ONE_FIT}", help=otherwise(BY_BATCH))
     more = sentences(otherwise(ONE_FIT, BY_BATCH), cure.help)
-    return Report(creation, place, f"{text}; {cure.advice}", remedies=cure.remedies, help=more)
+    return Report(creation, region, f"{text}; {cure.advice}", remedies=cure.remedies, help=more)

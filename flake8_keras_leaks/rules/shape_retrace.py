@@ -28,7 +28,7 @@ Pictures of different sizes leak in the same way, but only a run shows that: use
 
 from collections.abc import Iterator
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Container, Kind, Value, always, lineage
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
@@ -55,37 +55,37 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         settings = passed.function.settings
         if settings.get(None, "reduce_retracing", "experimental_relax_shapes"):
             continue
-        if _grows(passed.value, passed.place):
+        if _grows(passed.value, passed.region):
             text = (
                 f"{passed.description} a new shape {{when}}, and keeps a trace for each; "
                 "give it an input_signature"
             )
             other = otherwise("pad to a few shapes")
-            yield Report(passed.event, passed.place, text, "trace", help=other)
+            yield Report(passed.event, passed.region, text, "trace", help=other)
     for event in timeline.of(Effect.RUN) if context.keeps(Pattern.NEW_INPUT_SHAPE) else ():
         data = event.arguments.get(0, "x")
         is_a_prediction = method_means(event.detail, Meaning.PREDICT)
         if not data or event.value.kind is not Kind.MODEL or not is_a_prediction:
             continue
-        for place in event.repeaters(Role.LOOP, Role.HANDLER, passes=FEWEST_TRACES):
-            is_cured = cures.is_cured(place, Pattern.NEW_INPUT_SHAPE, context)
-            if place.reuses(event.value) and _widens(data, place) and not is_cured:
+        for region in event.repeating_regions(Role.LOOP, Role.HANDLER, passes=FEWEST_TRACES):
+            is_cured = cures.is_cured(region, Pattern.NEW_INPUT_SHAPE, context)
+            if region.reuses(event.value) and _widens(data, region) and not is_cured:
                 text = (
                     f"{event.detail} is given a new shape {{when}}, and keeps memory for each; "
                     "pad to a few shapes"
                 )
-                yield Report(event, place, text, "trace")
+                yield Report(event, region, text, "trace")
 
 
-def _widens(data: Value, place: Place) -> bool:
+def _widens(data: Value, region: Region) -> bool:
     """Whether an axis grows that is not the batch's, since `predict` cuts that one up."""
-    if always(data, lambda form: form.widens & place.bit):
+    if always(data, lambda form: form.widens_in & region.bit):
         return True
     forms = lineage(data)
     rows = [form.items[0] for form in forms if isinstance(form, Container) and form.length == 1]
     is_one_row = any(form.is_one_sample for form in forms)
-    return is_one_row and any(_grows(each, place) for each in (data, *rows))
+    return is_one_row and any(_grows(each, region) for each in (data, *rows))
 
 
-def _grows(value: Value, place: Place) -> bool:
-    return always(value, lambda form: form.grows & place.bit)
+def _grows(value: Value, region: Region) -> bool:
+    return always(value, lambda form: form.grows_in & region.bit)

@@ -94,7 +94,7 @@ def _is_over_features(unrolled: Unrolled, others: list[Unrolled]) -> bool:
     loop = unrolled.loop
     variables = set(names_in(loop.target))
     has_own_parts = any(
-        event.value.counts & loop.bit and _is_fixed(collection, unrolled)
+        event.value.induction_in & loop.bit and _is_fixed(collection, unrolled)
         for event in loop.events(Effect.PICK)
         for collection in event.arguments
     )
@@ -108,5 +108,7 @@ def _is_over_features(unrolled: Unrolled, others: list[Unrolled]) -> bool:
 
 def _is_fixed(collection: Value, unrolled: Unrolled) -> bool:
     """Part of the model, or a table of constants, as against a list of the input's own parts."""
-    is_table = isinstance(collection, Container) and collection.is_exact and not collection.varies
+    is_table = (
+        isinstance(collection, Container) and collection.is_exact and not collection.variant_in
+    )
     return collection.born < unrolled.trace.start or is_table

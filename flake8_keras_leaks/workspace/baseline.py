@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     source: str = ""
 
 
-class Comparison(NamedTuple):
+class BaselineMatch(NamedTuple):
     new: list[Finding]
     unmatched: list[str]  # The code of each entry that accepts nothing.
 
@@ -136,12 +136,12 @@ class Baseline:
             for entry in entries.elements()
         ]
 
-    def compare(self, findings: Sequence[Finding], code: Code) -> Comparison:
+    def compare(self, findings: Sequence[Finding], code: Code) -> BaselineMatch:
         unused: Counter[Entry] = Counter()
         for entry, count in self._accepted.get(_key(code.path, self.file), {}).items():
             unused[_unformatted(entry)] += count
         if not unused:
-            return Comparison(list(findings), [])
+            return BaselineMatch(list(findings), [])
         new = dict(enumerate(map(_unformatted, entries_of(findings, code))))
 
         def match(identity: Callable[[Entry], Entry]) -> None:
@@ -154,7 +154,7 @@ class Baseline:
         for entry in _homeless(+unused, code):  # Its function may have a new name.
             unused[entry._replace(scope=ANYWHERE)] += unused.pop(entry)
         match(lambda entry: entry._replace(scope=ANYWHERE))
-        return Comparison([findings[i] for i in new], [each.code for each in unused.elements()])
+        return BaselineMatch([findings[i] for i in new], [each.code for each in unused.elements()])
 
     def count_unchecked(self, folders: Sequence[Path], checked: Iterable[Path]) -> int:
         """The number of findings accepted in files that these folders no longer offer to check."""

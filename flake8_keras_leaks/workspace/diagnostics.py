@@ -9,7 +9,7 @@ from flake8_keras_leaks.documents.cells import Cell, Location
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.workspace.baseline import Entry
 
-REPEATERS = {
+REGION_LABELS = {
     "loop": "this loop repeats it",
     "function": "this function runs again and again",
     "script": "this script is run again as a whole",
@@ -17,7 +17,7 @@ REPEATERS = {
 
 
 class Related(NamedTuple):
-    name: str  # What is called there, or the kind of a repeater.
+    name: str  # What is called there, or the kind of a region.
     label: str  # The same in words.
     location: Location
 
@@ -27,7 +27,7 @@ class Diagnostic:
     code: str
     message: str
     location: Location
-    repeater: Related | None = None
+    region: Related | None = None
     chain: tuple[Related, ...] = ()
     fix: Fix | None = None  # Its edits count lines within the location's cell.
     other_cell: Cell | None = None  # Or within this, the text of the fix's other file.
@@ -36,4 +36,4 @@ class Diagnostic:
 
     @property
     def related(self) -> tuple[Related, ...]:
-        return (self.repeater, *self.chain) if self.repeater else self.chain
+        return (self.region, *self.chain) if self.region else self.chain

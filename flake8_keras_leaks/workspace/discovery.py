@@ -11,7 +11,7 @@ from pathlib import Path
 from flake8_keras_leaks.project.settings import is_top, own_settings
 from flake8_keras_leaks.workspace.display import shown_path
 from flake8_keras_leaks.workspace.listing import SUFFIXES, Lister
-from flake8_keras_leaks.workspace.patterns import Patterns, covers, matches
+from flake8_keras_leaks.workspace.patterns import PathPatterns, covers, matches
 
 NEVER_WALKED = frozenset(
     {
@@ -22,7 +22,7 @@ NEVER_WALKED = frozenset(
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
-class Finder:
+class FileFinder:
     """`exclude` holds patterns from the command line. Unreadable folders end up in `errors`."""
 
     def __init__(self, exclude: Sequence[str] = ()) -> None:
@@ -44,19 +44,19 @@ class Finder:
     def is_excluded(self, path: Path) -> bool:
         return covers(self._excludes(path.parent), path, os.path.isdir(path))
 
-    def _excludes_in(self, folder: Path) -> tuple[Patterns, ...]:
+    def _excludes_in(self, folder: Path) -> tuple[PathPatterns, ...]:
         """The patterns of the command line, and then of each pyproject.toml down to a folder."""
         if is_top(folder):
-            return Patterns.from_user(Path.cwd(), self._exclude), *_own_excludes(folder)
+            return PathPatterns.from_user(Path.cwd(), self._exclude), *_own_excludes(folder)
         return self._excludes(folder.parent) + _own_excludes(folder)
 
     def _files_under(self, top: Path) -> list[Path]:
         outer = tuple(each for each in self._excludes(top) if not _covers_all(each, top))
         if not top.is_relative_to(Path.cwd()):
-            outer += (Patterns.from_user(top, self._exclude),)
+            outer += (PathPatterns.from_user(top, self._exclude),)
 
         @cache
-        def excludes(folder: Path) -> tuple[Patterns, ...] | None:
+        def excludes(folder: Path) -> tuple[PathPatterns, ...] | None:
             """The patterns in force in a folder, or None if the folder is skipped."""
             if folder == top:
                 return outer
@@ -90,7 +90,7 @@ class Finder:
         if not os.path.isdir(top):
             yield excluded, top
             return
-        patterns = [*self._excludes(top), Patterns.from_user(top, self._exclude)]
+        patterns = [*self._excludes(top), PathPatterns.from_user(top, self._exclude)]
         for name, folders, files in os.walk(top):
             folder = Path(name)
             if folder != top and _is_foreign(folder):
@@ -108,12 +108,12 @@ class Finder:
                 folders.clear()  # One example will do, and an ignored tree can be huge.
 
 
-def _own_excludes(folder: Path) -> tuple[Patterns, ...]:
+def _own_excludes(folder: Path) -> tuple[PathPatterns, ...]:
     settings = own_settings(folder)
-    return (Patterns.from_user(folder, settings.exclude),) if settings else ()
+    return (PathPatterns.from_user(folder, settings.exclude),) if settings else ()
 
 
-def _covers_all(patterns: Patterns, folder: Path) -> bool:
+def _covers_all(patterns: PathPatterns, folder: Path) -> bool:
     """Whether patterns from above a folder exclude the whole of it, as `old` and `old/**` do."""
     any_file = folder / "\1" / "\1"
     is_covered = covers([patterns], folder, is_folder=True) or matches([patterns], any_file, False)

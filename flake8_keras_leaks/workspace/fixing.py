@@ -12,7 +12,7 @@ from flake8_keras_leaks.findings import NOT_ANALYSED, UNUSED_NOQA, Finding, Span
 from flake8_keras_leaks.fixes import next_round
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.project import release_copy
-from flake8_keras_leaks.workspace.checker import Checker
+from flake8_keras_leaks.workspace.api import Workspace
 
 NEVER_SILENCED = (NOT_ANALYSED, UNUSED_NOQA)
 
@@ -20,8 +20,8 @@ NEVER_SILENCED = (NOT_ANALYSED, UNUSED_NOQA)
 class Fixer:
     """Holds the changes to all files, since a fix can add a file, or edit another than its own."""
 
-    def __init__(self, checker: Checker, unsafe: bool) -> None:
-        self._checker = checker
+    def __init__(self, workspace: Workspace, unsafe: bool) -> None:
+        self._workspace = workspace
         self._unsafe = unsafe
         self.old: dict[Path, bytes | None] = {}  # None for a file that is not there.
         self.new: dict[Path, bytes] = {}  # Only the files that change.
@@ -45,7 +45,7 @@ class Fixer:
         while True:
             # Two codes for one comment take a round each.
             changes = {}
-            for finding in self._checker.findings(document):
+            for finding in self._workspace.findings(document):
                 place, text = document.noqa_edit(finding)
                 line, key = (place.cell.number, place.span.line), (finding.code, finding.span)
                 if finding.code not in NEVER_SILENCED and line not in changes and key not in tried:
@@ -74,10 +74,10 @@ class Fixer:
     def _fix_own_text(self, path: Path) -> list[Fix]:
         """Return the fixes that are left, which are for other files."""
         data = self._read(path)
-        file, checker = decode(data, path), self._checker.with_texts(self._texts(path))
+        file, workspace = decode(data, path), self._workspace.with_texts(self._texts(path))
         document, creates = Document(path, file.cells), set()
         while True:
-            wanted = self._wanted(document, checker)
+            wanted = self._wanted(document, workspace)
             if not (fixes := next_round(each for each in wanted if not each[1].other_file)):
                 break
             edited = document.edited([edit for fix in fixes for edit in fix.edits])
@@ -97,7 +97,7 @@ class Fixer:
         scripts = (each for each in self.new if each.suffix == ".py" and each != but_for)
         return {e: with_plain_line_ends(decode(self.new[e], e).cells[0].text) for e in scripts}
 
-    def _wanted(self, document: Document, checker: Checker) -> list[tuple[Finding, Fix]]:
-        findings = checker.findings(document)
-        pairs = zip(findings, checker.fixes(findings, document), strict=True)
+    def _wanted(self, document: Document, workspace: Workspace) -> list[tuple[Finding, Fix]]:
+        findings = workspace.findings(document)
+        pairs = zip(findings, workspace.fixes(findings, document), strict=True)
         return [(finding, fix) for finding, fix in pairs if fix and (fix.safe or self._unsafe)]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from flake8_keras_leaks.project.settings import ProjectRoots
 from flake8_keras_leaks.workspace import git
-from flake8_keras_leaks.workspace.patterns import Patterns, covers, matches
+from flake8_keras_leaks.workspace.patterns import PathPatterns, covers, matches
 
 SUFFIXES = (".py", ".ipynb")
 
@@ -49,7 +49,7 @@ class Lister:
                 if inner != top and not inner.is_symlink() and self._enters(inner):
                     yield from self.files(inner)
 
-    def _walk(self, folder: Path, outer: tuple[Patterns, ...]) -> Iterator[Path]:
+    def _walk(self, folder: Path, outer: tuple[PathPatterns, ...]) -> Iterator[Path]:
         try:
             entries = list(os.scandir(folder))
         except OSError as error:
@@ -76,7 +76,7 @@ def _is_file(path: Path) -> bool:
         return isinstance(error, PermissionError)  # Reading it will report that.
 
 
-def _ignores_above(folder: Path) -> tuple[Patterns, ...]:
+def _ignores_above(folder: Path) -> tuple[PathPatterns, ...]:
     """The .gitignore files above a named folder, but for those that cover the folder itself."""
     root = git.repository_root(folder)
     tops = [root] if root else [Path(ProjectRoots()[str(folder)]), Path.cwd()]
@@ -85,9 +85,9 @@ def _ignores_above(folder: Path) -> tuple[Patterns, ...]:
     return tuple(each for each in ignores if not covers([each], folder, is_folder=True))
 
 
-def _own_ignores(folder: Path) -> tuple[Patterns, ...]:
+def _own_ignores(folder: Path) -> tuple[PathPatterns, ...]:
     lines: list[str] = []
     for name in (".git/info/exclude", ".gitignore"):
         with suppress(OSError):
             lines += (folder / name).read_text("utf-8-sig", "surrogateescape").split("\n")
-    return (Patterns(folder, tuple(lines)),) if lines else ()
+    return (PathPatterns(folder, tuple(lines)),) if lines else ()

@@ -12,14 +12,14 @@ from flake8_keras_leaks.findings import Analysis, Finding, Span
 from flake8_keras_leaks.knowledge.targets import Version
 
 
-class Kind(Enum):
+class DifferenceKind(Enum):
     HIDDEN = auto()  # Some versions have the finding, and the version is unknown.
     ONLY_HERE = auto()  # It takes the installed version to find it.
     NOT_HERE = auto()  # It takes the installed version to rule it out.
 
 
 class Difference(NamedTuple):
-    kind: Kind
+    kind: DifferenceKind
     code: str
     location: Location
     versions: tuple[Version, ...] = ()  # For HIDDEN, the first of each run of releases that has it.
@@ -29,7 +29,7 @@ def differences(
     analysis: Analysis, document: Document, reported: Callable[[Sequence[Finding]], list[Finding]]
 ) -> list[Difference]:
     """`reported` leaves out what is not selected, is silenced, or is in the baseline."""
-    found: dict[tuple[Span, str, Kind], list[Version]] = {}
+    found: dict[tuple[Span, str, DifferenceKind], list[Version]] = {}
 
     def only_in(having: list[Finding], lacking: list[Finding]) -> list[Finding]:
         spans = {each.span for each in lacking}
@@ -40,9 +40,12 @@ def differences(
     ours = analysis.findings
     for target, theirs in analysis.elsewhere.items():
         if analysis.target and analysis.target.origin.is_installed:
-            sides = {Kind.ONLY_HERE: only_in(ours, theirs), Kind.NOT_HERE: only_in(theirs, ours)}
+            sides = {
+                DifferenceKind.ONLY_HERE: only_in(ours, theirs),
+                DifferenceKind.NOT_HERE: only_in(theirs, ours),
+            }
         else:
-            sides = {Kind.HIDDEN: only_in(theirs, ours)}
+            sides = {DifferenceKind.HIDDEN: only_in(theirs, ours)}
         for kind, findings in sides.items():
             for each in findings:
                 versions = found.setdefault((each.span, each.code, kind), [])

@@ -20,14 +20,14 @@ class _Rule(NamedTuple):
     is_for_folders: bool
 
 
-class Patterns(NamedTuple):
+class PathPatterns(NamedTuple):
     """The lines of one file or setting, which are relative to `folder`."""
 
     folder: Path
     lines: tuple[str, ...]
 
     @classmethod
-    def from_user(cls, folder: Path, lines: Iterable[str]) -> Patterns:
+    def from_user(cls, folder: Path, lines: Iterable[str]) -> PathPatterns:
         """Unlike a .gitignore file, a setting can hold paths as a shell completes them: `./old`."""
         here = re.compile(rf"^(\.|{re.escape(folder.as_posix())})(?=/)")
         return cls(folder, tuple(here.sub("", line) for line in lines))
@@ -43,13 +43,13 @@ class Patterns(NamedTuple):
         return None
 
 
-def matches(patterns: Sequence[Patterns], path: Path, is_folder: bool) -> bool:
+def matches(patterns: Sequence[PathPatterns], path: Path, is_folder: bool) -> bool:
     """Whether the path itself is matched. The last of `patterns` that has a verdict decides."""
     verdicts = (each.verdict(path, is_folder) for each in reversed(patterns))
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
-def covers(patterns: Sequence[Patterns], path: Path, is_folder: bool = False) -> bool:
+def covers(patterns: Sequence[PathPatterns], path: Path, is_folder: bool = False) -> bool:
     """Whether the path, or a folder above it, is matched."""
     above = (matches(patterns, folder, is_folder=True) for folder in path.parents)
     return matches(patterns, path, is_folder) or any(above)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from flake8_keras_leaks.findings import NOT_ANALYSED, is_run
 from flake8_keras_leaks.project.settings import Settings
-from flake8_keras_leaks.workspace.patterns import Patterns, covers
+from flake8_keras_leaks.workspace.patterns import PathPatterns, covers
 
 
 class Selection(NamedTuple):
@@ -53,7 +53,7 @@ class FileRules:
 
 def _applies(pattern: str, folder: Path, path: Path) -> bool:
     """As in ruff, a pattern that begins with `!` applies to every file that it does not match."""
-    patterns = Patterns.from_user(folder, [pattern.removeprefix("!")])
+    patterns = PathPatterns.from_user(folder, [pattern.removeprefix("!")])
     return covers([patterns], path) != pattern.startswith("!")
 
 

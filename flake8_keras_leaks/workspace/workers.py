@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 
 from flake8_keras_leaks.workspace import collector
-from flake8_keras_leaks.workspace.checker import Checker, FileResult, Options
+from flake8_keras_leaks.workspace.api import FileResult, Options, Workspace
 from flake8_keras_leaks.workspace.errors import WorkspaceError
 
 # Each worker imports libcst for itself, which costs about as much as checking this much source.
@@ -20,13 +20,13 @@ BYTES_PER_WORKER = 1_000_000
 # together in the sorted list, mostly go to one worker, which parses each of them once.
 BATCHES_PER_WORKER = 8
 
-_checker: Checker  # A worker's own.
+_workspace: Workspace  # A worker's own.
 
 
 def check_files(paths: Sequence[Path], options: Options, jobs: int | None) -> Generator[FileResult]:
     workers = min(jobs or _workers_that_pay(paths), len(paths))
     if workers <= 1:
-        yield from _check_each(Checker(options), paths)
+        yield from _check_each(Workspace(options), paths)
         return
 
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -52,16 +52,16 @@ def _workers_that_pay(paths: Iterable[Path]) -> int:
 
 
 def _start_worker(options: Options) -> None:
-    global _checker
+    global _workspace
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback.
-    _checker = Checker(options)
+    _workspace = Workspace(options)
 
 
 def _check_batch(paths: Sequence[Path]) -> list[FileResult]:
-    return list(_check_each(_checker, paths))
+    return list(_check_each(_workspace, paths))
 
 
-def _check_each(checker: Checker, paths: Sequence[Path]) -> Iterator[FileResult]:
+def _check_each(workspace: Workspace, paths: Sequence[Path]) -> Iterator[FileResult]:
     for path in paths:
         collector.between_files()
-        yield checker.check_file(path)
+        yield workspace.check_file(path)

@@ -52,9 +52,9 @@ def methods_in(node):
 
 def functions_in(block):
     for statement in block:
-        if isinstance(statement, n.Function):
+        if isinstance(statement, n.FunctionDef):
             yield statement
-        elif isinstance(statement, n.Class):
+        elif isinstance(statement, n.ClassDef):
             yield from functions_in(statement.body)
 
 

@@ -14,7 +14,7 @@ def lint_both_ways(tmp_path, monkeypatch):
     def run(files):
         replayed = lint(tmp_path, files)
         with monkeypatch.context() as patch:
-            patch.setattr(summaries.Call, "replayed", lambda call: None)
+            patch.setattr(summaries.PendingCall, "replayed", lambda call: None)
             patch.setattr(widening, "is_given_up", lambda call: False)
             return replayed, lint(tmp_path, files)
 

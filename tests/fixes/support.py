@@ -3,7 +3,7 @@ from textwrap import dedent
 
 from flake8_keras_leaks.analysis.engine import Linter
 from flake8_keras_leaks.knowledge.targets import NEWEST_MEASURED
-from flake8_keras_leaks.workspace.checker import Checker, Options
+from flake8_keras_leaks.workspace.api import Options, Workspace
 from flake8_keras_leaks.workspace.fixing import Fixer
 
 
@@ -17,8 +17,8 @@ def fixed(
 ):
     """As `keras-leaks check --fix` leaves it."""
     Path(folder, "setup.cfg").touch()
-    checker = Checker(Options(tensorflow=tensorflow, backend=backend))
-    fixer, path = Fixer(checker, unsafe), Path(folder, name)
+    workspace = Workspace(Options(tensorflow=tensorflow, backend=backend))
+    fixer, path = Fixer(workspace, unsafe), Path(folder, name)
     fixer.old[path] = source.encode()
     fixer.fix(path)
     return fixer.new.get(path, source.encode()).decode()

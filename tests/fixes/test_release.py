@@ -4,7 +4,7 @@ import pytest
 
 from flake8_keras_leaks.analysis.target import environments
 from flake8_keras_leaks.findings import not_analysed
-from flake8_keras_leaks.workspace.checker import Checker
+from flake8_keras_leaks.workspace.api import Workspace
 from tests.fixes.support import assert_fix, assert_no_fix, fixed
 from tests.rules.snippets import lint
 
@@ -162,10 +162,10 @@ def test_a_releaser_in_the_same_file_needs_no_import(tmp_path):
 
 def test_a_fix_that_would_add_a_finding_is_not_made(tmp_path, monkeypatch):
     """The rules withhold the fixes that are known to do so, so the linter is made to object."""
-    real = Checker._analyse
+    real = Workspace._analyse
 
-    def objecting(checker, document, *options):
-        found = real(checker, document, *options)
+    def objecting(workspace, document, *options):
+        found = real(workspace, document, *options)
         added = [objection] * ("bad:\n    keras.backend" in document.code.source)
         return found._replace(findings=found.findings + added)
 
@@ -177,7 +177,7 @@ def test_a_fix_that_would_add_a_finding_is_not_made(tmp_path, monkeypatch):
             print(keras.Sequential([keras.layers.Dense(width)]))
     """)
     objection = not_analysed(tmp_path / "train.py", "of the test")
-    monkeypatch.setattr(Checker, "_analyse", objecting)
+    monkeypatch.setattr(Workspace, "_analyse", objecting)
     result = fixed(source, tmp_path)
     assert "good:\n    keras.backend.clear_session()" in result
     assert "bad:\n    release()" in result

@@ -139,7 +139,7 @@ def test_a_file_is_not_fixed_if_its_copy_cannot_be_written(project, monkeypatch)
     def fail(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("flake8_keras_leaks.cli.check_run.write_new", fail)
+    monkeypatch.setattr("flake8_keras_leaks.cli.check_command.write_new", fail)
     project.write({"a.py": LEAK})
     assert (project.check(*FIX).exit_code, project.read("a.py")) == (2, LEAK)
 

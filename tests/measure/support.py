@@ -14,7 +14,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from flake8_keras_leaks.documents.code import Code
-from flake8_keras_leaks.findings import Finding, Repeater, Span
+from flake8_keras_leaks.findings import Finding, RegionSpan, Span
 from flake8_keras_leaks.measure import supervisor
 from flake8_keras_leaks.measure.child.instrument import COMPREHENSIONS, FUNCTIONS, LOOPS, in_order
 from flake8_keras_leaks.measure.confirm import experiment
@@ -68,10 +68,10 @@ def _is_map(node):
 def _repeater(node, code):
     for each in code.ancestors(node):
         if isinstance(each, (*LOOPS, *COMPREHENSIONS)) or _is_map(each):
-            return Repeater("loop", code.path, code.span(each))
+            return RegionSpan("loop", code.path, code.span(each))
         if isinstance(each, (*FUNCTIONS, ast.Lambda)):
-            return Repeater("function", code.path, code.span(each))
-    return Repeater("script", code.path, Span(1, 0, 1, 0))
+            return RegionSpan("function", code.path, code.span(each))
+    return RegionSpan("script", code.path, Span(1, 0, 1, 0))
 
 
 def write(folder, files):

@@ -9,7 +9,7 @@ from tests.measure.support import KIB, MIB, assert_flat, assert_grows, measure
 
 pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
 
-REPEATERS = {
+REGION_LABELS = {
     "for": """
         for _ in range(99):
             leak(200)  # KLK101 site
@@ -90,7 +90,7 @@ REPEATERS = {
 }
 
 
-@pytest.mark.parametrize("source", REPEATERS.values(), ids=REPEATERS)
+@pytest.mark.parametrize("source", REGION_LABELS.values(), ids=REGION_LABELS)
 def test_each_kind_of_repetition_is_measured(run, source):
     result = run(source)
     assert_grows(result["site"], 200)

@@ -23,7 +23,7 @@ def leak(loop, line, kib):
     return loop, line, pytest.approx(kib, rel=0.1)
 
 
-REPEATERS = {
+REGION_LABELS = {
     "for": """
         for _ in range(20):  # repeats
             kept.append(borrow(200))  # keeps
@@ -157,7 +157,7 @@ REPEATERS = {
 }
 
 
-@pytest.mark.parametrize("source", REPEATERS.values(), ids=REPEATERS)
+@pytest.mark.parametrize("source", REGION_LABELS.values(), ids=REGION_LABELS)
 def test_the_loop_and_the_statement_are_named(watch, source):
     assert leaks(watch(source)) == [leak("repeats", "keeps", 200)]
 

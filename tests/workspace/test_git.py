@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from flake8_keras_leaks.workspace.discovery import Finder
+from flake8_keras_leaks.workspace.discovery import FileFinder
 from tests.support import LEAK
 
 pytestmark = pytest.mark.git
@@ -25,7 +25,7 @@ def repository(project):
 
 
 def found(folder):
-    return {path.relative_to(folder).as_posix() for path in Finder().find([folder], False)}
+    return {path.relative_to(folder).as_posix() for path in FileFinder().find([folder], False)}
 
 
 def random_lines(generator):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from flake8_keras_leaks.cli import check_run
+from flake8_keras_leaks.cli import check_command
 from tests.support import CLEARED, HOISTED, LEAK, PYTHON_2, RETRACE, notebook
 
 COMMAND = [sys.executable, "-m", "flake8_keras_leaks"]
@@ -145,9 +145,9 @@ def test_a_file_that_is_saved_during_its_fix_is_left_alone(project, monkeypatch)
         fix(fixer, path)
         project.write({"a.py": "saved"})
 
-    fix = check_run.Fixer.fix
+    fix = check_command.Fixer.fix
     project.write({"a.py": RETRACE})
-    monkeypatch.setattr(check_run.Fixer, "fix", save_meanwhile)
+    monkeypatch.setattr(check_command.Fixer, "fix", save_meanwhile)
     assert (project.check("--fix").exit_code, project.read("a.py")) == (2, "saved")
 
 
@@ -176,7 +176,7 @@ def test_a_closed_pipe_is_a_quiet_error(project, name):
 
 
 def test_a_crash_does_not_read_as_findings(project, monkeypatch):
-    monkeypatch.setattr(check_run, "check_files", None)
+    monkeypatch.setattr(check_command, "check_files", None)
     result = project.check()
     assert result.exit_code == 2
     assert "TypeError" in result.stderr

@@ -35,7 +35,7 @@ class Panel(NamedTuple):
 def panels() -> list[Panel]:
     found = []
     for rule in all_rules():
-        for leaky, fixes in samples.patterns(rule.name):
+        for leaky, fixes in samples.examples(rule.name):
             if "kept" in figures.costs_of(leaky.name) and figures.costly_on(leaky.name, "kept"):
                 curves = [
                     Curve(kept["kib"], _colour(script is leaky, kept["costly"]), version)

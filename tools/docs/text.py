@@ -71,9 +71,9 @@ def _measurements() -> str:
 
 def _rows(cost: str) -> Iterator[list[str]]:
     for rule in all_rules():
-        for pattern in samples.patterns(rule.name):
-            if cost in figures.costs_of(pattern.leaky.name):
-                leaky, *fixes = figures.pattern_rows(pattern, cost)
+        for example in samples.examples(rule.name):
+            if cost in figures.costs_of(example.leaky.name):
+                leaky, *fixes = figures.example_rows(example, cost)
                 yield [f"[{rule.code}](rules/{rule.code}.md)", *leaky]
                 yield from (["", *row] for row in fixes)
 

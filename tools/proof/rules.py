@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.pages import all_rules
-from flake8_keras_leaks.pages.samples import Pattern, Script, patterns
+from flake8_keras_leaks.pages.samples import Example, Script, examples
 
 from .claims import (
     CONSTANTS,
@@ -108,16 +108,16 @@ class Proof(NamedTuple):
 
 
 def proofs() -> list[Proof]:
-    return [_proof(rule.code, pattern) for rule in all_rules() for pattern in patterns(rule.name)]
+    return [_proof(rule.code, example) for rule in all_rules() for example in examples(rule.name)]
 
 
 def sample_claims() -> list[Claim]:
     return [claim for proof in proofs() for claim in (proof.leaky, *proof.fixes)]
 
 
-def _proof(code: str, pattern: Pattern) -> Proof:
-    leaky = replace(Claim(pattern.leaky, {KEPT: On.ALL}), **LEAKY.get(pattern.leaky.name, {}))
-    fixes = [replace(cured(leaky, fix), **FIXES.get(fix.name, {})) for fix in pattern.fixes]
+def _proof(code: str, example: Example) -> Proof:
+    leaky = replace(Claim(example.leaky, {KEPT: On.ALL}), **LEAKY.get(example.leaky.name, {}))
+    fixes = [replace(cured(leaky, fix), **FIXES.get(fix.name, {})) for fix in example.fixes]
     return Proof(code, leaky, fixes)
 
 

@@ -47,7 +47,7 @@ def timelines(program: Program, starts: Container[int] | None) -> Iterator[Timel
         statements.run_block(walk, body)
     frameworks.register_from_signatures(walk)
     program.is_seeded = walk.is_seeded
-    _loosen(program.module)
+    _havoc_empty_slots(program.module)
     yield walk.timeline
     entries = _Entries(program)
     for entry in entries.discovered(starts):
@@ -175,7 +175,7 @@ def _new_instance(walk: Walk, cls: Class) -> Instance:
         shape = Arguments([walk.new(Kind.SHAPE)], unpacked=walk.new())
         attributes.call_method(walk, instance, "build", shape)
         instance.slots.pop("built", None)
-    _loosen(instance)
+    _havoc_empty_slots(instance)
     return instance
 
 
@@ -185,7 +185,7 @@ def _call_to_the_end(walk: Walk, callee: Value) -> None:
         walk.run_generator(result)
 
 
-def _loosen(owner: Value) -> None:
+def _havoc_empty_slots(owner: Value) -> None:
     """By the time a function is called, others may have set what starts as None or empty."""
     for name, value in owner.slots.items():
         if value.is_none:

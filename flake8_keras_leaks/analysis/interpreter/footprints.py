@@ -25,7 +25,7 @@ class Footprint:
         # These four have only what is older than the call.
         self.reads: dict[Slot, Value | None] = {}  # Each slot that it used, as it found it.
         self.writes: dict[Slot, None] = {}
-        self.changed: set[Value] = set()  # In any other way than by a write to a slot.
+        self.mutated: set[Value] = set()  # In any other way than by a write to a slot.
         self.names_read: set[Value] = set()  # Unknown values that it judged by their names.
         self.keeps: list[Value] = []  # The first few objects that it gave to something unknown.
         self.is_complete = True  # False if its history cannot stand for all that it did.
@@ -41,7 +41,7 @@ class Footprint:
 
     def _add_sort(self, sort: Hashable, event: Event) -> None:
         if other := self.events.get(sort):
-            self.events[sort] = min(other, event, key=_shelter)
+            self.events[sort] = min(other, event, key=_guard_depth)
         elif len(self.events) < MOST_EVENTS or event.value.kind not in TOLD_APART:
             self.events[sort] = event
 
@@ -57,13 +57,13 @@ class Footprint:
                 histories[event.value][sort] = event
         seen = set()
         for history in sorted(
-            histories.values(), key=lambda each: min(map(_shelter, each.values()))
+            histories.values(), key=lambda each: min(map(_guard_depth, each.values()))
         ):
-            story = frozenset((event.effect, event.detail) for event in history.values())
-            if story in seen:
+            effects = frozenset((event.effect, event.detail) for event in history.values())
+            if effects in seen:
                 for sort in history:
                     del self.events[sort]
-            seen.add(story)
+            seen.add(effects)
 
     def include(self, inner: Footprint) -> None:
         for sort, event in inner.events.items():
@@ -73,7 +73,7 @@ class Footprint:
             if slot[0].born < self.start:
                 self.reads.setdefault(slot, value)
         self.writes.update((slot, None) for slot in inner.writes if slot[0].born < self.start)
-        self.changed.update(each for each in inner.changed if each.born < self.start)
+        self.mutated.update(each for each in inner.mutated if each.born < self.start)
         self.names_read.update(each for each in inner.names_read if each.born < self.start)
         self.reentered = min(self.reentered, inner.reentered)
         self.keep(inner.keeps)
@@ -87,6 +87,6 @@ def sort_of(value: Value) -> Hashable:
     return value.kind, value.is_stateful, has_a_name
 
 
-def _shelter(event: Event) -> tuple[int, int]:
+def _guard_depth(event: Event) -> tuple[int, int]:
     """Of two events of a sort, the one behind fewer tests is the more likely to repeat."""
-    return event.closed.bit_count(), event.guard.depth if event.guard else 0
+    return event.at_most_once_in.bit_count(), event.guard.depth if event.guard else 0

@@ -33,7 +33,7 @@ class Handler(NamedTuple):
 class Discoveries:
     """What a walk met in the linted file that may need a walk of its own."""
 
-    functions: dict[n.Function, Function] = field(default_factory=dict)
+    functions: dict[n.FunctionDef, Function] = field(default_factory=dict)
     classes: list[Class] = field(default_factory=list)
     traced: list[Value] = field(default_factory=list)
     handlers: list[Handler] = field(default_factory=list)
@@ -71,10 +71,10 @@ class Program:
         self.libraries: dict[str, Value] = {}
         self.resolving: set[tuple[Module, str]] = set()
         self.clock = 1
-        self.place_count = 0
+        self.region_count = 0
         self.is_seeded = False
         self.discovered = Discoveries()
-        self.visited: set[n.Function] = set()
+        self.visited: set[n.FunctionDef] = set()
         self.handed_over: set[Value] = set()  # The code that the linted file gave to other files.
         self.summaries: dict[Hashable, list[Any]] = defaultdict(list)  # See summaries.py.
         # Summaries take definitions to stay as they are, so each new entry here outdates them all.

@@ -1,4 +1,4 @@
-"""Where the walk through a program stands: its calls, branches, places and clock."""
+"""Where the walk through a program stands: its calls, branches, regions and clock."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
     Effect,
     Event,
     Guard,
-    Place,
+    Region,
     Role,
     Timeline,
 )
@@ -34,9 +34,9 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Module,
     Scope,
     Value,
+    any_variant_in,
     collections_around,
     is_definition,
-    varying,
 )
 from flake8_keras_leaks.analysis.parsing import nodes as n
 
@@ -66,12 +66,12 @@ class Walk(ABC):
         self.frame = Frame(module, module)
         self.call_site: CallSite | None = None
         self.statement: n.Site | None = None  # The last call whose result is not used.
-        self.place: Place | None = None
-        self.own_place: Place | None = None  # The innermost that is in the linted file.
+        self.region: Region | None = None
+        self.own_region: Region | None = None  # The innermost that is in the linted file.
         self.guard: Guard | None = None
-        self.active = 0  # Mask: the places that are open.
-        self.closed = 0  # These two are as on an Event.
-        self.conditional = 0
+        self.open_regions = 0  # Mask: the regions that are open.
+        self.at_most_once_in = 0  # These two are as on an Event.
+        self.skippable_in = 0
         self.is_traced = False
         self.is_dead = False
         self.tape_in: Module | None = None  # The file that opened the GradientTape, if one is open.
@@ -105,32 +105,32 @@ class Walk(ABC):
 
     def new(self, kind: Kind = Kind.UNKNOWN, holds: Iterable[Value] = ()) -> Value:
         """The result of some work, which may differ on each pass."""
-        return Value(self.now, kind, holds, self.active)
+        return Value(self.now, kind, holds, self.open_regions)
 
     def anything(self) -> Arguments:
         return Arguments(unpacked=self.new())
 
     def text_of(self, parts: Sequence[Value]) -> Value:
         """A string or a number that is made of these."""
-        result = Value(self.now, Kind.SCALAR, (), varying(parts))
+        result = Value(self.now, Kind.SCALAR, (), any_variant_in(parts))
         for part in parts:
-            result.counts |= part.counts
+            result.induction_in |= part.induction_in
         return result
 
-    def join(self, values: Sequence[Value], varies: int = 0) -> Value:
+    def join(self, values: Sequence[Value], variant_in: int = 0) -> Value:
         if not values:
             return self.new()
         first = values[0]
-        if not varies & ~first.varies and values.count(first) == len(values):
+        if not variant_in & ~first.variant_in and values.count(first) == len(values):
             return first
-        return Choice(self.now, values, varies)
+        return Choice(self.now, values, variant_in)
 
     def part_of(self, choice: Choice, parts: Sequence[Value]) -> Value:
         """Joins the same item or attribute of each of a choice's options."""
-        result = self.join(parts, choice.varies)
+        result = self.join(parts, choice.variant_in)
         is_new = isinstance(result, Choice) and result not in parts
         if is_new and isinstance(result, Choice) and len(result.options) == len(choice.options):
-            result.in_turn = choice.in_turn
+            result.enumerated_in = choice.enumerated_in
         return result
 
     def enter(self, name: str, site: n.Site) -> CallSite | None:
@@ -156,8 +156,8 @@ class Walk(ABC):
         call_site = self.call_site or CallSite("", (1, 0, 1, 0), self.frame.module, None, None, 0)
         value = value or self.new()
         event = Event(
-            *(effect, self.tick(), value, arguments or Arguments(), call_site, self.place),
-            *(self.closed, self.conditional, self.guard, self.is_traced, detail),
+            *(effect, self.tick(), value, arguments or Arguments(), call_site, self.region),
+            *(self.at_most_once_in, self.skippable_in, self.guard, self.is_traced, detail),
         )
         self.timeline.events[effect].append(event)
         if effect is Effect.KEEP:
@@ -175,40 +175,40 @@ class Walk(ABC):
         return value
 
     @contextmanager
-    def repeating(self, role: Role, title: str = "") -> Iterator[Place]:
-        bit = 1 << self.program.place_count
-        self.program.place_count += 1
-        place = Place(
-            role, self.timeline, self.place, bit, self.tick(), self.call_site, self.frame.module
+    def repeating(self, role: Role, title: str = "") -> Iterator[Region]:
+        bit = 1 << self.program.region_count
+        self.program.region_count += 1
+        region = Region(
+            role, self.timeline, self.region, bit, self.tick(), self.call_site, self.frame.module
         )
-        place.title, place.tape_in = title, self.tape_in
-        self.timeline.places.append(place)
-        outer = self.guard, self.closed, self.own_place
-        self.place = place
-        if place.module is self.program.module:
-            self.own_place = place
-        self.active |= bit
-        yield place
-        self.active ^= bit
-        self.place = place.parent
-        self.guard, self.closed, self.own_place = outer
-        for (owner, key), before in place.overwritten.items():
+        region.title, region.tape_in = title, self.tape_in
+        self.timeline.regions.append(region)
+        outer = self.guard, self.at_most_once_in, self.own_region
+        self.region = region
+        if region.module is self.program.module:
+            self.own_region = region
+        self.open_regions |= bit
+        yield region
+        self.open_regions ^= bit
+        self.region = region.parent
+        self.guard, self.at_most_once_in, self.own_region = outer
+        for (owner, key), before in region.overwritten.items():
             if after := owner.slots.get(key):
-                place.carried.append((before, after))
-        place.end = self.tick()
+                region.carried.append((before, after))
+        region.end = self.tick()
 
     @contextmanager
-    def once(self, places: int) -> Iterator[None]:
-        """For code that does not run on every pass of these places."""
-        outer = self.closed
-        self.closed |= places
+    def once(self, regions: int) -> Iterator[None]:
+        """For code that does not run on every pass of these regions."""
+        outer = self.at_most_once_in
+        self.at_most_once_in |= regions
         yield
-        self.closed = outer
+        self.at_most_once_in = outer
 
     # Writing
 
-    def store(self, owner: Value, key: Hashable, value: Value, varies: int = 0) -> None:
-        """`varies` has the places in which each pass has an owner of its own."""
+    def store(self, owner: Value, key: Hashable, value: Value, variant_in: int = 0) -> None:
+        """`variant_in` has the regions in which each pass has an owner of its own."""
         before = owner.slots.get(key)
         if before is value:
             self.read(owner, key)  # With other arguments, it may be a change.
@@ -219,26 +219,26 @@ class Walk(ABC):
                 self._note_change(owner)
             self._save(owner)
             owner.holds.append(value)
-        place, outlived = self.place, 0
-        while place and owner.born < place.start:
-            place.overwritten.setdefault((owner, key), before)
-            outlived |= place.bit
-            place = place.parent
-        if outlived := outlived & ~varies:
+        region, outlived = self.region, 0
+        while region and owner.born < region.start:
+            region.overwritten.setdefault((owner, key), before)
+            outlived |= region.bit
+            region = region.parent
+        if outlived := outlived & ~variant_in:
             if self._is_made_lazily(owner, before, outlived):
                 self._note_change(owner)
-                _age(value, owner.born)
+                _backdate(value, owner.born)
             replaced = {before, *before.options} - set(value.options) if before else set()
             self._mark_changed(replaced, outlived)
             if isinstance(owner, (Container, Module)) or owner.kind is Kind.UNKNOWN:
                 self._mark_changed([owner], outlived)
 
-    def _is_made_lazily(self, owner: Value, before: Value | None, places: int) -> bool:
+    def _is_made_lazily(self, owner: Value, before: Value | None, regions: int) -> bool:
         """Whether the store is behind a test that it ends, as in `if cache is None`."""
         guard, subjects = self.guard, {owner, *(before.options if before else ())}
         while guard and subjects.isdisjoint(guard.subjects):
             guard = guard.outer
-        return guard is not None and not guard.keyed & places
+        return guard is not None and not guard.keyed_in & regions
 
     def will_change(self, value: Value) -> None:
         """Call this before changing anything but a slot of a value that the program made."""
@@ -247,7 +247,7 @@ class Walk(ABC):
 
     def _note_change(self, value: Value) -> None:
         if value.born < self.footprint.start:
-            self.footprint.changed.add(value)
+            self.footprint.mutated.add(value)
 
     def _save(self, value: Value) -> None:
         if self.program.journal and not self.is_import:
@@ -287,14 +287,16 @@ class Walk(ABC):
             if isinstance(option, Container):
                 option.items += values
                 option.is_exact, option.length = False, None
-        if self.place:
+        if self.region:
             self.record(Effect.KEEP, owner, Arguments(values))
-            self._mark_changed([owner, *owner.options, *collections_around(owner)], self.active)
+            self._mark_changed(
+                [owner, *owner.options, *collections_around(owner)], self.open_regions
+            )
 
-    def _mark_changed(self, values: Iterable[Value], places: int) -> None:
+    def _mark_changed(self, values: Iterable[Value], regions: int) -> None:
         now = self.tick()
         for value in values:
-            value.changed |= places
+            value.changed_in |= regions
             value.changed_at = now
 
     # Branching
@@ -322,17 +324,17 @@ class Walk(ABC):
 
     def unreached(self, branch: Callable[[], object]) -> None:
         """Code that these arguments skip. What it releases counts all the same."""
-        if self.frame.module is not self.program.module and not self.place:
+        if self.frame.module is not self.program.module and not self.region:
             return  # No loop is open for it to release in.
         outer = self.is_dead, self.guard, len(self.frame.results)
         self.is_dead = True
-        with self.once(self.active):
+        with self.once(self.open_regions):
             self.attempt(branch)
         self.is_dead, self.guard = outer[:2]
         del self.frame.results[outer[2] :]
 
 
-def _age(value: Value, born: int) -> None:
+def _backdate(value: Value, born: int) -> None:
     """A table that the first pass makes is there before each of the others."""
     pending = [value]
     for each in pending:

@@ -69,7 +69,7 @@ class Effect(Enum):
 
 
 class Role(Enum):
-    """Why a place repeats."""
+    """Why a region repeats."""
 
     LOOP = auto()
     TRIAL = auto()
@@ -109,9 +109,9 @@ class Guard:
     """A branch that is not taken again once one of its subjects has changed."""
 
     subjects: list[Value]
-    places: int
+    regions: int
     outer: Guard | None
-    keyed: int = 0  # Mask: it is a lookup in a table, by a key that differs on each pass.
+    keyed_in: int = 0  # Mask: it is a lookup in a table, by a key that differs on each pass.
     depth: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -125,38 +125,40 @@ class Event:
     value: Value
     arguments: Arguments
     call_site: CallSite
-    place: Place | None
-    closed: int  # Mask: the places where it happens once at most.
-    conditional: int  # Mask: the places where a pass may skip it.
+    region: Region | None
+    at_most_once_in: int  # Mask: the regions where it happens once at most.
+    skippable_in: int  # Mask: the regions where a pass may skip it.
     guard: Guard | None
     is_traced: bool
     detail: str = ""  # Which method or class, where an effect has several.
 
-    def places(self) -> Iterator[Place]:
+    def regions(self) -> Iterator[Region]:
         """From the innermost outwards."""
-        place = self.place
-        while place:
-            yield place
-            place = place.parent
+        region = self.region
+        while region:
+            yield region
+            region = region.parent
 
-    def repeats_in(self, place: Place) -> bool:
-        if self.closed & place.bit or not place.start <= self.time <= place.end:
+    def repeats_in(self, region: Region) -> bool:
+        if self.at_most_once_in & region.bit or not region.start <= self.time <= region.end:
             return False
         guard = self.guard
-        while guard and guard.places & place.bit:
+        while guard and guard.regions & region.bit:
             for subject in guard.subjects:
-                is_changed = subject.born < place.start and subject.changed & place.bit
-                if is_changed and not (guard.keyed & place.bit and _is_a_table_of_results(subject)):
+                is_changed = subject.born < region.start and subject.changed_in & region.bit
+                if is_changed and not (
+                    guard.keyed_in & region.bit and _is_a_table_of_results(subject)
+                ):
                     return False
             guard = guard.outer
         return True
 
-    def repeaters(self, *roles: Role, passes: int = FEWEST_PASSES) -> Iterator[Place]:
-        """The places, innermost first, that make it happen many times as Python runs."""
+    def repeating_regions(self, *roles: Role, passes: int = FEWEST_PASSES) -> Iterator[Region]:
+        """The regions, innermost first, that make it happen many times as Python runs."""
         if not self.is_traced:
-            for place in self.places():
-                if place.role in roles and place.is_long(passes) and self.repeats_in(place):
-                    yield place
+            for region in self.regions():
+                if region.role in roles and region.is_long(passes) and self.repeats_in(region):
+                    yield region
 
 
 def _is_a_table_of_results(table: Value) -> bool:
@@ -169,12 +171,12 @@ def _is_a_table_of_results(table: Value) -> bool:
 
 
 @dataclass(eq=False)
-class Place:
+class Region:
     """Code that repeats: a loop, or a function that a framework calls."""
 
     role: Role
     timeline: Timeline
-    parent: Place | None
+    parent: Region | None
     bit: int
     start: int
     caller: CallSite | None  # The call in progress when it began.
@@ -201,9 +203,9 @@ class Place:
 
     def _points_of_grid(self) -> int:
         """The passes of this loop, times those of the short loops just around it."""
-        points, place = self.passes or 1, self.parent
-        while points > 1 and place and place.passes and place.passes < FEWEST_PASSES:
-            points, place = points * place.passes, place.parent
+        points, region = self.passes or 1, self.parent
+        while points > 1 and region and region.passes and region.passes < FEWEST_PASSES:
+            points, region = points * region.passes, region.parent
         return points
 
     def events(self, *effects: Effect) -> Iterator[Event]:
@@ -251,7 +253,7 @@ class Place:
 
     @cached_property
     def is_released(self) -> bool:
-        """Whether this place, or one around it, releases models or may."""
+        """Whether this region, or one around it, releases models or may."""
         # A graph that only the first pass makes is no graph for each pass.
         releases = self.events(Effect.CLEAR, Effect.RELEASE)
         is_own = any(each.detail != "Graph" or each.repeats_in(self) for each in releases)
@@ -267,9 +269,9 @@ class Place:
 
     def reuses(self, value: Value) -> bool:
         """Whether every pass sees the same object."""
-        return not value.varies & self.bit and all(
+        return not value.variant_in & self.bit and all(
             option.is_none
-            or (option.born < self.start and not option.changed & self.bit)
+            or (option.born < self.start and not option.changed_in & self.bit)
             or (option.creation is not None and not self.renews(option))
             for option in value.options
         )
@@ -295,7 +297,7 @@ class Place:
         return reachable(roots, self.start)
 
     def empties(self, owner: Value) -> bool:
-        return all(isinstance(e, Container) and e.emptied & self.bit for e in owner.options)
+        return all(isinstance(e, Container) and e.emptied_in & self.bit for e in owner.options)
 
     def _held_whole(self, value: Value) -> set[Value]:
         """What it holds. The survivors of a population do not keep the rest of it alive."""
@@ -321,7 +323,7 @@ def _is_selection(value: Value) -> bool:
 class Timeline:
     def __init__(self) -> None:
         self.events: dict[Effect, list[Event]] = defaultdict(list)
-        self.places: list[Place] = []
+        self.regions: list[Region] = []
         self._answers: dict[object, Any] = {}
 
     def answer(self, question: Callable[[Timeline], T]) -> T:

@@ -1,6 +1,6 @@
 """What the analysis knows of the objects that a program would handle.
 
-Several fields are masks, with one bit for each repeating place (see `timeline.Place`).
+Several fields are masks, with one bit for each repeating region (see `timeline.Region`).
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from flake8_keras_leaks.analysis.interpreter.timeline import Event
 
 MOST_OPTIONS = 8  # Beyond so many, a Choice keeps one option of each kind.
-LARGEST_TELLING_COUNT = 15  # No rule tells apart two larger counts of about one size.
+LARGEST_EXACT_COUNT = 15  # No rule tells apart two larger counts of about one size.
 
 
 class Kind(Enum):
@@ -78,10 +78,10 @@ class Value:
     at_most: int | None = None  # Of a whole number.
     axis: int | None = None  # Of a dimension, or of what iterates along one.
 
-    counts = 0  # Mask: a Python number or string that is new on each pass.
-    grows = 0  # Mask: its shape is new on each pass.
-    widens = 0  # Mask: it grows along an axis other than the first.
-    changed = 0  # Mask: replaced, or filled, in a way that outlives the pass.
+    induction_in = 0  # Mask: a Python number or string that is new on each pass.
+    grows_in = 0  # Mask: its shape is new on each pass.
+    widens_in = 0  # Mask: it grows along an axis other than the first.
+    changed_in = 0  # Mask: replaced, or filled, in a way that outlives the pass.
     changed_at = 0
 
     is_none = False
@@ -102,12 +102,12 @@ class Value:
     has_imports = False  # It is, or may be, an `Imported`.
 
     def __init__(
-        self, born: int, kind: Kind = Kind.UNKNOWN, holds: Iterable[Value] = (), varies: int = 0
+        self, born: int, kind: Kind = Kind.UNKNOWN, holds: Iterable[Value] = (), variant_in: int = 0
     ) -> None:
         self.born = born
         self.kind = kind
         self.holds = list(holds)  # What it keeps alive.
-        self.varies = varies  # Mask: it may be another object on each pass.
+        self.variant_in = variant_in  # Mask: it may be another object on each pass.
         self.slots: dict[Hashable, Value] = {}  # Attributes by name, and items by `(key,)`.
 
     @property
@@ -135,12 +135,12 @@ class Choice(Value):
     """One of several values, or one value seen through something that varies."""
 
     alternatives: list[Value]
-    in_turn = 0  # Mask: each option is that of one pass.
+    enumerated_in = 0  # Mask: each option is that of one pass.
 
-    def __init__(self, born: int, values: Sequence[Value], varies: int = 0) -> None:
+    def __init__(self, born: int, values: Sequence[Value], variant_in: int = 0) -> None:
         found: list[Value] = []
         for value in values:
-            varies |= value.varies
+            variant_in |= value.variant_in
             found += value.alternatives if type(value) is Choice else (value,)
             if value.is_structure or value.is_symbolic or value.has_imports:
                 self.is_structure |= value.is_structure
@@ -149,7 +149,7 @@ class Choice(Value):
         options = list(dict.fromkeys(found))
         present = [option for option in options if not option.is_none] or options
         first = present[0]
-        Value.__init__(self, born, first.kind, values, varies)
+        Value.__init__(self, born, first.kind, values, variant_in)
         for option in present:
             if option.kind is not first.kind:
                 self.kind = Kind.UNKNOWN
@@ -172,7 +172,7 @@ class Container(Value):
     """A list, tuple, set or dict. If it is exact, `items` are all its items, in order."""
 
     can_shrink = False
-    emptied = 0  # Mask: each pass takes all of its items out.
+    emptied_in = 0  # Mask: each pass takes all of its items out.
     is_selection = False  # It has at most a fixed number of another collection's items.
 
     def __init__(
@@ -180,7 +180,7 @@ class Container(Value):
     ) -> None:
         if len(items) > n.MOST_ITEMS:  # Or `x = [*x, *x]`, line after line, would fill the memory.
             items, is_exact = list(dict.fromkeys(items)), False
-        super().__init__(born, Kind.CONTAINER, [*items, *(keys or ())], varying(items))
+        super().__init__(born, Kind.CONTAINER, [*items, *(keys or ())], any_variant_in(items))
         self.items = list(items)
         self.keys = keys
         self.is_exact = is_exact
@@ -217,7 +217,7 @@ class Function(Value):
     owner: Class | None = None
     decorates: Function | None = None  # Of a decorator's wrapper: the `def` that it stands for.
 
-    def __init__(self, born: int, node: n.Function, scope: Scope, module: Module) -> None:
+    def __init__(self, born: int, node: n.FunctionDef, scope: Scope, module: Module) -> None:
         super().__init__(born, Kind.CODE)
         self.node = node
         self.scope = scope
@@ -333,14 +333,14 @@ def whole_number(value: Value | None) -> int | None:
     return number if isinstance(number, int) else None
 
 
-def signature(value: Value, places: int) -> Hashable:
+def signature(value: Value, regions: int) -> Hashable:
     """What kind of thing a value is, leaving aside the values in it and which object it is."""
-    identity: object = value.label and _telling_part(value.label)
+    identity: object = value.label and _relevant_label(value.label)
     if type(value) is Value:
         pass
     elif type(value) is Const:
         number = value.value
-        if isinstance(number, int) and number > LARGEST_TELLING_COUNT:
+        if isinstance(number, int) and number > LARGEST_EXACT_COUNT:
             return (number.bit_length(),)
         return repr(number)
     elif isinstance(value, (Class, Module, Imported)):
@@ -349,9 +349,12 @@ def signature(value: Value, places: int) -> Hashable:
         identity = value.node
     else:
         identity = value.of if isinstance(value, Instance) else type(value)
-    # For each mask, whether it has some of these places, and whether it has them all.
-    masks = [mask & places for mask in (value.varies, value.counts, value.grows, value.widens)]
-    extents = any(masks) and tuple([(mask > 0) + (mask == places) for mask in masks])
+    # For each mask, whether it has some of these regions, and whether it has them all.
+    masks = [
+        mask & regions
+        for mask in (value.variant_in, value.induction_in, value.grows_in, value.widens_in)
+    ]
+    extents = any(masks) and tuple([(mask > 0) + (mask == regions) for mask in masks])
     size, truth = value.length or value.at_most, value.test and value.test.truth
     sort: type = type(value)
     flags = _flags(sort)(value)
@@ -365,7 +368,7 @@ def _flags(of: type) -> Callable[[Value], Hashable]:
 
 
 @cache
-def _telling_part(label: str) -> str:
+def _relevant_label(label: str) -> str:
     """Empty for what a harmless package's function gave, if no row is about such results."""
     package = knowledge.package(label)
     if "(" in label and package and package.harmless:
@@ -390,14 +393,14 @@ def is_data(value: Value, depth: int = 2) -> bool:
     if isinstance(value, (Choice, Container)):
         parts = value.items if isinstance(value, Container) else value.options
         return depth > 0 and all(map(is_data, parts, repeat(depth - 1)))
-    is_named = value.label and _telling_part(value.label)
-    return value.kind in DERIVED and not (value.counts or value.builder or is_named)
+    is_named = value.label and _relevant_label(value.label)
+    return value.kind in DERIVED and not (value.induction_in or value.builder or is_named)
 
 
-def varying(values: Iterable[Value]) -> int:
+def any_variant_in(values: Iterable[Value]) -> int:
     mask = 0
     for value in values:
-        mask |= value.varies
+        mask |= value.variant_in
     return mask
 
 

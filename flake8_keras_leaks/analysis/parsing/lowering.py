@@ -14,7 +14,7 @@ from libcst.helpers import get_full_name_for_node_or_raise as _dotted
 
 from flake8_keras_leaks.analysis.parsing import nodes as n
 
-Stubs = Mapping[int, list[n.Function]]  # By its line, the functions that each stub stands for.
+Stubs = Mapping[int, list[n.FunctionDef]]  # By its line, the functions that each stub stands for.
 
 NOTHING = n.Literal(None)
 UNREADABLE = n.Name("<unknown>")
@@ -40,7 +40,7 @@ class _Lowering:
         self.bound: list[str] = []
 
     def module(self, node: cst.Module) -> n.TopLevel:
-        body: n.Block = []
+        body: n.Suite = []
         binders: dict[str, list[n.Stmt]] = {}
         for child in node.body:
             self.bound = []
@@ -72,15 +72,15 @@ class _Lowering:
                     pending.append(value)
         return target
 
-    def statements(self, nodes: Sequence[cst.CSTNode]) -> n.Block:
-        block: n.Block = []
+    def statements(self, nodes: Sequence[cst.CSTNode]) -> n.Suite:
+        block: n.Suite = []
         for node in nodes:
             reader = STATEMENTS.get(type(node).__name__)  # None for `pass` and `type`.
             if reader:
                 block += reader(self, node)
         return block
 
-    def suite(self, clause: Any) -> n.Block:
+    def suite(self, clause: Any) -> n.Suite:
         return [] if clause is None else self.statements(clause.body.body)
 
     # Expressions
@@ -225,7 +225,7 @@ class _Lowering:
     def on_Lambda(self, node: cst.Lambda) -> n.Expr:
         return self.define("<lambda>", node.params, lambda: [n.Return(self.expr(node.body))])
 
-    def on_FunctionDef(self, node: cst.FunctionDef) -> n.Block:
+    def on_FunctionDef(self, node: cst.FunctionDef) -> n.Suite:
         if self.sites[-1][0] in self.stubs:
             functions = self.stubs[self.site()[0]]
         else:
@@ -234,7 +234,9 @@ class _Lowering:
         self.bound += [function.name for function in functions]
         return [*functions]
 
-    def define(self, name: str, params: cst.Parameters, body: Callable[[], n.Block]) -> n.Function:
+    def define(
+        self, name: str, params: cst.Parameters, body: Callable[[], n.Suite]
+    ) -> n.FunctionDef:
         positional = [*params.posonly_params, *params.params]
         code = n.FunctionCode(self.site(), [param.name.value for param in positional])
         code.keyword_only = [param.name.value for param in params.kwonly_params]
@@ -251,68 +253,68 @@ class _Lowering:
         code.locals = set(self.bound) - code.globals - code.nonlocals
         self.code, self.bound = outer, outer_bound
         outer.words |= code.words
-        return n.Function(name, code.site[0], lambda: code, lambda: code.words)
+        return n.FunctionDef(name, code.site[0], lambda: code, lambda: code.words)
 
     def decorators(self, node: cst.FunctionDef | cst.ClassDef) -> list[n.Decorator]:
         return [n.Decorator(self.site(), self.expr(part.decorator)) for part in node.decorators]
 
-    def on_ClassDef(self, node: cst.ClassDef) -> n.Block:
+    def on_ClassDef(self, node: cst.ClassDef) -> n.Suite:
         bases, _ = self.arguments([*node.bases, *node.keywords])
         outer_bound, self.bound = self.bound, []
         body = self.suite(node)
         self.bound = outer_bound
         self.bound.append(node.name.value)
-        return [n.Class(node.name.value, bases, body, self.decorators(node))]
+        return [n.ClassDef(node.name.value, bases, body, self.decorators(node))]
 
     # Simple statements
 
-    def on_SimpleStatementLine(self, node: cst.SimpleStatementLine) -> n.Block:
+    def on_SimpleStatementLine(self, node: cst.SimpleStatementLine) -> n.Suite:
         return self.statements(node.body)
 
-    def on_Expr(self, node: cst.Expr) -> n.Block:
+    def on_Expr(self, node: cst.Expr) -> n.Suite:
         return [n.Evaluate(self.expr(node.value))]
 
-    def on_Assign(self, node: cst.Assign) -> n.Block:
+    def on_Assign(self, node: cst.Assign) -> n.Suite:
         targets = [self.target(part.target) for part in node.targets]
         return [n.Assign(targets, self.expr(node.value))]
 
-    def on_AnnAssign(self, node: cst.AnnAssign) -> n.Block:
+    def on_AnnAssign(self, node: cst.AnnAssign) -> n.Suite:
         target = self.target(node.target)
         return [n.Assign([target], self.expr(node.value))] if node.value else []
 
-    def on_AugAssign(self, node: cst.AugAssign) -> n.Block:
+    def on_AugAssign(self, node: cst.AugAssign) -> n.Suite:
         site, target = self.site(), self.target(node.target)
         operator = type(node.operator).__name__.removesuffix("Assign")
         return [n.Assign([target], n.Arithmetic(site, operator, target, self.expr(node.value)))]
 
-    def on_Return(self, node: cst.Return) -> n.Block:
+    def on_Return(self, node: cst.Return) -> n.Suite:
         return [n.Return(self.expr(node.value))]
 
-    def on_Raise(self, node: cst.Raise) -> n.Block:
+    def on_Raise(self, node: cst.Raise) -> n.Suite:
         return [n.Jump("raise")]
 
-    def on_Assert(self, node: cst.Assert) -> n.Block:
+    def on_Assert(self, node: cst.Assert) -> n.Suite:
         return [n.Evaluate(self.expr(node.test))]
 
-    def on_Break(self, node: cst.Break | cst.Continue) -> n.Block:
+    def on_Break(self, node: cst.Break | cst.Continue) -> n.Suite:
         return [n.Jump(type(node).__name__.lower())]
 
     on_Continue = on_Break
 
-    def on_Del(self, node: cst.Del) -> n.Block:
+    def on_Del(self, node: cst.Del) -> n.Suite:
         target = self.expr(node.target)
         return [*map(n.Delete, target.items if isinstance(target, n.Display) else [target])]
 
-    def on_Global(self, node: cst.Global) -> n.Block:
+    def on_Global(self, node: cst.Global) -> n.Suite:
         self.code.globals.update(item.name.value for item in node.names)
         return []
 
-    def on_Nonlocal(self, node: cst.Nonlocal) -> n.Block:
+    def on_Nonlocal(self, node: cst.Nonlocal) -> n.Suite:
         self.code.nonlocals.update(item.name.value for item in node.names)
         return []
 
-    def on_Import(self, node: cst.Import) -> n.Block:
-        block: n.Block = []
+    def on_Import(self, node: cst.Import) -> n.Suite:
+        block: n.Suite = []
         for alias in node.names:
             module = _dotted(alias.name)
             if not alias.asname:
@@ -320,7 +322,7 @@ class _Lowering:
             block.append(self.bind_import(alias.evaluated_alias or module, module, None))
         return block
 
-    def on_ImportFrom(self, node: cst.ImportFrom) -> n.Block:
+    def on_ImportFrom(self, node: cst.ImportFrom) -> n.Suite:
         module = "." * len(node.relative) + (_dotted(node.module) if node.module else "")
         if isinstance(node.names, cst.ImportStar):
             return [self.bind_import("*", module, "*")]
@@ -330,21 +332,21 @@ class _Lowering:
             for member in [_dotted(alias.name)]
         ]
 
-    def bind_import(self, name: str, module: str, member: str | None) -> n.Import:
+    def bind_import(self, name: str, module: str, member: str | None) -> n.ImportAlias:
         self.bound.append(name)
-        return n.Import(name, module, member)
+        return n.ImportAlias(name, module, member)
 
     # Compound statements
 
-    def on_If(self, node: cst.If) -> n.Block:
+    def on_If(self, node: cst.If) -> n.Suite:
         test, then = self.expr(node.test), self.suite(node)
         if isinstance(node.orelse, cst.If):
             return [n.If(test, then, self.on_If(node.orelse))]
         return [n.If(test, then, self.suite(node.orelse))]
 
-    def on_Match(self, node: cst.Match) -> n.Block:
+    def on_Match(self, node: cst.Match) -> n.Suite:
         subject = n.Assign([n.Name("<subject>")], self.expr(node.subject))
-        block: n.Block = [subject]
+        block: n.Suite = [subject]
         rest = block
         for case in node.cases:
             test: n.Expr = UNREADABLE
@@ -359,7 +361,7 @@ class _Lowering:
             rest = branch.otherwise
         return block
 
-    def on_For(self, node: cst.For | cst.While) -> n.Block:
+    def on_For(self, node: cst.For | cst.While) -> n.Suite:
         site = self.site()
         target = self.target(node.target) if isinstance(node, cst.For) else None
         header = self.expr(node.iter if isinstance(node, cst.For) else node.test)
@@ -371,14 +373,14 @@ class _Lowering:
 
     on_While = on_For
 
-    def on_With(self, node: cst.With) -> n.Block:
+    def on_With(self, node: cst.With) -> n.Suite:
         items = [
             (self.expr(item.item), self.target(item.asname.name) if item.asname else None)
             for item in node.items
         ]
         return [n.With(items, self.suite(node))]
 
-    def on_Try(self, node: cst.Try | cst.TryStar) -> n.Block:
+    def on_Try(self, node: cst.Try | cst.TryStar) -> n.Suite:
         body = self.suite(node)
         handlers = []
         for handler in node.handlers:
@@ -392,7 +394,7 @@ class _Lowering:
 
 _READERS = {name[3:]: method for name, method in vars(_Lowering).items() if name.startswith("on_")}
 EXPRESSIONS: dict[str, Callable[[_Lowering, Any], n.Expr]] = _READERS
-STATEMENTS: dict[str, Callable[[_Lowering, Any], n.Block]] = _READERS
+STATEMENTS: dict[str, Callable[[_Lowering, Any], n.Suite]] = _READERS
 
 
 def _captured_names(pattern: cst.CSTNode) -> list[cst.Name]:

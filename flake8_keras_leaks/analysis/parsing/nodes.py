@@ -21,7 +21,7 @@ class Stmt:
     __slots__ = ()
 
 
-Block = list[Stmt]
+Suite = list[Stmt]
 
 
 @dataclass(slots=True, eq=False)
@@ -163,7 +163,7 @@ class FunctionCode:
     star: str | None = None
     double_star: str | None = None
     defaults: dict[str, Expr] = field(default_factory=dict)
-    body: Block = field(default_factory=list)
+    body: Suite = field(default_factory=list)
     locals: set[str] = field(default_factory=set)
     globals: set[str] = field(default_factory=set)
     nonlocals: set[str] = field(default_factory=set)
@@ -173,7 +173,7 @@ class FunctionCode:
 
 
 @dataclass(eq=False)
-class Function(Expr, Stmt):
+class FunctionDef(Expr, Stmt):
     """A `def` or a lambda. Most are never called, so their code is read on demand."""
 
     name: str
@@ -193,10 +193,10 @@ class Function(Expr, Stmt):
 
 
 @dataclass(slots=True, eq=False)
-class Class(Stmt):
+class ClassDef(Stmt):
     name: str
     bases: list[Expr]
-    body: Block
+    body: Suite
     decorators: list[Decorator]
 
 
@@ -227,7 +227,7 @@ class Delete(Stmt):
 
 
 @dataclass(slots=True, eq=False)
-class Import(Stmt):
+class ImportAlias(Stmt):
     """Binds `name` to a module or one of its members. A star import has the member "*"."""
 
     name: str
@@ -238,8 +238,8 @@ class Import(Stmt):
 @dataclass(slots=True, eq=False)
 class If(Stmt):
     test: Expr
-    then: Block
-    otherwise: Block
+    then: Suite
+    otherwise: Suite
 
 
 @dataclass(slots=True, eq=False)
@@ -247,30 +247,30 @@ class Loop(Stmt):
     site: Site
     target: Expr | None  # None in a `while`.
     header: Expr  # The iterable or the test.
-    body: Block
-    otherwise: Block
+    body: Suite
+    otherwise: Suite
     assigned: list[str]  # Once for each place in the body that binds the name.
 
 
 @dataclass(slots=True, eq=False)
 class With(Stmt):
     items: list[tuple[Expr, Expr | None]]
-    body: Block
+    body: Suite
 
 
 @dataclass(slots=True, eq=False)
 class Try(Stmt):
-    body: Block
-    handlers: list[Block]
-    otherwise: Block
-    final: Block
+    body: Suite
+    handlers: list[Suite]
+    otherwise: Suite
+    final: Suite
 
 
 @dataclass(slots=True, eq=False)
 class TopLevel:
     """Statements of a module."""
 
-    body: Block
+    body: Suite
     binders: dict[str, list[Stmt]]  # Those that bind each name.
 
 

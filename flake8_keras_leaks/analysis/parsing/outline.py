@@ -128,7 +128,7 @@ class Outline:
         self.imports_at_load: list[tuple[int, Import]] = []  # Outside functions, with their lines.
         # Each `f(name)` in a signature, such as FastAPI's `Depends(get_model)`.
         self.signature_calls: list[tuple[str, str]] = []
-        _Reader(self).read(syntax.parse(text))
+        _OutlineBuilder(self).read(syntax.parse(text))
 
     def blocks(self) -> Iterator[Block]:
         for statement in self.statements:
@@ -144,7 +144,7 @@ class Outline:
         return {each.module.partition(".")[0] for each in self.imports}
 
 
-class _Reader:
+class _OutlineBuilder:
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
         self.pending: list[tuple[Block, list[Any]]] = []
@@ -324,12 +324,12 @@ class _Reader:
 
 
 _OWN_READERS: dict[type, Any] = {
-    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), _Reader.loop),
-    **dict.fromkeys(COMPREHENSIONS, _Reader.comprehension),
-    **dict.fromkeys((*FUNCTIONS, ast.Lambda), _Reader.function),
-    **dict.fromkeys((ast.Import, ast.ImportFrom), _Reader.import_),
-    **dict.fromkeys((ast.With, ast.AsyncWith), _Reader.with_),
-    ast.ClassDef: _Reader.class_,
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), _OutlineBuilder.loop),
+    **dict.fromkeys(COMPREHENSIONS, _OutlineBuilder.comprehension),
+    **dict.fromkeys((*FUNCTIONS, ast.Lambda), _OutlineBuilder.function),
+    **dict.fromkeys((ast.Import, ast.ImportFrom), _OutlineBuilder.import_),
+    **dict.fromkeys((ast.With, ast.AsyncWith), _OutlineBuilder.with_),
+    ast.ClassDef: _OutlineBuilder.class_,
 }
 
 

@@ -43,10 +43,10 @@ class ParsedModule:
                 self._may_bind[name].append(section)
 
     @cached_property
-    def body(self) -> n.Block:
+    def body(self) -> n.Suite:
         return [statement for each in self._sections for statement in each.code.body]
 
-    def binders(self, name: str) -> n.Block:
+    def binders(self, name: str) -> n.Suite:
         """The top-level statements that bind the name."""
         sections = self._may_bind.get(name, ())
         return [statement for each in sections for statement in each.code.binders.get(name, ())]
@@ -62,8 +62,8 @@ class _Section:
         """One stub stands for a whole row of methods."""
         statement, lines = self._statement, self._lines
         kept: list[str] = []
-        stubs: dict[int, list[n.Function]] = {}
-        row: list[n.Function] = []
+        stubs: dict[int, list[n.FunctionDef]] = {}
+        row: list[n.FunctionDef] = []
         done, indent = statement.start, -1
         for each in statement.definitions:
             function = _unread(each, lines)
@@ -83,10 +83,10 @@ class _Section:
         return _read(text, statement.start, stubs)
 
 
-def _unread(definition: Definition, lines: list[str]) -> n.Function:
+def _unread(definition: Definition, lines: list[str]) -> n.FunctionDef:
     text = "\n".join(lines[definition.start : definition.end])
     read = partial(_read_function, text, definition.start)
-    return n.Function(
+    return n.FunctionDef(
         definition.block.name, definition.start + 1, read, lambda: definition.block.words
     )
 
@@ -94,7 +94,7 @@ def _unread(definition: Definition, lines: list[str]) -> n.Function:
 @kept_between_edits  # For a function that an edit has left where it was.
 def _read_function(text: str, lines_above: int) -> n.FunctionCode:
     (function,) = _read(text, lines_above, {}).body
-    assert isinstance(function, n.Function)
+    assert isinstance(function, n.FunctionDef)
     return function.code
 
 

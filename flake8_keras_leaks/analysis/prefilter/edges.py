@@ -12,8 +12,8 @@ from flake8_keras_leaks.analysis.modules import Modules
 from flake8_keras_leaks.analysis.parsing.outline import COMPUTED, INLINE, Block, BlockKind, Outline
 from flake8_keras_leaks.analysis.prefilter.resolving import (
     ModulePath,
+    Resolution,
     Resolver,
-    Target,
     Variable,
     definitions_in,
 )
@@ -208,12 +208,12 @@ class EdgeFinder:
         if is_call and names and not any(names[0] in self.members(each) for each in classes):
             edges.methods.append(".".join(names) + again)
 
-    def _targets(self, block: Block, dotted: str) -> Sequence[Target]:
+    def _targets(self, block: Block, dotted: str) -> Sequence[Resolution]:
         name, *rest = dotted.split(".")
         if rest and name in ("self", "cls") and (cls := _class_of(block)):
             return [(cls, rest)]
         for scope in _visible_scopes(block):
-            found: list[Target] = []
+            found: list[Resolution] = []
             found += [(each, rest) for each in self.members(scope).get(name, ())]
             if name in scope.variables:
                 found += [(None, rest), *self.resolver.imported_name(block.outline, name, rest)]
@@ -221,7 +221,7 @@ class EdgeFinder:
                 return found
         return self._global(block.outline, dotted)
 
-    def _resolve_global(self, outline: Outline, dotted: str) -> Sequence[Target]:
+    def _resolve_global(self, outline: Outline, dotted: str) -> Sequence[Resolution]:
         name, *rest = dotted.split(".")
         found = self.resolver.global_name(outline, name, rest) if name != COMPUTED else []
         return found or [("builtins", [name, *rest]) if name in BUILTINS else (None, rest)]

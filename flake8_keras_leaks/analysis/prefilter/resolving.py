@@ -25,7 +25,7 @@ class ModulePath(NamedTuple):
 
 # What a dotted name leads to, with the attributes that are left of it. A string is a library's
 # name. None is a local variable, or anything else that is not known.
-Target = tuple[Block | Variable | ModulePath | str | None, list[str]]
+Resolution = tuple[Block | Variable | ModulePath | str | None, list[str]]
 Seen = set[tuple[Outline, str]]
 
 
@@ -57,17 +57,19 @@ class Resolver:
         self._modules = modules
         self.globals = cache(Globals)
 
-    def global_name(self, outline: Outline, name: str, rest: list[str]) -> list[Target]:
+    def global_name(self, outline: Outline, name: str, rest: list[str]) -> list[Resolution]:
         return list(self._global(outline, name, rest, set()))
 
-    def imported_name(self, outline: Outline, name: str, rest: list[str]) -> list[Target]:
+    def imported_name(self, outline: Outline, name: str, rest: list[str]) -> list[Resolution]:
         """An import in a function counts as if it were at the top level."""
         return list(self._imports(outline, name, rest, set()))
 
-    def member(self, module: ModulePath, name: str) -> list[Target]:
+    def member(self, module: ModulePath, name: str) -> list[Resolution]:
         return list(self._members(module.path, [name], set()))
 
-    def _global(self, outline: Outline, name: str, rest: list[str], seen: Seen) -> Iterator[Target]:
+    def _global(
+        self, outline: Outline, name: str, rest: list[str], seen: Seen
+    ) -> Iterator[Resolution]:
         if (outline, name) in seen:
             return
         seen.add((outline, name))
@@ -86,7 +88,7 @@ class Resolver:
 
     def _imports(
         self, outline: Outline, name: str, rest: list[str], seen: Seen
-    ) -> Iterator[Target]:
+    ) -> Iterator[Resolution]:
         for _, module, member in self.globals(outline).imports.get(name, ()):
             module, names = name if member == "" else module, [member, *rest] if member else rest
             if path := self._modules.sources.find(module, outline.path):
@@ -94,7 +96,7 @@ class Resolver:
             else:
                 yield module, names
 
-    def _members(self, path: str, names: list[str], seen: Seen) -> Iterator[Target]:
+    def _members(self, path: str, names: list[str], seen: Seen) -> Iterator[Resolution]:
         for index, name in enumerate(names):
             if outline := self._modules.outline(path):
                 yield from self._global(outline, name, names[index + 1 :], seen)

@@ -50,13 +50,13 @@ def starts(finder: EdgeFinder, outline: Outline, suspects: Sequence[Suspect]) ->
     from_here = propagate(_supplied(finder, graph, outline, reached), runs)
     # For each block that repeats code, a bit for each suspect that it is.
     met: dict[Node, int] = {}
-    for block, region, codes in _regions(finder, graph, outline, reached):
+    for block, field, codes in _region_blocks(finder, graph, outline, reached):
         meanings = reduce(or_, (reached[code] for code in codes))
         given = -1 if block.outline is outline else from_here[codes[0]]
         for index, suspect in enumerate(suspects) if given and meanings else ():
-            conditions = getattr(suspect, region)
+            conditions = getattr(suspect, field)
             if conditions is not None and _meets(meanings, conditions):
-                is_given = region not in PASSES or any(given & each.value for each in conditions)
+                is_given = field not in PASSES or any(given & each.value for each in conditions)
                 met[block] = met.get(block, 0) | is_given << index
     if not any(met.values()):
         return None
@@ -87,7 +87,7 @@ def _supplied(
     indirect_calls: list[Node] = [Escaped, *graph.calls_on_unknown_objects()]
     for node in indirect_calls:
         for target in graph.runs.get(node, ()):
-            if isinstance(target, Block) and finder.modules.is_in_sight(
+            if isinstance(target, Block) and finder.modules.is_named_by(
                 outline, target.outline.path, target.line
             ):
                 supplied[node] |= reached[target] | IS_SUPPLIED
@@ -98,13 +98,13 @@ def _meets(meanings: int, conditions: Sequence[Meaning]) -> bool:
     return all(meanings & condition.value for condition in conditions)
 
 
-def _regions(
+def _region_blocks(
     finder: EdgeFinder, graph: CallGraph, outline: Outline, reached: dict[Node, int]
 ) -> Iterator[tuple[Block, str, Sequence[Node]]]:
     """Each block that repeats, traces or manages code, with its field of Suspect and that code."""
     for block in graph.blocks:
         if block.kind is BlockKind.LOOP:
-            yield from ((block, region, [block]) for region in PASSES)
+            yield from ((block, field, [block]) for field in PASSES)
         elif block.kind is BlockKind.WITH:
             yield block, "managed", [block]
         elif block.decorators:
@@ -113,7 +113,7 @@ def _regions(
             yield from _given(block, graph.meanings[block], Escaped)
     for block in outline.blocks():
         if block.kind is BlockKind.FUNCTION:
-            yield from ((block, region, [block]) for region in _roles(finder, graph, block))
+            yield from ((block, field, [block]) for field in _roles(finder, graph, block))
     if finder.modules.rerun_title(outline):
         statements = [each.block for each in outline.statements]
         yield statements[0], "repeated", statements

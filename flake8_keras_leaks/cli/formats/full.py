@@ -47,12 +47,12 @@ def _body(diagnostic: Diagnostic) -> Iterator[Text]:
     width = len(str(max(place.span.line for place in places) + 9))  # A fix adds a few lines.
     yield _row(width)
     related = list(diagnostic.related)
-    repeater = diagnostic.repeater
-    if repeater and repeater.location.cell is here.cell:
-        distance = here.span.line - repeater.location.span.line
+    region = diagnostic.region
+    if region and region.location.cell is here.cell:
+        distance = here.span.line - region.location.span.line
         if distance > 0:
-            related.remove(repeater)
-            yield from _marked(width, repeater.location, "-", repeater.label, RELATED)
+            related.remove(region)
+            yield from _marked(width, region.location, "-", region.label, RELATED)
             if distance == 2:
                 yield _row(width, here.span.line - 1, _shown(here.cell.line(here.span.line - 1)))
             elif distance > 2:

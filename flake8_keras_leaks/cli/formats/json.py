@@ -19,13 +19,13 @@ def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:
 
 
 def _finding(diagnostic: Diagnostic) -> dict[str, object]:
-    repeater = diagnostic.repeater
+    region = diagnostic.region
     return {
         "code": diagnostic.code,
         "message": diagnostic.message,
         "help": diagnostic.help or None,
         **_location(diagnostic.location),
-        "repeater": repeater and {"kind": repeater.name, **_location(repeater.location)},
+        "repeater": region and {"kind": region.name, **_location(region.location)},
         "chain": [{"name": step.name, **_location(step.location)} for step in diagnostic.chain],
         "fix": diagnostic.fix and _fix(diagnostic.fix),
     }

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from flake8_keras_leaks.documents.files import Script, decode
+from flake8_keras_leaks.documents.files import ScriptFile, decode
 from flake8_keras_leaks.workspace.display import printable, shown_path
 
 COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -32,7 +32,7 @@ def show_patch(old: bytes | None, new: bytes, path: Path) -> None:
 def _diff(old: bytes, new: bytes, path: Path) -> Iterator[bytes]:
     """A patch for a script, in its own encoding. A notebook is compared cell by cell."""
     before, after = decode(old, path), decode(new, path)
-    if isinstance(before, Script):
+    if isinstance(before, ScriptFile):
         target = Path(os.path.realpath(path))  # A patch cannot go through a symbolic link.
         pairs = [
             (_header(shown_path(target if target.is_relative_to(Path.cwd()) else path)), old, new)

@@ -56,7 +56,7 @@ def _result(diagnostic: Diagnostic) -> dict[str, object]:
     }
     if diagnostic.chain:
         flagged = Related(diagnostic.code, diagnostic.code, diagnostic.location)
-        steps = filter(None, (diagnostic.repeater, flagged, *diagnostic.chain))
+        steps = filter(None, (diagnostic.region, flagged, *diagnostic.chain))
         flow = {"locations": [{"location": _labelled(each)} for each in steps]}
         result["codeFlows"] = [{"threadFlows": [flow]}]
     return result

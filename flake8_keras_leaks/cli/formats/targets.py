@@ -16,15 +16,15 @@ from flake8_keras_leaks.knowledge.targets import (
     Version,
 )
 from flake8_keras_leaks.workspace.display import counted, shown_path, shown_place
-from flake8_keras_leaks.workspace.machines import Difference, Kind
+from flake8_keras_leaks.workspace.machines import Difference, DifferenceKind
 
 NAMES = {Backend.JAX: "Keras on JAX", Backend.TORCH: "Keras on PyTorch"}
 UNKNOWN = "The TensorFlow version is unknown{where}, so the advice holds for every version."
 NOT_DECLARED = "CI will differ: the installed TensorFlow, which the project does not declare,"
 HEADINGS = {
-    Kind.HIDDEN: "an unknown TensorFlow version hides {}:",
-    Kind.ONLY_HERE: NOT_DECLARED + " accounts for {}:",
-    Kind.NOT_HERE: NOT_DECLARED + " rules out {}:",
+    DifferenceKind.HIDDEN: "an unknown TensorFlow version hides {}:",
+    DifferenceKind.ONLY_HERE: NOT_DECLARED + " accounts for {}:",
+    DifferenceKind.NOT_HERE: NOT_DECLARED + " rules out {}:",
 }
 WAY_OUT = "Record the version with `keras-leaks init`, pin it, or pass --tensorflow."
 MOST_PLACES = 20
@@ -41,7 +41,11 @@ def warnings(targets: Iterable[Target], differences: Sequence[Difference]) -> It
         if own := [each for each in differences if each.kind is kind]:
             yield f"Warning: {heading.format(counted(len(own), 'finding'))}"
             for each in own[:MOST_PLACES]:
-                where = f" on TensorFlow {_releases(each.versions)}" if kind is Kind.HIDDEN else ""
+                where = (
+                    f" on TensorFlow {_releases(each.versions)}"
+                    if kind is DifferenceKind.HIDDEN
+                    else ""
+                )
                 yield f"  {shown_place(each.location)} ({each.code}{where})"
             if own[MOST_PLACES:]:
                 yield f"  and {len(own) - MOST_PLACES:,} more"

@@ -47,7 +47,7 @@ def harm_of(code: str) -> Harm:
 
 def locate(finding: Finding, sources: CodeByPath) -> FindingSite | None:
     """None if nothing repeats that could be measured."""
-    code, repeater = sources[finding.path], finding.repeater
+    code, repeater = sources[finding.path], finding.region
     node: ast.AST | None = code.node_at(finding.span)
     if node is None:
         return None

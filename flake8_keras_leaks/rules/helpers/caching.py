@@ -28,7 +28,7 @@ def prescribe(model: Discarded, context: Context) -> Prescription:
     if reuse.file is Use.CHANGED and not model.is_trained:
         return Prescription(UNTIL_IT_CHANGES)
     may_cache = reuse.file is Use.READ and _may_be_shared(model, reuse.repeated, context)
-    if model.place.role is Role.SCRIPT:
+    if model.region.role is Role.SCRIPT:
         advice = "make it in a function under @st.cache_resource"
         if any(map(BEFORE_CACHE_RESOURCE.search, context.requirements_on("streamlit"))):
             return Prescription(advice, help="That needs Streamlit 1.18 or later.")

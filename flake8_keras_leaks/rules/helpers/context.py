@@ -12,7 +12,7 @@ from pathlib import Path
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection import state
 from flake8_keras_leaks.analysis.inspection.project import Project
-from flake8_keras_leaks.analysis.interpreter.timeline import CallSite, Place
+from flake8_keras_leaks.analysis.interpreter.timeline import CallSite, Region
 from flake8_keras_leaks.analysis.modules import Modules
 from flake8_keras_leaks.analysis.parsing.outline import Outline
 from flake8_keras_leaks.analysis.surroundings import Surroundings
@@ -77,7 +77,7 @@ class Context:
     @cached_property
     def project(self) -> Project:
         """The text of the code that runs in one process with the file."""
-        outlines = (*self.surroundings.fellow_pages(self.outline), *self.in_sight)
+        outlines = (*self.surroundings.fellow_pages(self.outline), *self.files_in_same_process)
         return Project(list({each.path: each for each in outlines}.values()), self.modules.sources)
 
     @cached_property
@@ -89,9 +89,9 @@ class Context:
         node = code and code.node_at_site(call_site.site)
         return node if isinstance(node, ast.Call) else None
 
-    def loop_of(self, place: Place) -> ast.AST | None:
-        code = self.project.files.get(place.module.path)
-        return code.node_at_site(place.site) if code and place.site else None
+    def loop_of(self, region: Region) -> ast.AST | None:
+        code = self.project.files.get(region.module.path)
+        return code.node_at_site(region.site) if code and region.site else None
 
     def requirements_on(self, package: str) -> list[str]:
         """Return the lines of the project's run-time dependencies that name a package."""
@@ -107,13 +107,15 @@ class Context:
         return self.modules.mentioned(self.outline)
 
     @cached_property
-    def in_sight(self) -> list[Outline]:
-        return self.surroundings.in_sight(self.outline)
+    def files_in_same_process(self) -> list[Outline]:
+        return self.surroundings.files_in_same_process(self.outline)
 
     def sees(self, pattern: re.Pattern[str]) -> bool:
         """Whether the text of any file in sight matches. It is for what no value shows."""
         if pattern not in self._seen:
-            self._seen[pattern] = any(pattern.search(each.text) for each in self.in_sight)
+            self._seen[pattern] = any(
+                pattern.search(each.text) for each in self.files_in_same_process
+            )
         return self._seen[pattern]
 
     @cached_property
@@ -124,6 +126,6 @@ class Context:
     def has_global_state(self) -> bool:
         """Whether anything is in sight that clear_session() would reset or break."""
         wanted = Meaning.GRAPH_MODE | Meaning.MIXED_PRECISION | Meaning.LIVE_STATE
-        blocks = [block for each in self.in_sight for block in each.blocks()]
+        blocks = [block for each in self.files_in_same_process for block in each.blocks()]
         spellings = {name for block in blocks for name in (*block.calls, *block.values)}
         return bool(knowledge.mentioned(spellings) & wanted)

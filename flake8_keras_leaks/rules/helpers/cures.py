@@ -1,4 +1,4 @@
-"""Whether a place already frees what it makes, and if not, what to advise and which fix to offer.
+"""Whether a region already frees what it makes, and if not, what to advise and which fix to offer.
 
 What works where is in project/costs.py. This module applies that to what the analysis has seen.
 """
@@ -9,7 +9,7 @@ import re
 from typing import NamedTuple
 
 from flake8_keras_leaks.analysis.inspection import state
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place, Role
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role
 from flake8_keras_leaks.analysis.interpreter.values import Kind, reachable
 from flake8_keras_leaks.analysis.parsing.outline import BlockKind
 from flake8_keras_leaks.findings import RELEASE, Action, Remedy
@@ -21,7 +21,7 @@ from flake8_keras_leaks.rules.helpers.report import sentences
 
 ISOLATED = "flake8_keras_leaks.runtime.isolated"
 UNITS = {Role.LOOP: "pass", Role.TRIAL: "trial", Role.SCRIPT: "rerun"}
-IN_A_NEW_THREAD = "W&B sweep run"  # The title of the places whose every pass has its own thread.
+IN_A_NEW_THREAD = "W&B sweep run"  # The title of the regions whose every pass has its own thread.
 SEVERAL_JOBS = re.compile(r"\bn_jobs\s*=\s*(?!1\b)\S")
 AUTOMATIC_NAME = re.compile(r"""["'](val_)?(auc|precision|recall|dense|conv\dd|lstm)_[\d{%"']""")
 OWN_PROCESS = "Only the end of its process frees it."
@@ -29,17 +29,17 @@ ONE_FILE = "The fix takes release() from one file, {}, and so adds no dependency
 BY_NAME = {cure.value: cure for cure in Cure}
 
 
-def attempts(place: Place) -> set[Cure | None]:
-    """What is called on each pass of a place, or of one around it. None is any other release."""
-    found = {BY_NAME.get(event.detail) for event in place.events(Effect.RELEASE)}
-    if place.has(Effect.CLEAR):
+def attempts(region: Region) -> set[Cure | None]:
+    """What is called on each pass of a region, or of one around it. None is any other release."""
+    found = {BY_NAME.get(event.detail) for event in region.events(Effect.RELEASE)}
+    if region.has(Effect.CLEAR):
         found.add(Cure.CLEAR_SESSION)
-    return found | attempts(place.parent) if place.parent else found
+    return found | attempts(region.parent) if region.parent else found
 
 
-def is_released(place: Place, context: Context) -> bool:
+def is_released(region: Region, context: Context) -> bool:
     """Whether each pass calls something that releases models on this back end, and in this mode."""
-    return bool(place.is_released and attempts(place) - idle_calls(context))
+    return bool(region.is_released and attempts(region) - idle_calls(context))
 
 
 def idle_calls(context: Context) -> set[Cure]:
@@ -48,11 +48,11 @@ def idle_calls(context: Context) -> set[Cure]:
     return idle if context.is_graph_mode else {*idle, Cure.RESET_GRAPH}
 
 
-def is_cured(place: Place, pattern: Pattern, context: Context) -> bool:
+def is_cured(region: Region, pattern: Pattern, context: Context) -> bool:
     """Whether what each pass calls may free the pattern. What we do not know is trusted."""
-    if not is_released(place, context):
+    if not is_released(region, context):
         return False
-    tried = attempts(place)
+    tried = attempts(region)
     if None in tried:
         return True
     if context.is_graph_mode:
@@ -63,8 +63,8 @@ def is_cured(place: Place, pattern: Pattern, context: Context) -> bool:
     return not tried.isdisjoint(possible_cures(pattern, context.target))
 
 
-def unit(place: Place) -> str:
-    return UNITS.get(place.role, "call")
+def unit(region: Region) -> str:
+    return UNITS.get(region.role, "call")
 
 
 class Prescription(NamedTuple):
@@ -76,7 +76,7 @@ class Prescription(NamedTuple):
 
 
 def prescribe(
-    place: Place, pattern: Pattern, context: Context, maker: str, is_cleared: bool = False
+    region: Region, pattern: Pattern, context: Context, maker: str, is_cleared: bool = False
 ) -> Prescription:
     """Choose a way to free a pattern that works on every version that the target may be.
 
@@ -84,20 +84,20 @@ def prescribe(
     library's name that made the model, and `is_cleared` says that each pass has a call already.
     """
     if pattern in IN_A_GRAPH:
-        advice = new_graph(place, context, "keras.backend.clear_session")
+        advice = new_graph(region, context, "keras.backend.clear_session")
         also = f", and call {RELEASE}() too" if pattern is Pattern.GRAPH_TRAINED else ""
         return Prescription(advice + also)
     cures = sure_cures(pattern, context.target)
-    when = "too" if is_cleared else f"first in each {unit(place)}"
+    when = "too" if is_cleared else f"first in each {unit(region)}"
     if Cure.CLEAR_CACHES in cures:
         remedy = Remedy(Action.RELEASE, releaser="jax.clear_caches")
         return Prescription(f"call jax.clear_caches() {when}", (remedy,))
     releases = _releases(context) if Cure.RELEASE in cures else ()
-    if Cure.CLEAR_SESSION in cures and not _clearing_disturbs(place, context):
+    if Cure.CLEAR_SESSION in cures and not _clearing_disturbs(region, context):
         remedy = Remedy(Action.CLEAR_SESSION, keras=maker)
         return Prescription(f"call keras.backend.clear_session() {when}", (remedy, *releases))
     if not releases:
-        return Prescription(f"run each {unit(place)} under {ISOLATED}", help=OWN_PROCESS)
+        return Prescription(f"run each {unit(region)} under {ISOLATED}", help=OWN_PROCESS)
     why = "" if is_cleared else _why_not_clear(cures, context)
     whence = ONE_FILE.format(releases[0].copy.name) if releases[0].copy else ""
     function = releases[0].releaser if len(releases) > 1 else RELEASE
@@ -111,23 +111,23 @@ def _why_not_clear(cures: set[Cure], context: Context) -> str:
     return f"clear_session() is not enough {where}."
 
 
-def new_graph(place: Place, context: Context, reset: str) -> str:
+def new_graph(region: Region, context: Context, reset: str) -> str:
     """Return the advice for graph mode. It has no edit, as ops must not outlive their graph.
 
     `reset` is the function that replaces the default graph, which it cannot do in a `with` block.
     """
-    each = f"each {unit(place)}"
+    each = f"each {unit(region)}"
     seed = ", and then set a seed for it" if context.is_seeded else ""
-    opened = place.timeline.of(Effect.RELEASE, Effect.SESSION_RUN, Effect.BUILD, Effect.LOAD)
-    is_in_use = any(event.time < place.start for event in opened)
-    if is_in_use or place.role is not Role.LOOP or _is_under_with(place, context):
+    opened = region.timeline.of(Effect.RELEASE, Effect.SESSION_RUN, Effect.BUILD, Effect.LOAD)
+    is_in_use = any(event.time < region.start for event in opened)
+    if is_in_use or region.role is not Role.LOOP or _is_under_with(region, context):
         return f"give {each} its own graph and session, under tf.Graph().as_default(){seed}"
     return f"call {reset}() before {each}{seed}"
 
 
-def _is_under_with(place: Place, context: Context) -> bool:
-    calls = [context.call_at(each) for each in place.caller.path()] if place.caller else []
-    nodes = filter(None, (context.loop_of(place), *calls))
+def _is_under_with(region: Region, context: Context) -> bool:
+    calls = [context.call_at(each) for each in region.caller.path()] if region.caller else []
+    nodes = filter(None, (context.loop_of(region), *calls))
     return any(state.is_in_a_graph(context.project, each) for each in nodes)
 
 
@@ -136,7 +136,9 @@ def _releases(context: Context) -> tuple[Remedy, ...]:
     ours = Remedy(Action.RELEASE, releaser=RELEASE)
     imported = {each.module.partition(".")[0] for each in context.outline.imports}
     if "flake8_keras_leaks" not in imported and not context.requirements_on("flake8-keras-leaks"):
-        found = release_import(context.outline, context.in_sight, context.modules.sources)
+        found = release_import(
+            context.outline, context.files_in_same_process, context.modules.sources
+        )
         ours = Remedy(
             Action.RELEASE,
             releaser=f"{found.module}.release",
@@ -147,25 +149,25 @@ def _releases(context: Context) -> tuple[Remedy, ...]:
     return (Remedy(Action.RELEASE, releaser=own), ours) if own else (ours,)
 
 
-def _clearing_disturbs(place: Place, context: Context) -> bool:
+def _clearing_disturbs(region: Region, context: Context) -> bool:
     """It restarts seeded sequences, and resets state that other threads may be using just then."""
-    in_threads = place.role in (Role.HANDLER, Role.SCRIPT) or place.title == IN_A_NEW_THREAD
+    in_threads = region.role in (Role.HANDLER, Role.SCRIPT) or region.title == IN_A_NEW_THREAD
     return (
         in_threads
         or context.has_global_state
         or context.sees(SEVERAL_JOBS)
         or context.sees(AUTOMATIC_NAME)
-        or _shares_layers(place)
+        or _shares_layers(region)
         or context.is_seeded
-        or bool(place.parent and _clearing_disturbs(place.parent, context))
+        or bool(region.parent and _clearing_disturbs(region.parent, context))
     )
 
 
-def _shares_layers(place: Place) -> bool:
+def _shares_layers(region: Region) -> bool:
     """A new layer's automatic name may then clash with that of an old one in the same model."""
-    models = [event.value for event in place.events(Effect.BUILD)]
+    models = [event.value for event in region.events(Effect.BUILD)]
     return any(
-        part.born < place.start
+        part.born < region.start
         and (part.kind in (Kind.LAYER, Kind.MODEL) or part.is_symbolic or part.is_structure)
         for part in reachable(models, since=0)
     )

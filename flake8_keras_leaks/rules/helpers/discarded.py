@@ -1,4 +1,4 @@
-"""The models that a place makes on each pass and then drops. Five rules share this."""
+"""The models that a region makes on each pass and then drops. Five rules share this."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
     EVERY_PASS,
     Effect,
     Event,
-    Place,
+    Region,
     Role,
     Timeline,
 )
-from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, reachable, varying
+from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, any_variant_in, reachable
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -40,7 +40,7 @@ HANDLERS = (Role.HANDLER, Role.SCRIPT)
 @dataclass
 class Discarded:
     event: Event
-    place: Place
+    region: Region
 
     @property
     def is_loaded(self) -> bool:
@@ -55,7 +55,7 @@ class Discarded:
     @property
     def runs(self) -> list[Event]:
         """Its own, and those of the models that it is part of."""
-        return self.place.runs_by_part.get(self.event.value, [])
+        return self.region.runs_by_part.get(self.event.value, [])
 
     @property
     def is_trained(self) -> bool:
@@ -73,35 +73,35 @@ class Discarded:
     @cached_property
     def _own_steps(self) -> list[Event]:
         """The applications of an optimizer, in a step of the user's own, that may train it."""
-        place = self.place
-        steps = [each for each in place.events(Effect.APPLY) if each.time > self.event.time]
+        region = self.region
+        steps = [each for each in region.events(Effect.APPLY) if each.time > self.event.time]
         # A step that is known to be for an older model's variables does not train this one.
-        return [each for each in steps if not _is_for_another(each, self.event.value, place)]
+        return [each for each in steps if not _is_for_another(each, self.event.value, region)]
 
     @property
     def uses_xla(self) -> bool:
-        traced = self.place.events(Effect.CALL_TRACED) if self._own_steps else ()
+        traced = self.region.events(Effect.CALL_TRACED) if self._own_steps else ()
         return any(each.uses_xla for run in (*self.runs, *traced) for each in run.value.options)
 
     @property
     def is_always_the_same(self) -> bool:
         """Whether each pass loads the same thing."""
-        place = self.place
-        weights = place.events_on(self.event.value, Effect.LOAD_WEIGHTS)
+        region = self.region
+        weights = region.events_on(self.event.value, Effect.LOAD_WEIGHTS)
         arguments = [value for event in (self.event, *weights) for value in event.arguments]
-        return not varying(arguments) & place.bit and not place.has(Effect.SAVE)
+        return not any_variant_in(arguments) & region.bit and not region.has(Effect.SAVE)
 
 
-def _is_for_another(step: Event, model: Value, place: Place) -> bool:
-    given = reachable(step.arguments, place.start)
+def _is_for_another(step: Event, model: Value, region: Region) -> bool:
+    given = reachable(step.arguments, region.start)
     receivers = [each.receiver for each in given if each.is_structure and each.receiver]
     owners = {each for receiver in receivers for each in receiver.options}
     is_known = bool(owners) and all(each.kind is Kind.MODEL for each in owners)
-    return is_known and model not in reachable(owners, place.start)
+    return is_known and model not in reachable(owners, region.start)
 
 
 def discarded_models(timeline: Timeline, context: Context) -> list[Discarded]:
-    """The first for each place, released or not. Each model counts where it is first dropped."""
+    """The first for each region, released or not. Each model counts where it is first dropped."""
     return timeline.answer(_in_graph_mode if context.has_no_eager_mode else discarded_in_eager_mode)
 
 
@@ -118,12 +118,12 @@ def _discarded_models(timeline: Timeline, is_graph_mode: bool) -> list[Discarded
     models = timeline.of(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
     layers = [event for event in timeline.of(Effect.CREATE) if event.value.is_stateful]
     for event in models + layers:
-        for place in event.repeaters(*EVERY_PASS, Role.SCRIPT):
-            model = Discarded(event, place)
-            if not place.keeps(event.value) and _has_a_cost(model, is_graph_mode):
+        for region in event.repeating_regions(*EVERY_PASS, Role.SCRIPT):
+            model = Discarded(event, region)
+            if not region.keeps(event.value) and _has_a_cost(model, is_graph_mode):
                 # In a script that is rerun, each function that makes a model needs its own cache.
-                key = place, place.role is Role.SCRIPT and event.call_site.function
-                is_a_part = place.role is Role.SCRIPT and event.value.is_wired and not model.runs
+                key = region, region.role is Role.SCRIPT and event.call_site.function
+                is_a_part = region.role is Role.SCRIPT and event.value.is_wired and not model.runs
                 if not is_a_part and (key not in found or _comes_before(model, found[key])):
                     found[key] = model
                 break
@@ -138,16 +138,16 @@ def _comes_before(model: Discarded, earlier: Discarded) -> bool:
         return True  # It is loaded if there is a file and else built, so the build stands for both.
     part = earlier.event.value
     is_from_a_package = knowledge.package(part.maker) and not knowledge.is_keras(part.maker)
-    return bool(is_from_a_package) and part in reachable([model.event.value], model.place.start)
+    return bool(is_from_a_package) and part in reachable([model.event.value], model.region.start)
 
 
 def _has_a_cost(model: Discarded, is_graph_mode: bool) -> bool:
     """A graph keeps every op, however a model is loaded and whatever its layers are named."""
-    value, place = model.event.value, model.place
+    value, region = model.event.value, model.region
     if model.event.effect is Effect.CREATE:
-        return place.role not in HANDLERS and _is_lone_layer(value, place)
+        return region.role not in HANDLERS and _is_lone_layer(value, region)
     if model.is_loaded:
-        if model.event.effect is Effect.LOAD or model.verb == "cloned" or place.role in HANDLERS:
+        if model.event.effect is Effect.LOAD or model.verb == "cloned" or region.role in HANDLERS:
             return True
         return is_graph_mode or model.is_trained or model.is_always_the_same
     if model.is_trained:
@@ -155,20 +155,20 @@ def _has_a_cost(model: Discarded, is_graph_mode: bool) -> bool:
     if value.is_wired and not model.runs:  # A part of some other model, which is judged instead.
         return False
     return any(
-        part.is_stateful and place.renews(part) and (is_graph_mode or _is_named_anew(part, place))
-        for part in reachable([value], place.start)
+        part.is_stateful and region.renews(part) and (is_graph_mode or _is_named_anew(part, region))
+        for part in reachable([value], region.start)
     )
 
 
-def _is_lone_layer(layer: Value, place: Place) -> bool:
+def _is_lone_layer(layer: Value, region: Region) -> bool:
     """Used on real data or on a new Input, and so not a part of a model that outlives the pass."""
-    is_on_new_input = layer.is_wired and place.has_only_dropped_inputs
-    is_used = is_on_new_input or bool(place.events_on(layer, Effect.CALL))
-    return is_used and _is_named_anew(layer, place)
+    is_on_new_input = layer.is_wired and region.has_only_dropped_inputs
+    is_used = is_on_new_input or bool(region.events_on(layer, Effect.CALL))
+    return is_used and _is_named_anew(layer, region)
 
 
-def _is_named_anew(layer: Value, place: Place) -> bool:
+def _is_named_anew(layer: Value, region: Region) -> bool:
     """What is kept is keyed by the layer's name. A handler pays in time whatever the name."""
     name = layer.creation and layer.creation.arguments.named.get("name")
-    is_fixed = name and name.kind is not Kind.PLAIN and not name.varies & place.bit
-    return place.role in HANDLERS or not is_fixed
+    is_fixed = name and name.kind is not Kind.PLAIN and not name.variant_in & region.bit
+    return region.role in HANDLERS or not is_fixed

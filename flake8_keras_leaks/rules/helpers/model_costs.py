@@ -9,8 +9,14 @@ from itertools import islice
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.models import Use
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Place, Role
-from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, constant, reachable, varying
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Role
+from flake8_keras_leaks.analysis.interpreter.values import (
+    Kind,
+    Value,
+    any_variant_in,
+    constant,
+    reachable,
+)
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
 from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.targets import Backend
@@ -56,23 +62,23 @@ def report(
     model: Discarded, pattern: Pattern, context: Context, text: str, once: str = ""
 ) -> Report:
     """`text` says what is wrong, and `once` how to do without a new model, if there is a way."""
-    is_cleared = cures.is_released(model.place, context)
-    cure = cures.prescribe(model.place, pattern, context, model.event.value.maker, is_cleared)
+    is_cleared = cures.is_released(model.region, context)
+    cure = cures.prescribe(model.region, pattern, context, model.event.value.maker, is_cleared)
     return plain_report(model, text, cure._replace(help=sentences(otherwise(once), cure.help)))
 
 
 def plain_report(model: Discarded, text: str, cure: Prescription) -> Report:
     message = f"{text}; {cure.advice}"
-    return Report(model.event, model.place, message, "model", cure.remedies, help=cure.help)
+    return Report(model.event, model.region, message, "model", cure.remedies, help=cure.help)
 
 
 def build_once(model: Discarded, context: Context) -> str:
     """Empty where one model cannot stand for them all."""
-    place = model.place
-    if place.role is Role.TRIAL or _has_changing_parts(model):
+    region = model.region
+    if region.role is Role.TRIAL or _has_changing_parts(model):
         return ""
     # An experiment over seeds wants other first weights on every pass.
-    if not model.is_loaded and (place.repeated(Effect.SEED) or _is_chosen(model, context)):
+    if not model.is_loaded and (region.repeated(Effect.SEED) or _is_chosen(model, context)):
         return ""
     if model.verb == "loaded" and not _is_one_file(model, context):
         return ""
@@ -92,9 +98,9 @@ def _is_one_file(model: Discarded, context: Context) -> bool:
 
 def _parts(model: Discarded) -> Iterator[Event]:
     """The calls that make the model and its layers on each pass."""
-    for part in reachable([model.event.value], model.place.start):
+    for part in reachable([model.event.value], model.region.start):
         is_a_part = part.kind in (Kind.LAYER, Kind.MODEL, Kind.INPUT)
-        if is_a_part and part.creation and part.creation.repeats_in(model.place):
+        if is_a_part and part.creation and part.creation.repeats_in(model.region):
             yield part.creation
 
 
@@ -118,22 +124,22 @@ def _has_a_new_size(model: Discarded) -> bool:
         sizes = [arguments.get(None, "shape", "input_shape", "input_dim")]
         if event.value.kind is not Kind.MODEL and not NO_SIZE.search(event.detail):
             sizes += [arguments.get(0), *map(arguments.named.get, SIZES)]
-        if any(size and _is_a_new_number(size, model.place) for size in sizes):
+        if any(size and _is_a_new_number(size, model.region) for size in sizes):
             return True
     return False
 
 
-def _is_a_new_number(size: Value, place: Place) -> bool:
+def _is_a_new_number(size: Value, region: Region) -> bool:
     """A size that is worked out from the data, as `x.shape[1]` is, is the same for every fold."""
     if size.kind is Kind.CONTAINER:
-        return any(_is_a_new_number(item, place) for item in size.holds)
-    if size.counts & place.bit or any(map(_is_suggested, reachable([size], place.start))):
+        return any(_is_a_new_number(item, region) for item in size.holds)
+    if size.induction_in & region.bit or any(map(_is_suggested, reachable([size], region.start))):
         return True
-    variables = set(names_in(place.target))
+    variables = set(names_in(region.target))
     is_a_setting = all(constant(each) for each in size.options) or any(
         each and each.name in variables for each in (size, size.collection)
     )
-    return bool(size.varies & place.bit) and is_a_setting and size.kind not in NO_NUMBER
+    return bool(size.variant_in & region.bit) and is_a_setting and size.kind not in NO_NUMBER
 
 
 def _is_suggested(value: Value) -> bool:
@@ -141,27 +147,34 @@ def _is_suggested(value: Value) -> bool:
 
 
 def _has_changing_parts(model: Discarded) -> bool:
-    place = model.place
+    region = model.region
     for event in _parts(model):
         named = event.arguments.named
         settings = [named[key] for key in named if key not in NO_PART_OF_THE_ARCHITECTURE]
         settings += event.arguments.positional
         if event.value.kind is Kind.INPUT or event.value.kind is Kind.MODEL:
-            if any(_is_a_new_number(each, place) for each in settings):
+            if any(_is_a_new_number(each, region) for each in settings):
                 return True
-        elif varying(each for each in settings if not _is_a_shape(each, place)) & place.bit:
+        elif (
+            any_variant_in(each for each in settings if not _is_a_shape(each, region)) & region.bit
+        ):
             return True
-        inner = event.place
-        if inner is not place and inner and inner.iterable and inner.iterable.varies & place.bit:
+        inner = event.region
+        if (
+            inner is not region
+            and inner
+            and inner.iterable
+            and inner.iterable.variant_in & region.bit
+        ):
             return True  # The number of layers changes.
     return False
 
 
 def _is_chosen(model: Discarded, context: Context) -> bool:
     """Whether a branch, or a table of builders, chooses among models or among their layers."""
-    place, own = model.place, model.event
-    made = place.repeated(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
-    parts = {part for each in made for part in reachable(each.value.holds, place.start)}
+    region, own = model.region, model.event
+    made = region.repeated(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
+    parts = {part for each in made for part in reachable(each.value.holds, region.start)}
     others = [e for e in made if e is not own and e.value not in parts and not e.value.is_wired]
 
     def is_an_alternative(other: Event) -> bool:
@@ -169,7 +182,7 @@ def _is_chosen(model: Discarded, context: Context) -> bool:
         forks = ((a, b) for a, b in pairs if (a.module, a.site) != (b.module, b.site))
         # One call has reached two functions, or each model is made on some passes only.
         return any(
-            a.function is not b.function or own.conditional & other.conditional & place.bit
+            a.function is not b.function or own.skippable_in & other.skippable_in & region.bit
             for a, b in islice(forks, 1)
         )
 
@@ -180,9 +193,9 @@ def _is_chosen(model: Discarded, context: Context) -> bool:
 
     if any(map(is_an_alternative, others)):
         return True
-    optional = (each for each in _parts(model) if each.conditional & place.bit)
+    optional = (each for each in _parts(model) if each.skippable_in & region.bit)
     return any(branches(each) - branches(own) for each in optional)
 
 
-def _is_a_shape(value: Value, place: Place) -> bool:
-    return any(part.kind in FROM_DATA for part in reachable([value], place.start))
+def _is_a_shape(value: Value, region: Region) -> bool:
+    return any(part.kind in FROM_DATA for part in reachable([value], region.start))

@@ -20,16 +20,20 @@ class ReleaseImport(NamedTuple):
     may_be_a_script: bool = False  # A script cannot make the relative import that `module` is.
 
 
-def release_import(outline: Outline, in_sight: list[Outline], sources: Sources) -> ReleaseImport:
-    return _Importer(outline, in_sight, sources).choose()
+def release_import(
+    outline: Outline, files_in_same_process: list[Outline], sources: Sources
+) -> ReleaseImport:
+    return _Importer(outline, files_in_same_process, sources).choose()
 
 
 class _Importer:
     """The imports that a file has, or that name it, show what is on its `sys.path`."""
 
-    def __init__(self, outline: Outline, in_sight: list[Outline], sources: Sources) -> None:
+    def __init__(
+        self, outline: Outline, files_in_same_process: list[Outline], sources: Sources
+    ) -> None:
         self._outline = outline
-        self._in_sight = in_sight
+        self._files_in_same_process = files_in_same_process
         self._sources = sources
         self._folder = Path(outline.path).parent
         self._root = Path(sources.root(outline.path))
@@ -73,7 +77,7 @@ class _Importer:
         # For each import of the file, whether it names a package too.
         is_dotted = {
             self._sources.find(module, each.path) != path or "." in module
-            for each in self._in_sight
+            for each in self._files_in_same_process
             for _, module, member in each.imports
             if path in self._sources.imported(module, member, each.path)
         }
@@ -90,7 +94,9 @@ class _Importer:
 
         An `__init__.py` is often left in a folder that is only the place where scripts are run.
         """
-        top_level = {e.module.partition(".")[0] for file in self._in_sight for e in file.imports}
+        top_level = {
+            e.module.partition(".")[0] for file in self._files_in_same_process for e in file.imports
+        }
         depth, folder = 1, self._folder
         while _is_package(folder) and _is_package(above := folder.parent):
             scripts = (each for each in above.glob("*.py") if each.name != "__main__.py")

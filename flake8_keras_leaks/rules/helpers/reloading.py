@@ -25,14 +25,14 @@ class Reuse(NamedTuple):
 
 
 def reuse_of(model: Discarded, context: Context) -> Reuse:
-    project, place = context.project, model.place
-    call, loop = context.call_at(model.event.call_site), context.loop_of(place)
+    project, region = context.project, model.region
+    call, loop = context.call_at(model.event.call_site), context.loop_of(region)
     repeated = (
-        project.repeated_by(loop) if loop else served_code(project, place.role is Role.SCRIPT)
+        project.repeated_by(loop) if loop else served_code(project, region.role is Role.SCRIPT)
     )
     if call is None:
         return Reuse(repeated, Use.UNKNOWN, Use.UNKNOWN)
-    weights = place.events_on(model.event.value, Effect.LOAD_WEIGHTS)
+    weights = region.events_on(model.event.value, Effect.LOAD_WEIGHTS)
     loads = [call] * model.is_loaded + [context.call_at(each.call_site) for each in weights]
     paths = [path for each in loads if each for path in arguments_of(each)[:1]]
     return Reuse(

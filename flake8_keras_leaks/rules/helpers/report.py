@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Event, Place
+from flake8_keras_leaks.analysis.interpreter.timeline import Event, Region
 from flake8_keras_leaks.analysis.interpreter.values import Function
 from flake8_keras_leaks.findings import Remedy
 
@@ -12,7 +12,7 @@ from flake8_keras_leaks.findings import Remedy
 @dataclass(frozen=True)
 class Report:
     event: Event
-    place: Place
+    region: Region
     # It is the problem, "; " and one cure.
     # `{when}` becomes "on every pass of ...", and `{loop}` "this loop".
     text: str

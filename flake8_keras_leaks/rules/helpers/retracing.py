@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Function, Value, Wrapped
 
 FEWEST_TRACES = 10
@@ -13,7 +13,7 @@ FEWEST_TRACES = 10
 
 class Passed(NamedTuple):
     event: Event
-    place: Place
+    region: Region
     function: Wrapped
     key: int | str  # A position, which counts `self`, or a keyword.
     value: Value
@@ -49,19 +49,19 @@ def passed_to_traced(
         if isinstance(function, Wrapped) and not function.settings.may_have("input_signature", 1):
             arguments: list[tuple[int | str, Value]] = [*enumerate(event.arguments.positional)]
             arguments += event.arguments.named.items()
-            for place in event.repeaters(*roles, passes=passes):
-                given = [Passed(event, place, function, *each) for each in arguments]
+            for region in event.repeating_regions(*roles, passes=passes):
+                given = [Passed(event, region, function, *each) for each in arguments]
                 has_a_new_self = any(
-                    each.is_self and each.value.born >= place.start for each in given[:1]
+                    each.is_self and each.value.born >= region.start for each in given[:1]
                 )
-                may_be_another = has_a_new_self or _is_made_for_each_key(function, place)
-                if place.reuses(function) and not may_be_another:
+                may_be_another = has_a_new_self or _is_made_for_each_key(function, region)
+                if region.reuses(function) and not may_be_another:
                     yield from given
 
 
-def _is_made_for_each_key(function: Value, place: Place) -> bool:
+def _is_made_for_each_key(function: Value, region: Region) -> bool:
     """Such a table may give each pass a function of its own, which is then traced once."""
     guard = function.creation.guard if function.creation else None
-    while guard and not guard.keyed & place.bit:
+    while guard and not guard.keyed_in & region.bit:
         guard = guard.outer
     return guard is not None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Place, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, reachable
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -21,8 +21,8 @@ LENGTH_NAME = re.compile(
 
 
 class Unrolled(NamedTuple):
-    loop: Place
-    trace: Place
+    loop: Region
+    trace: Region
     op: Event
 
     @property
@@ -62,19 +62,21 @@ class Unrolled(NamedTuple):
     def _is_of_the_input(self) -> bool:
         """As against the shape of a weight, or of something else that is fixed."""
         iterable = self.loop.iterable
-        return bool(iterable and iterable.varies & self.trace.bit) or self._indexes_the_input()
+        return bool(iterable and iterable.variant_in & self.trace.bit) or self._indexes_the_input()
 
     def _walks_the_rows(self) -> bool:
         """Whether it indexes the first axis of an argument, which is that of the batch."""
         return self.loop.is_long(FEWEST_ROWS) and any(
-            event.detail and event.value.counts & self.loop.bit and self._is_an_argument(tensor)
+            event.detail
+            and event.value.induction_in & self.loop.bit
+            and self._is_an_argument(tensor)
             for event in self.loop.events(Effect.INDEX)
             for tensor in event.arguments
         )
 
     def _is_an_argument(self, tensor: Value) -> bool:
         is_derived = tensor.receiver or any(part.holds or part.label for part in tensor.holds)
-        return bool(tensor.varies & self.trace.bit) and not is_derived and not tensor.label
+        return bool(tensor.variant_in & self.trace.bit) and not is_derived and not tensor.label
 
     @property
     def is_recurrent(self) -> bool:
@@ -92,7 +94,7 @@ class Unrolled(NamedTuple):
 
     def _indexes_the_input(self) -> bool:
         return any(
-            event.value.counts & self.loop.bit and tensor.varies & self.trace.bit
+            event.value.induction_in & self.loop.bit and tensor.variant_in & self.trace.bit
             for event in self.loop.events(Effect.INDEX)
             for tensor in event.arguments
         )
@@ -100,7 +102,7 @@ class Unrolled(NamedTuple):
 
 def unrolled_loops(timeline: Timeline) -> Iterator[Unrolled]:
     """Outer loops come first."""
-    for loop in timeline.places:
+    for loop in timeline.regions:
         if loop.role is Role.LOOP and loop.is_long() and loop.iterable:
             trace = loop.parent
             while trace and trace.role is Role.LOOP:

@@ -36,7 +36,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Scope,
     Value,
     Wrapped,
-    varying,
+    any_variant_in,
 )
 from flake8_keras_leaks.analysis.parsing import nodes as n
 from flake8_keras_leaks.analysis.parsing.sites import PastLimit
@@ -81,7 +81,7 @@ def _call_each(walk: Walk, callee: Choice, arguments: Arguments) -> Value:
     def call_one(option: Value) -> None:
         start = walk.now
         results.append(call(walk, option, arguments))
-        made = walk.timeline.since(start, *MAKING_A_MODEL) if callee.in_turn else []
+        made = walk.timeline.since(start, *MAKING_A_MODEL) if callee.enumerated_in else []
         if any(each.value.kind in (Kind.MODEL, Kind.LAYER) for each in made):
             models.append(made)
 
@@ -92,7 +92,7 @@ def _call_each(walk: Walk, callee: Choice, arguments: Arguments) -> Value:
         walk.merge([walk.attempt(call_one, option)[1] for option in options])
     for made in models if len(models) < FEWEST_PASSES else ():  # As in a list of tests or steps.
         for event in made:
-            event.closed |= callee.in_turn
+            event.at_most_once_in |= callee.enumerated_in
     return walk.join(results)
 
 
@@ -101,20 +101,20 @@ def _call_wrapped(walk: Walk, callee: Wrapped, arguments: Arguments) -> Value:
         walk.record(Effect.CALL_TRACED, callee, arguments)
         keras_calls.trace(walk, callee.callee, arguments)
         return walk.new(Kind.TENSOR)
-    with walk.once(walk.active):
+    with walk.once(walk.open_regions):
         result = call(walk, callee.callee, arguments)
-    return walk.join([result], varying(arguments))
+    return walk.join([result], any_variant_in(arguments))
 
 
 def _instantiate(walk: Walk, cls: Class, arguments: Arguments) -> Value:
     instance = Instance(walk.now, keras_calls.kind_of(cls), cls)
     if any("__new__" in each.methods for each in cls.lineage):  # A singleton, most likely.
-        with walk.once(walk.active):
+        with walk.once(walk.open_regions):
             attributes.call_method(walk, instance, "__init__", arguments)
         return instance
     if instance.kind is not Kind.OBJECT:
         keras_calls.create_subclass(walk, instance, arguments)
-    elif walk.place:
+    elif walk.region:
         walk.create(Effect.CONSTRUCT, instance, Arguments())
     if not attributes.call_method(walk, instance, "__init__", arguments):
         instance.holds += arguments
@@ -152,7 +152,7 @@ def _run_function(walk: Walk, function: Function, arguments: Arguments) -> Value
     """What it returns, or all that it yields."""
     node = function.node
     # A function that calls itself from a loop of the linted file is followed one level down.
-    starts, loop = walk.in_progress[function], walk.own_place
+    starts, loop = walk.in_progress[function], walk.own_region
     levels = int(bool(starts and loop and loop.start > starts[0]))
     if len(starts) > levels or len(walk.in_progress[node]) >= DEEPEST_RECURSION:
         began = (starts or walk.in_progress[node])[0]
@@ -169,7 +169,7 @@ def _run_function(walk: Walk, function: Function, arguments: Arguments) -> Value
 def _summarised(
     walk: Walk, callee: Function | Class, arguments: Arguments, run: Callable[[], Value]
 ) -> Value:
-    this_call = summaries.Call(walk, callee, arguments)
+    this_call = summaries.PendingCall(walk, callee, arguments)
     if result := this_call.replayed():
         return result
     if widening.is_given_up(this_call):
@@ -197,7 +197,7 @@ def _run_body(walk: Walk, function: Function, arguments: Arguments) -> Value:
         walk.footprint.is_complete = False
         walk.program.limits_passed.append(limit)
         return unknown.call_unseen(walk, arguments)
-    outer, began = (walk.frame, walk.guard, walk.closed, walk.conditional), walk.now
+    outer, began = (walk.frame, walk.guard, walk.at_most_once_in, walk.skippable_in), walk.now
     frame = walk.frame = Frame(
         Scope(walk.tick(), function.scope, node.code), function.module, function
     )
@@ -214,7 +214,7 @@ def _run_body(walk: Walk, function: Function, arguments: Arguments) -> Value:
         frame.results.append(Const(walk.now, None))
     walk.in_progress[function].pop()
     walk.in_progress[node].pop()
-    walk.frame, walk.guard, walk.closed, walk.conditional = outer
+    walk.frame, walk.guard, walk.at_most_once_in, walk.skippable_in = outer
     return frame.yielded or walk.join(frame.results)
 
 
@@ -236,7 +236,7 @@ def _bind_parameters(walk: Walk, code: n.FunctionCode, arguments: Arguments) -> 
         value = given.get(name, value)
         if value is None and name in code.defaults:
             walk.frame.scope = scope.parent or scope
-            with walk.once(walk.active):  # A default is worked out once, at the `def`.
+            with walk.once(walk.open_regions):  # A default is worked out once, at the `def`.
                 default = expressions.evaluate(walk, code.defaults[name])
             walk.frame.scope = scope
             if default.kind is Kind.CONTAINER:  # It outlives the call, and may be a cache.
@@ -244,7 +244,7 @@ def _bind_parameters(walk: Walk, code: n.FunctionCode, arguments: Arguments) -> 
             value = None if unpacked else default
         if value is None:
             value = Value(scope.born - 1, Kind.UNKNOWN, filter(None, [unpacked]))
-            value.varies = unpacked.varies if unpacked else 0
+            value.variant_in = unpacked.variant_in if unpacked else 0
         value.name = value.name or name
         scope.slots[name] = value
     surplus = [] if code.star else arguments.positional[len(code.positional) :]

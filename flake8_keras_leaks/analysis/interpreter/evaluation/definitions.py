@@ -29,14 +29,14 @@ BINDINGS = {
 WRAPPERS = Meaning.FUNCTION | Meaning.CACHE | Meaning.NEW_PROCESS
 
 
-def new_function(walk: Walk, node: n.Function) -> Function:
+def new_function(walk: Walk, node: n.FunctionDef) -> Function:
     function = Function(walk.now, node, walk.frame.scope, walk.frame.module)
     if walk.frame.module is walk.program.module:
         walk.program.discovered.functions.setdefault(node, function)
     return function
 
 
-def define_function(walk: Walk, node: n.Function) -> None:
+def define_function(walk: Walk, node: n.FunctionDef) -> None:
     function = new_function(walk, node)
     if owner := walk.frame.defining:
         function.owner, function.scope = owner, walk.frame.scope.parent or walk.frame.module
@@ -46,7 +46,7 @@ def define_function(walk: Walk, node: n.Function) -> None:
     names.bind(walk, node.name, _decorated(walk, function, node.decorators))
 
 
-def define_class(walk: Walk, node: n.Class) -> None:
+def define_class(walk: Walk, node: n.ClassDef) -> None:
     outer = walk.frame
     bases = [expressions.evaluate(walk, base) for base in node.bases]
     cls = Class(walk.now, node.name, bases, outer.module)

@@ -23,8 +23,8 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Container,
     Kind,
     Value,
+    any_variant_in,
     constant,
-    varying,
 )
 from flake8_keras_leaks.analysis.parsing import nodes as n
 
@@ -58,7 +58,7 @@ def _slice(walk: Walk, node: n.Slice) -> Value:
     lower, upper, step = (
         evaluate(walk, part) if part else None for part in (node.lower, node.upper, node.step)
     )
-    value = items.Slice(walk.now, lower, upper, step)
+    value = items.SliceValue(walk.now, lower, upper, step)
     match node.upper:
         case n.Arithmetic(_, "Add", start, n.Literal(1)) if node.lower:
             value.is_one_sample = list(n.names_in(start)) == list(n.names_in(node.lower))
@@ -134,12 +134,12 @@ def _arithmetic(walk: Walk, node: n.Arithmetic) -> Value:
             return Const(walk.now, folded)
     if left.kind is Kind.CONTAINER or right.kind is Kind.CONTAINER:
         return items.combine(walk, left, right, is_sum=node.operator == "Add")
-    result = Value(walk.now, Kind.UNKNOWN, operands, varying(operands))
+    result = Value(walk.now, Kind.UNKNOWN, operands, any_variant_in(operands))
     if isinstance(a, str) or (left.kind in NUMBERS and right.kind in NUMBERS):
         result.kind, result.holds = Kind.SCALAR, []
         # A remainder takes only a few values, and a quotient changes seldom.
         if isinstance(a, str) or node.operator not in ("Modulo", "FloorDivide", "BitAnd"):
-            result.counts = left.counts | right.counts
+            result.induction_in = left.induction_in | right.induction_in
         if left.kind is Kind.DIMENSION and node.operator in ("Add", "Subtract"):
             result.kind, result.axis = Kind.DIMENSION, left.axis
     elif (
@@ -158,18 +158,22 @@ def _arithmetic(walk: Walk, node: n.Arithmetic) -> Value:
 
 def _is_data(walk: Walk, value: Value) -> bool:
     """In a trace, what derives from the arguments."""
-    return any(part.varies & walk.active and part.kind is Kind.UNKNOWN for part in value.holds)
+    return any(
+        part.variant_in & walk.open_regions and part.kind is Kind.UNKNOWN for part in value.holds
+    )
 
 
 def _unary(walk: Walk, node: n.Unary) -> Value:
     operand = evaluate(walk, node.operand)
     if node.operator == "Not":
-        return conditions.outcome(walk, conditions.test_of(walk, operand).negated(), operand.varies)
+        return conditions.outcome(
+            walk, conditions.test_of(walk, operand).negated(), operand.variant_in
+        )
     number = constant(operand)
     if node.operator == "Minus" and isinstance(number, int | float):
         return Const(walk.now, -number)
-    result = Value(walk.now, operand.kind, [operand], operand.varies)
-    result.counts = operand.counts
+    result = Value(walk.now, operand.kind, [operand], operand.variant_in)
+    result.induction_in = operand.induction_in
     return result
 
 
@@ -243,5 +247,5 @@ EVALUATORS: dict[type[n.Expr], Callable[[Walk, Any], Value]] = {
     n.Yield: _yield,
     # These modules and this one import each other.
     n.Comprehension: lambda walk, node: loops.comprehend(walk, node),
-    n.Function: lambda walk, node: definitions.new_function(walk, node),
+    n.FunctionDef: lambda walk, node: definitions.new_function(walk, node),
 }

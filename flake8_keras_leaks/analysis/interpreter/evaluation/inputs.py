@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 
-from flake8_keras_leaks.analysis.interpreter.operations.items import Slice
+from flake8_keras_leaks.analysis.interpreter.operations.items import SliceValue
 from flake8_keras_leaks.analysis.interpreter.state import Walk
 from flake8_keras_leaks.analysis.interpreter.values import (
     DERIVED,
@@ -34,16 +34,16 @@ class Inputs:
     The attributes of the project's objects are left out, since a call reads only a few of them.
     """
 
-    __slots__ = ("_handed_over", "_places", "parts", "signature")
+    __slots__ = ("_handed_over", "_regions", "parts", "signature")
 
     def __init__(self, walk: Walk, values: Iterable[Value]) -> None:
-        self._places, self._handed_over = walk.active, walk.program.handed_over
+        self._regions, self._handed_over = walk.open_regions, walk.program.handed_over
         self.parts: list[Value] = []
         self.signature = tuple(map(self._describe, values))
 
     def _describe(self, value: Value) -> Hashable:
         self.parts.append(value)
-        own = signature(value, self._places)
+        own = signature(value, self._regions)
         if type(value) in (Const, Class, Module):
             return own
         links = _links(value)
@@ -62,7 +62,7 @@ class Inputs:
     def _members(self, value: Value) -> tuple[Hashable, Sequence[Value]]:
         """What else tells it from others of its kind, and the values in it."""
         if isinstance(value, Choice):
-            return bool(value.in_turn), self._one_of_each(_telling(value.options))
+            return bool(value.enumerated_in), self._one_of_each(_relevant_options(value.options))
         if isinstance(value, Container) and value.is_exact:
             return True, value.items + (value.keys or [])
         if isinstance(value, Container):
@@ -79,7 +79,7 @@ class Inputs:
             return tuple(value.arguments.named), value.holds
         if isinstance(value, Generator):
             return tuple(value.arguments.named), [value.function, *value.holds]
-        if isinstance(value, Slice):
+        if isinstance(value, SliceValue):
             return tuple(map(bool, value.bounds)), list(filter(None, value.bounds))
         if isinstance(value, Wrapped):
             return None, value.holds
@@ -94,7 +94,7 @@ class Inputs:
         found: dict[Hashable, Value] = {}
         for value in values:
             is_alike = objects_too or value.kind in DERIVED
-            found.setdefault(signature(value, self._places) if is_alike else value, value)
+            found.setdefault(signature(value, self._regions) if is_alike else value, value)
         return list(found.values())
 
 
@@ -115,7 +115,7 @@ def _assigned(value: Value) -> dict[Hashable, Value]:
     }
 
 
-def _telling(options: Sequence[Value]) -> Sequence[Value]:
+def _relevant_options(options: Sequence[Value]) -> Sequence[Value]:
     """Beside an option that is unknown, plain data decides no test and no count."""
     if any(type(option) is Value and option.kind is Kind.UNKNOWN for option in options):
         return [option for option in options if not is_data(option)]

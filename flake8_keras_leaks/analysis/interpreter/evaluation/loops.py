@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from flake8_keras_leaks.analysis.interpreter.evaluation import expressions, statements
 from flake8_keras_leaks.analysis.interpreter.operations import conditions, iteration, names
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Choice,
@@ -24,22 +24,26 @@ STEPS = ("Add", "Subtract", "Multiply", "Divide")
 
 def run_loop(walk: Walk, node: n.Loop) -> None:
     iterable = expressions.evaluate(walk, node.header) if node.target else None
-    with iteration.loop(walk, node.site, iterable, node.target, node.header) as place:
+    with iteration.loop(walk, node.site, iterable, node.target, node.header) as region:
         if iterable and node.target:
-            statements.assign(walk, node.target, iteration.element_of(walk, iterable, place))
-        walk.frame.loops |= place.bit
-        forgotten = _forget_assigned(walk, node, place)
+            statements.assign(walk, node.target, iteration.element_of(walk, iterable, region))
+        walk.frame.loops |= region.bit
+        forgotten = _forget_assigned(walk, node, region)
         if iterable is None:
-            place.passes = _passes_of_while(walk, node)
+            region.passes = _passes_of_while(walk, node)
             expressions.evaluate(walk, node.header)
         if _is_retry(node):
-            walk.closed |= place.bit
+            walk.at_most_once_in |= region.bit
         statements.run_block(walk, node.body)
-        walk.frame.loops ^= place.bit
+        walk.frame.loops ^= region.bit
         for name, value in forgotten.items():  # As after `model = train(model)`.
             after = names.scope_of(walk, name).slots.get(name)
-            if after and after.options == value.options and not value.holds[0].varies & place.bit:
-                value.varies &= ~place.bit
+            if (
+                after
+                and after.options == value.options
+                and not value.holds[0].variant_in & region.bit
+            ):
+                value.variant_in &= ~region.bit
     statements.run_block(walk, node.otherwise)
 
 
@@ -56,14 +60,14 @@ def comprehend(walk: Walk, node: n.Comprehension) -> Value:
             return
         clause = clauses[0]
         iterable = expressions.evaluate(walk, clause.iterable)
-        with iteration.loop(walk, node.site, iterable, clause.target, clause.iterable) as place:
-            statements.assign(walk, clause.target, iteration.element_of(walk, iterable, place))
+        with iteration.loop(walk, node.site, iterable, clause.target, clause.iterable) as region:
+            statements.assign(walk, clause.target, iteration.element_of(walk, iterable, region))
             for test in clause.tests:
                 conditions.assume(walk, conditions.test_of(walk, expressions.evaluate(walk, test)))
             run_clauses(clauses[1:])
-        result.is_structure = place.is_structure
+        result.is_structure = region.is_structure
         if len(node.clauses) == 1:
-            result.length = place.passes
+            result.length = region.passes
 
     run_clauses(node.clauses)
     walk.frame.scope = outer
@@ -82,7 +86,7 @@ def is_step(statement: n.Stmt) -> bool:
     return False
 
 
-def _on_every_pass(block: n.Block) -> Iterator[n.Stmt]:
+def _on_every_pass(block: n.Suite) -> Iterator[n.Stmt]:
     for statement in block:
         yield statement
         if isinstance(statement, n.With | n.Try):
@@ -101,17 +105,17 @@ def _stepped_names(node: n.Loop) -> dict[str, n.Expr]:
     }
 
 
-def _forget_assigned(walk: Walk, node: n.Loop, place: Place) -> dict[str, Value]:
+def _forget_assigned(walk: Walk, node: n.Loop, region: Region) -> dict[str, Value]:
     """A variable that the body assigns has its first value on the first pass only."""
     stepped = _stepped_names(node)
     forgotten: dict[str, Value] = {}
     for name in dict.fromkeys(node.assigned):
         scope = names.scope_of(walk, name)
-        if (first := scope.slots.get(name)) and first.born < place.start:
-            value = forgotten[name] = Choice(first.born, [first], place.bit)
+        if (first := scope.slots.get(name)) and first.born < region.start:
+            value = forgotten[name] = Choice(first.born, [first], region.bit)
             value.name = name
             if name in stepped and value.kind is Kind.SCALAR:
-                value.counts = place.bit | first.counts
+                value.induction_in = region.bit | first.induction_in
             walk.write(scope, name, value)
     return forgotten
 

@@ -11,7 +11,7 @@ from flake8_keras_leaks.analysis.interpreter.footprints import MOST_KEPT, Footpr
 from flake8_keras_leaks.analysis.interpreter.libraries import unknown
 from flake8_keras_leaks.analysis.interpreter.operations.conditions import Side, Test
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import CallSite, Effect, Event, Guard, Place
+from flake8_keras_leaks.analysis.interpreter.timeline import CallSite, Effect, Event, Guard, Region
 from flake8_keras_leaks.analysis.interpreter.values import (
     DERIVED,
     Arguments,
@@ -36,7 +36,7 @@ SEEN_THROUGH = (*DERIVED, Kind.DIMENSION, Kind.CONTAINER)
 HARMLESS_IN_A_LOOP = (Effect.OP, Effect.WRONG_CLEAN_UP)
 
 
-class Summary:
+class CallSummary:
     """A call that has just ended, with the state of the walk around it."""
 
     def __init__(
@@ -44,8 +44,12 @@ class Summary:
     ) -> None:
         self.arguments, self.result, self.footprint = arguments, result, footprint
         self.start, self.end = footprint.start, walk.now
-        self.place, self.call_site, self.guard = walk.place, walk.call_site, walk.guard
-        self.active, self.closed, self.conditional = walk.active, walk.closed, walk.conditional
+        self.region, self.call_site, self.guard = walk.region, walk.call_site, walk.guard
+        self.open_regions, self.at_most_once_in, self.skippable_in = (
+            walk.open_regions,
+            walk.at_most_once_in,
+            walk.skippable_in,
+        )
         self.reads = {slot: old and Inputs(walk, [old]) for slot, old in footprint.reads.items()}
         self.writes = {(owner, key): owner.assigned(key) for owner, key in footprint.writes}
         # The caller goes on to change the objects that the call made.
@@ -76,29 +80,29 @@ def _copy_of(value: Value) -> Value:
     return copy
 
 
-def _is_in_an_inner_loop(event: Event, around: Place | None) -> bool:
+def _is_in_an_inner_loop(event: Event, around: Region | None) -> bool:
     """Whether a loop within the call may take the blame for it. A replay opens no such loop."""
     is_a_part = event.effect in HARMLESS_IN_A_LOOP or event.value.kind is Kind.LAYER
-    return event.place is not around and not is_a_part
+    return event.region is not around and not is_a_part
 
 
 class Replay:
-    def __init__(self, walk: Walk, summary: Summary, given: dict[Value, Value]) -> None:
+    def __init__(self, walk: Walk, summary: CallSummary, given: dict[Value, Value]) -> None:
         """`given` has the value that stands in the place of each of the summary's inputs."""
         self.walk, self.summary, self.given = walk, summary, given
         self.copies = dict(given)
-        self.masks = {summary.active: walk.active}
+        self.masks = {summary.open_regions: walk.open_regions}
         for old, new in given.items():
-            for was, now in (old.varies, new.varies), (old.counts, new.counts):
-                if was := was & summary.active:
-                    self.masks[was] = self.masks.get(was, 0) | now & walk.active
+            for was, now in (old.variant_in, new.variant_in), (old.induction_in, new.induction_in):
+                if was := was & summary.open_regions:
+                    self.masks[was] = self.masks.get(was, 0) | now & walk.open_regions
         self.events: dict[Event, Event] = {}
         self.born = walk.tick()
         self.objects = 0
         self.is_partial = False
-        start = summary.place.start if summary.place else None
+        start = summary.region.start if summary.region else None
         self.has_lost_a_change = start is not None and any(
-            each.born < start for each in summary.footprint.changed
+            each.born < start for each in summary.footprint.mutated
         )
 
     def result(self) -> Value:
@@ -116,7 +120,7 @@ class Replay:
             walk.attempt(walk.store, owner, key, walk.new())
             if value:
                 walk.store(owner, key, self.value(value))
-        for each in footprint.changed:
+        for each in footprint.mutated:
             walk.will_change(self.given.get(each, each))
         kept = self.values(footprint.keeps)
         # A change that is not replayed may keep a model, and so may an object that is not copied.
@@ -132,26 +136,34 @@ class Replay:
         if old not in self.events and not (is_unknown and old.value.creation):
             walk, summary = self.walk, self.summary
             arguments, (guard, is_cut_short) = self.arguments(old.arguments), self.guard(old.guard)
-            outer = walk.call_site, walk.closed, walk.conditional, walk.guard, walk.is_traced
+            outer = (
+                walk.call_site,
+                walk.at_most_once_in,
+                walk.skippable_in,
+                walk.guard,
+                walk.is_traced,
+            )
             # A test inside the call may be one that only lets the first pass through.
             is_guarded = old.guard is not summary.guard and self.has_lost_a_change
-            if is_guarded or is_cut_short or _is_in_an_inner_loop(old, summary.place):
-                walk.closed |= walk.active
-            walk.closed |= self.mask(old.closed, summary.closed)
-            walk.conditional |= self.mask(old.conditional, summary.conditional)
+            if is_guarded or is_cut_short or _is_in_an_inner_loop(old, summary.region):
+                walk.at_most_once_in |= walk.open_regions
+            walk.at_most_once_in |= self.mask(old.at_most_once_in, summary.at_most_once_in)
+            walk.skippable_in |= self.mask(old.skippable_in, summary.skippable_in)
             walk.call_site, walk.guard = self.call_site(old.call_site), guard
             walk.is_traced = old.is_traced
             self.events[old] = walk.record(old.effect, value, arguments, old.detail)
-            walk.call_site, walk.closed, walk.conditional, walk.guard, walk.is_traced = outer
+            walk.call_site, walk.at_most_once_in, walk.skippable_in, walk.guard, walk.is_traced = (
+                outer
+            )
             walk.is_seeded |= old.effect is Effect.SEED and not walk.is_dead
         return self.events.get(old)
 
     def mask(self, old: int, already: int = 0) -> int:
-        """The open places that stand for these. Only an input can have told some from the rest."""
-        if not old & self.summary.active & ~already:
+        """The open regions that stand for these. Only an input can have told some from the rest."""
+        if not old & self.summary.open_regions & ~already:
             return 0
         return reduce(or_, (new for was, new in self.masks.items() if not was & ~old), 0) or (
-            old & self.walk.active
+            old & self.walk.open_regions
         )
 
     def call_site(self, old: CallSite | None) -> CallSite | None:
@@ -173,7 +185,9 @@ class Replay:
         new = self.walk.guard
         for _ in range(DEEPEST_COPIED_STACK):
             if old and old is not self.summary.guard:
-                new = Guard(self.values(old.subjects), self.walk.active, new, self.mask(old.keyed))
+                new = Guard(
+                    self.values(old.subjects), self.walk.open_regions, new, self.mask(old.keyed_in)
+                )
                 old = old.outer
         return new, old is not None and old is not self.summary.guard
 
@@ -183,9 +197,9 @@ class Replay:
 
     def test(self, old: Test) -> Test:
         def side(each: Side) -> Side:
-            once, until_made, keyed, picked = map(self.mask, each[1:5])
+            once, until_made, keyed_in, picked = map(self.mask, each[1:5])
             guarded_by = tuple(self.values(each.guarded_by))
-            return Side(guarded_by, once, until_made, keyed, picked, each.names)
+            return Side(guarded_by, once, until_made, keyed_in, picked, each.names)
 
         subjects = tuple(self.values(old.subjects))
         return Test(old.truth, side(old.if_true), side(old.if_false), subjects)
@@ -214,9 +228,16 @@ class Replay:
         new = self.copies[old] = _copy_of(state)
         whole = old.receiver or old.collection
         new.born = self.born if is_new or not whole else self.value(whole).born
-        if old.varies or old.counts or old.grows or old.changed:
-            new.varies, new.counts = self.mask(old.varies), self.mask(old.counts)
-            new.grows, new.widens, new.changed = self.mask(old.grows), self.mask(old.widens), 0
+        if old.variant_in or old.induction_in or old.grows_in or old.changed_in:
+            new.variant_in, new.induction_in = (
+                self.mask(old.variant_in),
+                self.mask(old.induction_in),
+            )
+            new.grows_in, new.widens_in, new.changed_in = (
+                self.mask(old.grows_in),
+                self.mask(old.widens_in),
+                0,
+            )
         is_a_group = isinstance(old, (Container, Choice, Partial))
         new.holds = self.values(state.holds if is_a_group else self.held_objects(old))
         self.relink(new)
@@ -236,7 +257,10 @@ class Replay:
         if isinstance(new, Container):
             new.items, new.keys = self.values(new.items), new.keys and self.values(new.keys)
         elif isinstance(new, Choice):
-            new.alternatives, new.in_turn = self.values(new.options), self.mask(new.in_turn)
+            new.alternatives, new.enumerated_in = (
+                self.values(new.options),
+                self.mask(new.enumerated_in),
+            )
         elif isinstance(new, Function) and isinstance(scope := self.value(new.scope), Scope):
             new.scope = scope
         elif isinstance(new, Scope) and isinstance(parent := self.link(new.parent), Scope):

@@ -40,12 +40,12 @@ class Exit(Enum):
 Branch = Callable[[], Exit | None]
 
 
-def run_block(walk: Walk, block: n.Block) -> Exit | None:
+def run_block(walk: Walk, block: n.Suite) -> Exit | None:
     if not block:
         return None
-    outer = walk.closed
-    left = places_left(walk, block) if walk.place else 0
-    walk.closed |= left
+    outer = walk.at_most_once_in
+    left = regions_left(walk, block) if walk.region else 0
+    walk.at_most_once_in |= left
     exit_: Exit | None = None
     for index, statement in enumerate(block):
         if exit_ := RUNNERS[type(statement)](walk, statement):
@@ -53,25 +53,25 @@ def run_block(walk: Walk, block: n.Block) -> Exit | None:
                 walk.unreached(partial(run_block, walk, rest))
             break
     if left:
-        walk.closed = outer
+        walk.at_most_once_in = outer
     return exit_
 
 
-def places_left(walk: Walk, block: n.Block) -> int:
-    """The places that end with this block, which so runs once in them."""
-    match _last_to_run(block) if walk.place else None:
+def regions_left(walk: Walk, block: n.Suite) -> int:
+    """The regions that end with this block, which so runs once in them."""
+    match _last_to_run(block) if walk.region else None:
         case n.Return():
             return walk.frame.loops
-        case n.Jump("break") if walk.place:
-            return walk.place.bit
+        case n.Jump("break") if walk.region:
+            return walk.region.bit
         case n.Jump("raise"):
             return walk.frame.loops
         case n.With(_, body):
-            return places_left(walk, body)
+            return regions_left(walk, body)
     return 0
 
 
-def _last_to_run(block: n.Block) -> n.Stmt | None:
+def _last_to_run(block: n.Suite) -> n.Stmt | None:
     statement = None
     for statement in block:
         if type(statement) is n.Return or type(statement) is n.Jump:
@@ -110,10 +110,10 @@ def _assign(walk: Walk, node: n.Assign) -> None:
 def _counter(walk: Walk, target: n.Attribute) -> Value:
     """The result of `self.step += 1`."""
     value, born = walk.new(Kind.SCALAR), expressions.evaluate(walk, target).born
-    place = walk.place
-    while place and born < place.start:
-        value.counts |= place.bit & ~walk.conditional
-        place = place.parent
+    region = walk.region
+    while region and born < region.start:
+        value.induction_in |= region.bit & ~walk.skippable_in
+        region = region.parent
     return value
 
 
@@ -144,8 +144,8 @@ def _delete(walk: Walk, node: n.Delete) -> None:
 def _if(walk: Walk, node: n.If) -> Exit | None:
     test = conditions.test_of(walk, expressions.evaluate(walk, node.test))
     if test.if_false.until_made or test.if_true.until_made:
-        test = test.ending(places_left(walk, node.then))
-        test = test.negated().ending(places_left(walk, node.otherwise)).negated()
+        test = test.ending(regions_left(walk, node.then))
+        test = test.negated().ending(regions_left(walk, node.otherwise)).negated()
     branches: list[tuple[conditions.Test, Branch]] = []
     for side, block in ((test, node.then), (test.negated(), node.otherwise)):
         if side.truth is not False:
@@ -158,8 +158,8 @@ def _if(walk: Walk, node: n.If) -> Exit | None:
     if len(going_on) == 1 and (any(exits) or _ends_early(node.then) or _ends_early(node.otherwise)):
         conditions.assume(walk, going_on[0])
         # A branch that ends the loop leaves no pass that skips what follows.
-        if any(exits) and not (places_left(walk, node.then) or places_left(walk, node.otherwise)):
-            walk.conditional |= walk.active
+        if any(exits) and not (regions_left(walk, node.then) or regions_left(walk, node.otherwise)):
+            walk.skippable_in |= walk.open_regions
     return None if going_on else exits[0]
 
 
@@ -167,7 +167,7 @@ def _nothing() -> None:
     """The `else` that is not written."""
 
 
-def _ends_early(block: n.Block) -> bool:
+def _ends_early(block: n.Suite) -> bool:
     return isinstance(_last_to_run(block), n.Return | n.Jump)
 
 
@@ -191,21 +191,21 @@ def _alternatives(walk: Walk, branches: list[Branch]) -> Sequence[Exit | None]:
 
 def _try(walk: Walk, node: n.Try) -> Exit | None:
     def succeed() -> Exit | None:
-        left = places_left(walk, node.otherwise)  # A retry loop.
+        left = regions_left(walk, node.otherwise)  # A retry loop.
         with walk.once(left):
             exit_ = run_block(walk, node.body)
         return exit_ or run_block(walk, node.otherwise)
 
-    def fail(handler: n.Block) -> Exit | None:
+    def fail(handler: n.Suite) -> Exit | None:
         outer, walk.is_handling_error = walk.is_handling_error, True
-        with walk.once(walk.active):
+        with walk.once(walk.open_regions):
             exit_ = run_block(walk, handler)
         walk.is_handling_error = outer
         return exit_
 
     exits = _alternatives(walk, [succeed, *(partial(fail, each) for each in node.handlers)])
     if exits[0] is Exit.FUNCTION and not all(exits):  # What follows is a handler in all but name.
-        walk.closed |= walk.active
+        walk.at_most_once_in |= walk.open_regions
     return run_block(walk, node.final) or (exits[0] if all(exits) else None)
 
 
@@ -242,8 +242,8 @@ RUNNERS: dict[type[n.Stmt], Callable[[Walk, Any], Exit | None]] = {
     n.Try: _try,
     n.With: _with,
     # These modules and this one import each other.
-    n.Import: lambda walk, node: names.run_import(walk, node),
+    n.ImportAlias: lambda walk, node: names.run_import(walk, node),
     n.Loop: lambda walk, node: loops.run_loop(walk, node),
-    n.Function: lambda walk, node: definitions.define_function(walk, node),
-    n.Class: lambda walk, node: definitions.define_class(walk, node),
+    n.FunctionDef: lambda walk, node: definitions.define_function(walk, node),
+    n.ClassDef: lambda walk, node: definitions.define_class(walk, node),
 }

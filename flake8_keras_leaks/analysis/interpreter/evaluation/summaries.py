@@ -11,10 +11,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from flake8_keras_leaks.analysis.interpreter.evaluation.inputs import Inputs
-from flake8_keras_leaks.analysis.interpreter.evaluation.replay import Replay, Summary
+from flake8_keras_leaks.analysis.interpreter.evaluation.replay import CallSummary, Replay
 from flake8_keras_leaks.analysis.interpreter.footprints import MOST_KEPT, Footprint
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Place
+from flake8_keras_leaks.analysis.interpreter.timeline import Region
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Choice,
@@ -33,24 +33,24 @@ MOST_SUMMARIES = 4  # The latest, for one kind of arguments. They differ in what
 Pairs = dict[Value, Value]  # For each input of a summary, the value that stands in its place.
 
 
-class Call:
+class PendingCall:
     """One call of a function or a class, and what is known of earlier ones of its kind."""
 
     def __init__(self, walk: Walk, function: Function | Class, arguments: Arguments) -> None:
         self.walk, self.function, self.arguments = walk, function, arguments
         self.inputs = Inputs(walk, (function, *arguments))
         self.is_in_another_file = function.module is not walk.program.module
-        site, place = walk.call_site, walk.own_place if self.is_in_another_file else walk.place
-        self.where = site and (site.site, site.module), place and (place.site or place.title)
+        site, region = walk.call_site, walk.own_region if self.is_in_another_file else walk.region
+        self.where = site and (site.site, site.module), region and (region.site or region.title)
         self.state = (
             *(walk.is_traced, walk.tape_in, walk.is_seeded, walk.is_handling_error, walk.is_dead),
-            *(bool(walk.active), bool(walk.active & ~walk.closed)),
+            *(bool(walk.open_regions), bool(walk.open_regions & ~walk.at_most_once_in)),
         )
         form = *arguments.named, not arguments.unpacked
         kind = self.inputs.signature, form, self.state, len(walk.program.redefined)
-        self._anywhere: list[Summary] = walk.program.summaries[kind]
+        self._anywhere: list[CallSummary] = walk.program.summaries[kind]
         # There is one entry for each walk here. The list's id saves hashing the kind again.
-        self._here: list[Summary | None] = walk.recent_calls[id(self._anywhere), self.where]
+        self._here: list[CallSummary | None] = walk.recent_calls[id(self._anywhere), self.where]
         self._described: dict[Value, Inputs] = {}
 
     def replayed(self) -> Value | None:
@@ -64,7 +64,7 @@ class Call:
                 return Replay(self.walk, summary, pairs).result()
         return None
 
-    def _paired(self, summary: Summary) -> Pairs | None:
+    def _paired(self, summary: CallSummary) -> Pairs | None:
         """None if something that the summary's call was given, or read, is of another kind now."""
         pairs: Pairs = {}
         if not _add_pairs(pairs, summary.arguments, self.inputs.parts):
@@ -81,18 +81,18 @@ class Call:
                 return None
         return pairs
 
-    def _can_stand_for(self, summary: Summary, pairs: Pairs) -> bool:
+    def _can_stand_for(self, summary: CallSummary, pairs: Pairs) -> bool:
         walk, footprint = self.walk, summary.footprint
         if not all(_is_named_alike(old, pairs) for old in pairs.keys() & footprint.names_read):
             return False
         # A change that a replay cannot make is not missed if these very objects have had it.
-        for old, new in pairs.items() if footprint.changed and not walk.is_dead else ():
+        for old, new in pairs.items() if footprint.mutated and not walk.is_dead else ():
             is_as_good = summary.start <= new.born <= summary.end or _is_transient(old)
-            if old is not new and (old in footprint.changed or not is_as_good):
+            if old is not new and (old in footprint.mutated or not is_as_good):
                 return False
         # Whether a test lets only one pass through depends on the age of what it tests.
-        return not (footprint.events and walk.place) or all(
-            _age(old, summary.place) == _age(new, walk.place) and old.test is new.test
+        return not (footprint.events and walk.region) or all(
+            _age(old, summary.region) == _age(new, walk.region) and old.test is new.test
             for old, new in pairs.items()
         )
 
@@ -100,9 +100,9 @@ class Call:
         walk = self.walk
         is_complete = (
             footprint.is_complete
-            and not footprint.changed
+            and not footprint.mutated
             and len(footprint.keeps) <= MOST_KEPT
-            and all(event.place is walk.place for event in footprint.history)
+            and all(event.region is walk.region for event in footprint.history)
             and not (walk.is_traced or walk.tape_in)  # Its loops are then the caller's concern.
         )
         # In code that these arguments skip, only what it releases counts.
@@ -110,7 +110,7 @@ class Call:
         is_familiar = len(self._here) + 1 >= WALKS_AT_A_SITE
         self._here.append(None)
         if is_complete or is_skipped or is_familiar:
-            summary = Summary(walk, self.inputs.parts, result, footprint)
+            summary = CallSummary(walk, self.inputs.parts, result, footprint)
             summary.is_complete &= is_complete
             # Each import has a clock of its own, so its times tell nothing in another walk.
             if (summary.is_complete or is_skipped) and not walk.is_import:
@@ -141,10 +141,10 @@ def _is_transient(value: Value) -> bool:
     return isinstance(value, (Choice, Container, Partial)) or is_data(value)
 
 
-def _age(value: Value, place: Place | None) -> int:
-    """0 if it is new in the innermost place, -1 if it is older than all, or else a place's bit."""
-    if not place or value.born >= place.start:
+def _age(value: Value, region: Region | None) -> int:
+    """Return the bit of the region that made a value: 0 for the innermost, and -1 for none."""
+    if not region or value.born >= region.start:
         return 0
-    while place and value.born < place.start:
-        place = place.parent
-    return place.bit if place else -1
+    while region and value.born < region.start:
+        region = region.parent
+    return region.bit if region else -1

@@ -10,8 +10,8 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Container,
     Kind,
     Value,
+    any_variant_in,
     constant,
-    varying,
     whole_number,
 )
 from flake8_keras_leaks.knowledge.schema import Meaning
@@ -59,7 +59,7 @@ def describe(result: Value, name: str, arguments: Arguments) -> Value:
     if first is None:
         return result
     if name in SIZE_KEEPING:
-        result.origin, result.varies = first, varying(arguments)
+        result.origin, result.variant_in = first, any_variant_in(arguments)
         result.is_large = first.is_large
         if name == "expand_dims":
             result.is_one_sample = constant(second) == 0

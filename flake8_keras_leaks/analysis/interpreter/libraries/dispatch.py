@@ -21,7 +21,7 @@ def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
         return keras_calls.call_layer(walk, callee, arguments)
     if callee.kind is Kind.TRACED:
         return walk.new(Kind.ARRAY)
-    for each in (callee.receiver or callee, *arguments) if walk.place else ():
+    for each in (callee.receiver or callee, *arguments) if walk.region else ():
         iteration.consume(walk, each)
     if not callee.label:
         walk.read_name(callee)

@@ -145,8 +145,8 @@ def register_from_signatures(walk: Walk) -> None:
 
 
 def _run_trial(walk: Walk, objective: Value, row: Row, arguments: Arguments) -> None:
-    with walk.repeating(Role.TRIAL, row.title) as place:
-        place.passes = whole_number(
+    with walk.repeating(Role.TRIAL, row.title) as region:
+        region.passes = whole_number(
             arguments.get(None, "n_trials", "max_evals", "n_calls", "count")
         )
         if hooks := arguments.get(None, "callbacks", "callback"):
@@ -165,8 +165,8 @@ def _run_tuner(walk: Walk, hypermodel: Value, title: str, arguments: Arguments) 
     build = attributes.get_attribute(walk, hypermodel, "build")
     if build.kind is not Kind.CODE:
         return None
-    with walk.repeating(Role.TRIAL, title) as place:
-        place.passes = whole_number(arguments.get(None, "max_trials"))
+    with walk.repeating(Role.TRIAL, title) as region:
+        region.passes = whole_number(arguments.get(None, "max_trials"))
         walk.record(Effect.CLEAR)
         walk.record(Effect.RUN, walk.call(build, walk.anything()), detail="fit")
     tuner = walk.new(holds=arguments)
@@ -176,17 +176,17 @@ def _run_tuner(walk: Walk, hypermodel: Value, title: str, arguments: Arguments) 
 
 def _make_own_function(walk: Walk, owner: Value, function: Value) -> None:
     """Where both the owner and the function stay the same, the owner reuses its trace."""
-    with walk.once(walk.active & ~_renewed_in(walk, owner) & ~_renewed_in(walk, function)):
+    with walk.once(walk.open_regions & ~_renewed_in(walk, owner) & ~_renewed_in(walk, function)):
         traced = Wrapped(walk.now, Kind.TRACED, Value(walk.now), Arguments())
         walk.create(Effect.CREATE, traced, walk.anything())
 
 
 def _renewed_in(walk: Walk, value: Value) -> int:
-    """The mask of the open places whose passes each make the value."""
-    mask, place = 0, walk.place
-    while place:
-        mask |= place.bit if value.born >= place.start else 0
-        place = place.parent
+    """The mask of the open regions whose passes each make the value."""
+    mask, region = 0, walk.region
+    while region:
+        mask |= region.bit if value.born >= region.start else 0
+        region = region.parent
     return mask
 
 

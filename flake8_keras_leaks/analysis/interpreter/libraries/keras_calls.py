@@ -24,7 +24,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
 )
 from flake8_keras_leaks.knowledge.schema import Meaning, Row
 
-EVERYWHERE = -1  # As a mask of places.
+EVERYWHERE = -1  # As a mask of regions.
 CREATED = {
     Meaning.LAYER: Kind.LAYER,
     Meaning.STATELESS_LAYER: Kind.LAYER,
@@ -75,7 +75,7 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
         value.is_stateful = api is Meaning.LAYER
         value.is_symbolic = api is Meaning.INPUT
         if api is Meaning.VARIABLE and name == "get_variable":  # It may return one that exists.
-            value.varies = walk.active
+            value.variant_in = walk.open_regions
             return value
         return walk.create(Effect.CREATE, value, arguments, name)
     if api in PLAIN_RESULTS:
@@ -91,7 +91,7 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
             compiles = arguments.get(2, "compile") if name == "load_model" else None
             is_light = api in (Meaning.LIGHT_LOAD, Meaning.CLONE) or constant(compiles) is False
             model = _model(walk, callee, filter(None, [arguments.get(None, "input_tensor")]))
-            if api is Meaning.CLONE and first and walk.place and first.born >= walk.place.start:
+            if api is Meaning.CLONE and first and walk.region and first.born >= walk.region.start:
                 model.holds.append(first)  # A pattern that is made for one clone goes with it.
             effect = Effect.LIGHT_LOAD if is_light else Effect.LOAD
             return walk.create(
@@ -124,7 +124,7 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
                     trace(walk, function)
             return op(walk, name, arguments)
         case Meaning.SHAPE if first:
-            return Value(walk.now, Kind.SHAPE, (), first.varies)
+            return Value(walk.now, Kind.SHAPE, (), first.variant_in)
         case Meaning.STRUCTURE:
             variables = Value(walk.frame.module.born)
             variables.is_structure = True
@@ -133,7 +133,7 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
             return walk.record(Effect.OP, walk.new(holds=arguments), arguments).value
         case Meaning.RANDOM_OP:
             seed = arguments.get(None, "seed")
-            if seed and seed.kind is Kind.SCALAR and seed.counts:
+            if seed and seed.kind is Kind.SCALAR and seed.induction_in:
                 walk.record(Effect.RANDOM, seed, arguments, detail="seed")
             elif walk.is_seeded and not arguments.may_have("seed"):
                 walk.record(Effect.RANDOM, arguments=arguments)
@@ -188,7 +188,7 @@ def _tf_function(walk: Walk, callee: Value, arguments: Arguments) -> Value:
 def trace(walk: Walk, function: Value, arguments: Arguments | None = None) -> None:
     """Walks a function as TensorFlow does when it makes a graph of it."""
     was_traced, walk.is_traced = walk.is_traced, True
-    with walk.once(walk.active), walk.repeating(Role.TRACED) as place:
+    with walk.once(walk.open_regions), walk.repeating(Role.TRACED) as region:
 
         def traced(value: Value) -> Value:
             is_data = value.kind in (Kind.ARRAY, Kind.TENSOR)
@@ -198,7 +198,7 @@ def trace(walk: Walk, function: Value, arguments: Arguments | None = None) -> No
 
         given = arguments or walk.anything()
         named = {name: traced(value) for name, value in given.named.items()}
-        place.title = function.name if function.name.isidentifier() else "the function"
+        region.title = function.name if function.name.isidentifier() else "the function"
         walk.call(function, Arguments([*map(traced, given.positional)], named, given.unpacked))
     walk.is_traced = was_traced
 
@@ -241,7 +241,7 @@ def call_layer(walk: Walk, layer: Value, arguments: Arguments) -> Value:
     if walk.is_traced or walk.tape_in:
         walk.record(Effect.OP, result, arguments, detail="layer")
     is_eager = (is_real or walk.tape_in) and not is_symbolic and not walk.is_traced
-    if is_eager and walk.place and walk.is_seeded and isinstance(layer, Instance):
+    if is_eager and walk.region and walk.is_seeded and isinstance(layer, Instance):
         _draw_in_call(walk, layer, arguments)
     return result
 
@@ -249,21 +249,21 @@ def call_layer(walk: Walk, layer: Value, arguments: Arguments) -> Value:
 def _draw_in_call(walk: Walk, layer: Instance, arguments: Arguments) -> None:
     """An eager call runs the random ops in `call`. All else in it is judged on its own."""
     events = walk.timeline.events
-    counts = {effect: len(each) for effect, each in events.items()}
+    lengths = {effect: len(each) for effect, each in events.items()}
     walk.attempt(attributes.call_method, walk, layer, "call", arguments)
     for effect in events.keys() - {Effect.RANDOM}:
-        for event in events[effect][counts.get(effect, 0) :]:
-            event.closed = EVERYWHERE
+        for event in events[effect][lengths.get(effect, 0) :]:
+            event.at_most_once_in = EVERYWHERE
 
 
 def _build(walk: Walk, layer: Instance) -> None:
     """Keras does so on the first call, and so just as often as the layer is created."""
-    place, closed = walk.place, layer.creation.closed if layer.creation else 0
-    while place:
-        closed |= place.bit if layer.born < place.start else 0
-        place = place.parent
+    region, at_most_once_in = walk.region, layer.creation.at_most_once_in if layer.creation else 0
+    while region:
+        at_most_once_in |= region.bit if layer.born < region.start else 0
+        region = region.parent
     outer, walk.guard = walk.guard, layer.creation.guard if layer.creation else walk.guard
-    with walk.once(closed):
+    with walk.once(at_most_once_in):
         attributes.call_method(walk, layer, "build")
     walk.guard = outer
 

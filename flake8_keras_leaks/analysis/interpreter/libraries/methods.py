@@ -20,9 +20,9 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Instance,
     Kind,
     Value,
+    any_variant_in,
     constant,
     contents,
-    varying,
 )
 from flake8_keras_leaks.knowledge import method_means
 from flake8_keras_leaks.knowledge.schema import Meaning
@@ -41,7 +41,7 @@ def call(walk: Walk, receiver: Value, name: str, arguments: Arguments) -> Value 
             receiver.holds += arguments
         return walk.new(Kind.PLAIN)
     if method_means(name, Meaning.FILE_TEST) and not any(arguments):
-        return conditions.file_exists(walk, receiver.varies)
+        return conditions.file_exists(walk, receiver.variant_in)
     if name == "__call__" and kind in (Kind.MODEL, Kind.LAYER):
         return keras_calls.call_layer(walk, receiver, arguments)
     if method_means(name, Meaning.KEEPS_BY_ACCIDENT) and (stored := arguments.get(1, "value")):
@@ -96,8 +96,8 @@ def _of_model(walk: Walk, model: Value, name: str, arguments: Arguments) -> Valu
         walk.record(Effect.CALL, model, arguments)
         return walk.new(Kind.PLAIN)
     elif name == "get_layer":
-        layer = Value(model.born, Kind.LAYER, [model], model.varies)
-        layer.varies |= varying(arguments)
+        layer = Value(model.born, Kind.LAYER, [model], model.variant_in)
+        layer.variant_in |= any_variant_in(arguments)
         return layer
     elif method_means(name, Meaning.VARIABLE) and model.kind in (Kind.MODEL, Kind.LAYER):
         walk.will_change(model)
@@ -113,7 +113,7 @@ def _history(walk: Walk, run: Event) -> Value:
     history = walk.new(Kind.PLAIN)
     given = contents(filter(None, [run.arguments.get(None, "callbacks")]))
     for holder in (history, *(each for each in given if each.kind is Kind.CALLBACK)):
-        if holder.born >= run.value.born or (walk.place and holder.born >= walk.place.start):
+        if holder.born >= run.value.born or (walk.region and holder.born >= walk.region.start):
             walk.will_change(holder)
             holder.training = run
     return history
@@ -152,7 +152,7 @@ def _of_data(walk: Walk, data: Value, name: str, arguments: Arguments) -> Value 
     if name == "as_numpy_iterator":
         return data
     if name == "get_shape" or (name == "as_list" and data.kind is Kind.SHAPE):
-        return Value(walk.now, Kind.SHAPE, (), data.varies)
+        return Value(walk.now, Kind.SHAPE, (), data.variant_in)
     if name in arrays.SIZE_KEEPING | {"reshape"} and data.kind in (Kind.ARRAY, Kind.TENSOR):
         return arrays.describe(walk.new(Kind.ARRAY), name, Arguments([data]).then(arguments))
     if method_means(name, Meaning.ARRAY) and data.kind is Kind.UNKNOWN:

@@ -26,8 +26,8 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Partial,
     Super,
     Value,
+    any_variant_in,
     constant,
-    varying,
     whole_number,
 )
 from flake8_keras_leaks.knowledge.schema import Meaning, Row
@@ -51,18 +51,18 @@ def call_by_row(walk: Walk, row: Row, arguments: Arguments) -> Value | None:
         case Meaning.NUMBER if first and all(each.kind is Kind.SCALAR for each in arguments):
             number = walk.text_of(list(arguments))
             is_coarse = walk.call_site and walk.call_site.name.startswith(FEW_VALUES)
-            number.counts = 0 if is_coarse else number.counts
+            number.induction_in = 0 if is_coarse else number.induction_in
             return number
         case Meaning.PROGRESS_BAR if first and first.kind is Kind.DATASET and walk.is_traced:
             iterator = walk.new(holds=[first])  # AutoGraph cannot see the dataset behind it.
             iterator.origin = first
             return iterator
         case Meaning.PLAIN | Meaning.NUMBER:
-            return Value(walk.now, Kind.PLAIN, (), varying(arguments))
+            return Value(walk.now, Kind.PLAIN, (), any_variant_in(arguments))
         case Meaning.IDENTITY:
             return arguments.get(row.position)
         case Meaning.FILE_TEST:
-            return conditions.file_exists(walk, varying(arguments))
+            return conditions.file_exists(walk, any_variant_in(arguments))
         case Meaning.RANGE:
             return _range(walk, arguments)
         case Meaning.SAME_ITEMS | Meaning.PROGRESS_BAR if isinstance(first, Container):
@@ -79,7 +79,7 @@ def call_by_row(walk: Walk, row: Row, arguments: Arguments) -> Value | None:
             return mapping
         case Meaning.NEW_NUMBER:
             number = walk.new(Kind.SCALAR)
-            number.counts = walk.active
+            number.induction_in = walk.open_regions
             return number
         case Meaning.ADDS if first:
             walk.keep(first, arguments.positional[1:])
@@ -108,7 +108,7 @@ def _iteration(walk: Walk, name: str, arguments: Arguments) -> Value | None:
         return _range(walk, Arguments())
     if name in ("zip", "enumerate", "itertools.product") and first:
         parts = [_range(walk, Arguments()), first] if name == "enumerate" else arguments.positional
-        result = Value(walk.now, Kind.PLAIN, parts, varying(parts))
+        result = Value(walk.now, Kind.PLAIN, parts, any_variant_in(parts))
         result.zipped = parts
         lengths = [part.length for part in parts if part.length]
         if name != "itertools.product":
@@ -135,7 +135,7 @@ def _iteration(walk: Walk, name: str, arguments: Arguments) -> Value | None:
 
 
 def _range(walk: Walk, arguments: Arguments) -> Value:
-    result = Value(walk.now, Kind.RANGE, (), varying(arguments))
+    result = Value(walk.now, Kind.RANGE, (), any_variant_in(arguments))
     result.length = arrays.length_of_range(arguments)
     if len(arguments.positional) == 1 and result.length is None:
         result.length = arguments.positional[0].at_most
@@ -162,9 +162,9 @@ def _selection(walk: Walk, collection: Value, count: Value | None) -> Value:
 
 
 def _length(walk: Walk, collection: Value) -> Value:
-    if collection.length and not collection.varies & walk.active:
+    if collection.length and not collection.variant_in & walk.open_regions:
         return Const(walk.now, collection.length)
-    result = Value(walk.now, Kind.SCALAR, (), collection.varies | walk.active)
+    result = Value(walk.now, Kind.SCALAR, (), collection.variant_in | walk.open_regions)
     result.origin, result.is_structure = collection, iteration.is_structure(collection)
     if collection.kind is Kind.TENSOR:
         result.kind, result.axis = Kind.DIMENSION, 0
@@ -189,7 +189,7 @@ def _reflection(walk: Walk, name: str, arguments: Arguments) -> Value | None:
     elif first is None:
         return None
     elif name == "isinstance" and second:
-        return conditions.outcome(walk, Test(_is_instance(first, second)), first.varies)
+        return conditions.outcome(walk, Test(_is_instance(first, second)), first.variant_in)
     elif name == "vars":
         return first
     elif name == "type" and isinstance(first, Instance):
@@ -205,11 +205,11 @@ def _reflection(walk: Walk, name: str, arguments: Arguments) -> Value | None:
     elif name == "getattr" and second:
         spellings = [each for each in map(constant, second.options) if isinstance(each, str)]
         found = [attributes.get_attribute(walk, first, each) for each in spellings]
-        return walk.join(found, second.varies) if found else None
+        return walk.join(found, second.variant_in) if found else None
     elif name == "hasattr" and isinstance(attribute, str):
         member = attributes.get_attribute(walk, first, attribute)
         return conditions.outcome(
-            walk, Test(if_false=Side((member, *member.options))), first.varies
+            walk, Test(if_false=Side((member, *member.options))), first.variant_in
         )
     return None
 
@@ -237,7 +237,7 @@ def _other(walk: Walk, name: str, arguments: Arguments) -> Value | None:
     if name in ("min", "max") and len(arguments.positional) == 2:
         return _bounded(walk, name, arguments.positional)
     if name in ("int", "round"):
-        return Value(walk.now, Kind.SCALAR, (), varying(arguments))
+        return Value(walk.now, Kind.SCALAR, (), any_variant_in(arguments))
     if name == "copy.deepcopy" and first and first.kind is Kind.UNKNOWN:
         return walk.new(Kind.OBJECT)
     return None
@@ -254,5 +254,5 @@ def _bounded(walk: Walk, name: str, numbers: list[Value]) -> Value | None:
     if bounds and name == "min":
         result.at_most = bounds[0]
     if bounds and (name == "max" or bounds[0] < FEWEST_VALUES):
-        result.counts = 0
+        result.induction_in = 0
     return result

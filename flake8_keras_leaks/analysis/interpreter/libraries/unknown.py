@@ -95,7 +95,7 @@ def result_of(walk: Walk, arguments: Arguments) -> Value:
 
 
 def hand_over(walk: Walk, arguments: Arguments, receiver: Value | None = None) -> None:
-    if walk.place and (given := keepable(arguments)):
+    if walk.region and (given := keepable(arguments)):
         walk.record(Effect.KEEP, receiver or walk.new(), Arguments(given), detail="unknown code")
         if isinstance(receiver, Instance):
             walk.will_change(receiver)
@@ -121,7 +121,7 @@ def note_releasing_callbacks(walk: Walk, arguments: Arguments) -> None:
 
 
 def _note_releases(walk: Walk, members: Iterable[Value]) -> None:
-    if walk.place and any(map(_may_release, members)):
+    if walk.region and any(map(_may_release, members)):
         walk.record(Effect.RELEASE)
 
 

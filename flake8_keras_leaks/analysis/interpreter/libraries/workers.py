@@ -38,8 +38,8 @@ def run(
             return
         passes = items.length if items else None
     results = Container(walk.now, [], False)
-    with walk.once(walk.active), walk.repeating(Role.HANDLER, row.title) as place:
-        place.passes = passes
+    with walk.once(walk.open_regions), walk.repeating(Role.HANDLER, row.title) as region:
+        region.passes = passes
         walk.keep(results, [walk.call(function, walk.anything())])
 
 
@@ -52,14 +52,14 @@ def _is_handed_out_repeatedly(walk: Walk, row: Row, pools: list[Value]) -> bool:
     """Whether this call is made again and again, for the same workers."""
     # A loop that starts threads mostly starts a few lasting ones, each with a model of its own.
     roles = [Role.HANDLER] + [Role.LOOP, Role.TRIAL] * (row.meaning is not Meaning.THREAD)
-    skipped, guard, place = walk.closed, walk.guard, walk.place
+    skipped, guard, region = walk.at_most_once_in, walk.guard, walk.region
     while guard:
-        skipped, guard = skipped | (guard.places if guard.subjects else 0), guard.outer
-    while place and all(pool.born < place.start for pool in pools):
-        repeats = place.role in roles and place.is_long() and not skipped & place.bit
-        if repeats and not _has_a_worker_for_each(pools, place.iterable):
+        skipped, guard = skipped | (guard.regions if guard.subjects else 0), guard.outer
+    while region and all(pool.born < region.start for pool in pools):
+        repeats = region.role in roles and region.is_long() and not skipped & region.bit
+        if repeats and not _has_a_worker_for_each(pools, region.iterable):
             return True
-        place = place.parent
+        region = region.parent
     return False
 
 

@@ -34,11 +34,11 @@ def get_attribute(walk: Walk, owner: Value, name: str, site: n.Site | None = Non
         return _attribute(walk, owner, owner, name, site)
     options = [option for option in owner.options if not option.is_none]
     if name == "model" and any(option.training for option in options):
-        return walk.join([unknown_attribute(option, name) for option in options], owner.varies)
+        return walk.join([unknown_attribute(option, name) for option in options], owner.variant_in)
     if not any(_may_define(option, name) for option in options):
         return unknown_attribute(owner, name)
     found = [
-        _attribute(walk, option, walk.join([option], owner.varies), name, site)
+        _attribute(walk, option, walk.join([option], owner.variant_in), name, site)
         for option in options
     ]
     return walk.part_of(owner, found)
@@ -138,7 +138,7 @@ def _new_attribute(owner: Value, name: str) -> Value:
     if isinstance(owner, Choice):
         born = max(option.born for option in owner.options)
         label = next((option.label for option in owner.options if option.label), "")
-    value = Value(born, Kind.UNKNOWN, () if is_plain else [owner], owner.varies)
+    value = Value(born, Kind.UNKNOWN, () if is_plain else [owner], owner.variant_in)
     value.receiver, value.attribute, value.name = owner, name, name
     value.is_structure = bool(meaning & Meaning.STRUCTURE)
     value.is_unreadable = owner.is_unreadable or (
@@ -168,10 +168,10 @@ def set_attribute(walk: Walk, owner: Value, name: str, value: Value) -> None:
             inherited = from_class(option.of.lineage, name)
             if inherited and inherited.kind is not Kind.CODE:
                 option.slots[name] = inherited
-        walk.store(option, name, value, owner.varies)
+        walk.store(option, name, value, owner.variant_in)
     if isinstance(owner, Choice) and name in owner.slots:
-        walk.store(owner, name, value, owner.varies)
-    if owner.varies & walk.active:  # Each pass has an owner of its own.
+        walk.store(owner, name, value, owner.variant_in)
+    if owner.variant_in & walk.open_regions:  # Each pass has an owner of its own.
         for option in options:
             if isinstance(owner, Choice) or option.kind is Kind.UNKNOWN:
                 walk.keep(option, [value])

@@ -14,9 +14,9 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Container,
     Kind,
     Value,
+    any_variant_in,
     collections_around,
     constant,
-    varying,
 )
 
 T = TypeVar("T")
@@ -28,9 +28,9 @@ NEVER_FALSE = (Kind.CODE, Kind.MODEL, Kind.LAYER, Kind.TRACED, Kind.OPTIMIZER, K
 
 class Side(NamedTuple):
     guarded_by: tuple[Value, ...] = ()  # Not taken again once one of these has changed.
-    once: int = 0  # Mask: the places where it is taken on a few passes only.
-    until_made: int = 0  # Mask: the places where it is taken until a missing file has been made.
-    keyed: int = 0  # As on a Guard.
+    once: int = 0  # Mask: the regions where it is taken on a few passes only.
+    until_made: int = 0  # Mask: the regions where it is taken until a missing file has been made.
+    keyed_in: int = 0  # As on a Guard.
     picked: int = 0  # Mask: the loops over written-out names, where it is taken for these.
     names: tuple[object, ...] = ()
 
@@ -39,7 +39,7 @@ class Side(NamedTuple):
             self.guarded_by + other.guarded_by,
             self.once | other.once,
             self.until_made | other.until_made,
-            self.keyed | other.keyed,
+            self.keyed_in | other.keyed_in,
             self.picked | other.picked,
             self.names + other.names,
         )
@@ -55,9 +55,9 @@ class Test(NamedTuple):
         truth = None if self.truth is None else not self.truth
         return Test(truth, self.if_false, self.if_true, self.subjects)
 
-    def ending(self, places: int) -> Test:
-        """If being true ends these places, a file that it waits for is a signal to stop."""
-        return self._replace(if_false=self.if_false._replace(until_made=0)) if places else self
+    def ending(self, regions: int) -> Test:
+        """If being true ends these regions, a file that it waits for is a signal to stop."""
+        return self._replace(if_false=self.if_false._replace(until_made=0)) if regions else self
 
     def both(self, other: Test) -> Test:
         truth = False if False in (self.truth, other.truth) else self.truth and other.truth
@@ -68,24 +68,28 @@ class Test(NamedTuple):
 def test_of(walk: Walk, value: Value) -> Test:
     if value.test:
         return value.test
-    own = _selves(value)
+    own = _aliases(value)
     if value.attribute == "built":  # Keras sets it after the first call.
-        return Test(if_false=Side(once=walk.active))
+        return Test(if_false=Side(once=walk.open_regions))
     truth = bool(value.value) if isinstance(value, Const) else value.kind in NEVER_FALSE or None
     starts_true = any(constant(option) is True for option in value.options)
     if_true = Side(own if starts_true else ())
-    return Test(truth if len(own) == 1 else None, if_true, Side(own, value.counts), own)
+    return Test(truth if len(own) == 1 else None, if_true, Side(own, value.induction_in), own)
 
 
-def outcome(walk: Walk, test: Test, varies: int) -> Value:
-    value = Value(walk.now, Kind.PLAIN, (), varies)
+def outcome(walk: Walk, test: Test, variant_in: int) -> Value:
+    value = Value(walk.now, Kind.PLAIN, (), variant_in)
     value.test = test
     return value
 
 
-def file_exists(walk: Walk, path_varies: int) -> Value:
+def file_exists(walk: Walk, path_variant_in: int) -> Value:
     """What happens when a file is missing is mostly that it gets made."""
-    return outcome(walk, Test(if_false=Side(until_made=walk.active & ~path_varies)), walk.active)
+    return outcome(
+        walk,
+        Test(if_false=Side(until_made=walk.open_regions & ~path_variant_in)),
+        walk.open_regions,
+    )
 
 
 def compare(walk: Walk, operator_name: str, operands: Sequence[Value]) -> Value:
@@ -94,11 +98,11 @@ def compare(walk: Walk, operator_name: str, operands: Sequence[Value]) -> Value:
         test = _compare(walk, NEGATIONS.get(operator_name, operator_name), *operands)
         if operator_name in NEGATIONS:
             test = test.negated()
-    return outcome(walk, test, varying(operands))
+    return outcome(walk, test, any_variant_in(operands))
 
 
 def _compare(walk: Walk, name: str, left: Value, right: Value) -> Test:
-    subjects = (*_selves(left), *_selves(right))
+    subjects = (*_aliases(left), *_aliases(right))
     if name == "In":
         truth = None
         is_known = isinstance(right, Container) and right.is_exact and right.keys is None
@@ -106,9 +110,9 @@ def _compare(walk: Walk, name: str, left: Value, right: Value) -> Test:
         if listed and all(isinstance(value, Const) for value in (left, *listed)):
             truth = constant(left) in map(constant, listed)
         # With a new key on each pass, a lookup fails on each pass.
-        is_new = left.varies & walk.active and left.counts & walk.active
-        missing = Side(() if is_new else _selves(right), keyed=left.varies)
-        return Test(truth, _picking(left, listed) or Side(once=left.counts), missing)
+        is_new = left.variant_in & walk.open_regions and left.induction_in & walk.open_regions
+        missing = Side(() if is_new else _aliases(right), keyed_in=left.variant_in)
+        return Test(truth, _picking(left, listed) or Side(once=left.induction_in), missing)
     if name in ("Is", "Equal"):
         if isinstance(left, Const) and not isinstance(right, Const):
             left, right = right, left
@@ -117,43 +121,43 @@ def _compare(walk: Walk, name: str, left: Value, right: Value) -> Test:
             truth = operator.eq(left.value, right.value)
         elif right.is_none and left.kind is not Kind.UNKNOWN and left.options == (left,):
             truth = None if left.kind is Kind.PLAIN else False
-        once = (left.counts & ~right.varies) | (right.counts & ~left.varies)
+        once = (left.induction_in & ~right.variant_in) | (right.induction_in & ~left.variant_in)
         if right.is_none and not any(option.is_none for option in left.options):
             once |= _outlived_by_a_model(walk, left)
         if picking := _picking(left, [right]):
             return Test(truth, picking)
-        if walk.place and (left.counts | right.counts) & walk.place.bit:
+        if walk.region and (left.induction_in | right.induction_in) & walk.region.bit:
             return Test(truth, Side(once=once))  # A count never equals one that was remembered.
         if isinstance(right, Const):
-            return Test(truth, Side(_selves(left), once), subjects=subjects)
+            return Test(truth, Side(_aliases(left), once), subjects=subjects)
         return Test(truth, Side(once=once), Side(subjects), subjects)
     limit = constant(right)
     if isinstance(limit, int) and limit < FEWEST_PASSES:
-        return Test(if_true=Side(_selves(left), left.counts), subjects=subjects)
+        return Test(if_true=Side(_aliases(left), left.induction_in), subjects=subjects)
     return Test(subjects=subjects)
 
 
 def _picking(name: Value, wanted: list[Value]) -> Side | None:
     """For a test of which of a loop's written-out names this pass has."""
-    if not (wanted and isinstance(name, Choice) and name.in_turn):
+    if not (wanted and isinstance(name, Choice) and name.enumerated_in):
         return None
     if not all(isinstance(each, Const) for each in (*name.options, *wanted)):
         return None
     names = tuple(each for each in map(constant, name.options) if each in map(constant, wanted))
-    return Side(picked=name.in_turn, names=names)
+    return Side(picked=name.enumerated_in, names=names)
 
 
 def _outlived_by_a_model(walk: Walk, value: Value) -> int:
-    """The places that began after `if model is None: model = build()` had made sure of one."""
+    """The regions that began after `if model is None: model = build()` had made sure of one."""
     born = min((each.born for each in value.options if each.kind is Kind.MODEL), default=walk.now)
-    place, places = walk.place, 0
-    while place and born < place.start:
-        places |= place.bit
-        place = place.parent
-    return places
+    region, regions = walk.region, 0
+    while region and born < region.start:
+        regions |= region.bit
+        region = region.parent
+    return regions
 
 
-def _selves(value: Value) -> tuple[Value, ...]:
+def _aliases(value: Value) -> tuple[Value, ...]:
     """The value, what it may be, and any collection that it measures or may be missing from."""
     if not (value.origin or value.collection or isinstance(value, Choice)):
         return (value,)
@@ -164,38 +168,42 @@ def _selves(value: Value) -> tuple[Value, ...]:
 
 def under(walk: Walk, test: Test, branch: Callable[[], T]) -> T:
     """Runs the branch that is taken if the test is true."""
-    outer = walk.closed, walk.conditional, walk.guard
+    outer = walk.at_most_once_in, walk.skippable_in, walk.guard
     start = walk.tick()
     guard = assume(walk, test, always=True)
     if test.truth is None:
-        walk.conditional |= walk.active
+        walk.skippable_in |= walk.open_regions
     own = walk.guard
-    walk.closed = outer[0] | test.if_true.once | test.if_true.until_made
+    walk.at_most_once_in = outer[0] | test.if_true.once | test.if_true.until_made
     result = branch()
-    place = walk.place if test.if_true.picked else None
-    while place:
-        if place.bit & test.if_true.picked:
-            place.branches.append((start, walk.now, test.if_true.names))
-        place = place.parent
+    region = walk.region if test.if_true.picked else None
+    while region:
+        if region.bit & test.if_true.picked:
+            region.branches.append((start, walk.now, test.if_true.names))
+        region = region.parent
     if guard:
         guard.subjects += [subject for subject in test.subjects if subject.changed_at > start]
     # After `if cached: return`, the guard holds for what follows this branch as well.
     left_open = walk.guard if walk.guard is not own else None
-    walk.closed, walk.conditional, walk.guard = outer
+    walk.at_most_once_in, walk.skippable_in, walk.guard = outer
     if left_open:
-        walk.guard = Guard(left_open.subjects, walk.active, walk.guard, left_open.keyed)
+        walk.guard = Guard(left_open.subjects, walk.open_regions, walk.guard, left_open.keyed_in)
     return result
 
 
 def assume(walk: Walk, test: Test, always: bool = False) -> Guard | None:
     """From here on, the test was true."""
     side = test.if_true
-    walk.closed |= side.once | side.until_made | side.picked * (len(side.names) < FEWEST_PASSES)
+    walk.at_most_once_in |= (
+        side.once | side.until_made | side.picked * (len(side.names) < FEWEST_PASSES)
+    )
     subjects = test.if_true.guarded_by + (test.subjects if always else ())
     # What each pass makes anew cannot remember an earlier pass.
-    if not walk.place or all(subject.born >= walk.place.start for subject in subjects):
+    if not walk.region or all(subject.born >= walk.region.start for subject in subjects):
         return None
-    walk.guard = Guard(list(test.if_true.guarded_by), walk.active, walk.guard, test.if_true.keyed)
+    walk.guard = Guard(
+        list(test.if_true.guarded_by), walk.open_regions, walk.guard, test.if_true.keyed_in
+    )
     return walk.guard
 
 

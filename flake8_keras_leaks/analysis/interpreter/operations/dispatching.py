@@ -5,17 +5,17 @@ One such branch runs on a pass or two. But if enough of them make a model, the l
 
 from __future__ import annotations
 
-from flake8_keras_leaks.analysis.interpreter.timeline import FEWEST_PASSES, Effect, Event, Place
+from flake8_keras_leaks.analysis.interpreter.timeline import FEWEST_PASSES, Effect, Event, Region
 
 MAKING_A_MODEL = (Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
 
 
-def close_rare_branches(place: Place) -> None:
+def close_rare_branches(region: Region) -> None:
     """Call this when the loop's body has been walked."""
     branches: list[tuple[set[object], list[Event]]] = []
     seen: set[Event] = set()
-    for start, end, names in place.branches:  # An inner one ends, and so comes, first.
-        events = [e for e in place.timeline.since(start, *Effect) if e.time <= end]
+    for start, end, names in region.branches:  # An inner one ends, and so comes, first.
+        events = [e for e in region.timeline.since(start, *Effect) if e.time <= end]
         branches.append((set(names), [event for event in events if event not in seen]))
         seen.update(events)
     making = [each for each in branches if any(map(_makes_a_model, each[1]))]
@@ -23,7 +23,7 @@ def close_rare_branches(place: Place) -> None:
     for branch in branches:
         if len(branch[0]) < FEWEST_PASSES and not (makes_many and branch in making):
             for event in branch[1]:
-                event.closed |= place.bit
+                event.at_most_once_in |= region.bit
 
 
 def _makes_a_model(event: Event) -> bool:

@@ -29,7 +29,7 @@ def note_handed_over(walk: Walk, arguments: Iterable[Value]) -> None:
                 program.handed_over.update(
                     each
                     for each in value.options
-                    if isinstance(each, Instance) or _is_in_sight(program, each)
+                    if isinstance(each, Instance) or _is_named_by_linted_file(program, each)
                 )
 
 
@@ -42,17 +42,17 @@ def is_injected(walk: Walk, callee: Value) -> bool:
         # What an object calls on itself is the concern of its own file.
         is_own = any(scope.slots.get(name) is receiver for name in ("self", "cls"))
         is_given = not is_own and not handed_over.isdisjoint(receiver.options)
-        return is_given and _is_in_sight(walk.program, callee)
-    return callee in handed_over and _is_in_sight(walk.program, callee)
+        return is_given and _is_named_by_linted_file(walk.program, callee)
+    return callee in handed_over and _is_named_by_linted_file(walk.program, callee)
 
 
-def _is_in_sight(program: Program, code: Value | None) -> bool:
+def _is_named_by_linted_file(program: Program, code: Value | None) -> bool:
     while isinstance(code, (Partial, Wrapped)):
         code = code.callee
     if isinstance(code, Instance):
         code = next(filter(None, (each.methods.get("__call__") for each in code.of.lineage)), None)
     elif isinstance(code, Class):
         code = next((method for each in code.lineage[:1] for method in each.methods.values()), None)
-    return isinstance(code, Function) and program.files.is_in_sight(
+    return isinstance(code, Function) and program.files.is_named_by(
         program.outline, code.module.path, code.node.line
     )

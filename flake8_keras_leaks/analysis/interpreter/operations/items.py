@@ -16,8 +16,8 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Kind,
     Module,
     Value,
+    any_variant_in,
     constant,
-    varying,
     whole_number,
 )
 from flake8_keras_leaks.knowledge import method_means
@@ -28,15 +28,17 @@ NUMBERS = (Kind.ARRAY, Kind.TENSOR)
 REMOVING = {"pop", "popleft", "popitem", "remove", "clear", "discard"}
 
 
-class Slice(Value):
+class SliceValue(Value):
     def __init__(
         self, born: int, lower: Value | None, upper: Value | None, step: Value | None
     ) -> None:
-        super().__init__(born, Kind.PLAIN, (), varying(filter(None, (lower, upper, step))))
+        super().__init__(born, Kind.PLAIN, (), any_variant_in(filter(None, (lower, upper, step))))
         self.bounds = lower, upper, step
         # A window, whose two ends both move, keeps its length.
         for moving, fixed in ((lower, upper), (upper, lower)):
-            self.grows |= moving.counts & ~(fixed.varies if fixed else 0) if moving else 0
+            self.grows_in |= (
+                moving.induction_in & ~(fixed.variant_in if fixed else 0) if moving else 0
+            )
 
 
 def new_dict(walk: Walk, keys: list[Value], values: list[Value]) -> Container:
@@ -63,7 +65,7 @@ def combine(walk: Walk, left: Value, right: Value, is_sum: bool) -> Value:
     result = Container(walk.now, list(dict.fromkeys(members)), False)
     result.length = len(members) if is_exact else None
     result.holds += [left, right]
-    result.varies = left.varies | right.varies
+    result.variant_in = left.variant_in | right.variant_in
     result.joined = (left, right) if is_sum else ()
     result.is_structure = left.is_structure or right.is_structure
     return result
@@ -80,9 +82,9 @@ def get_item(walk: Walk, owner: Value, keys: Sequence[Value]) -> Value:
         own := attributes.call_method(walk, owner, "__getitem__", Arguments([key]))
     ):
         return own
-    if owner.kind in (Kind.SHAPE, Kind.DIMENSION) and not isinstance(key, Slice):
+    if owner.kind in (Kind.SHAPE, Kind.DIMENSION) and not isinstance(key, SliceValue):
         return _dimension(walk, owner, whole_number(key))
-    if walk.is_traced and key.counts and len(keys) == 1 and owner.kind not in NUMBERS:
+    if walk.is_traced and key.induction_in and len(keys) == 1 and owner.kind not in NUMBERS:
         walk.record(Effect.PICK, key, Arguments([owner]))
     if isinstance(owner, Container) and len(keys) == 1:
         return _member(walk, owner, key)
@@ -95,21 +97,21 @@ def get_item(walk: Walk, owner: Value, keys: Sequence[Value]) -> Value:
 
 
 def _dimension(walk: Walk, shape: Value, axis: int | None) -> Value:
-    result = Value(walk.now, Kind.DIMENSION, (), shape.varies)
+    result = Value(walk.now, Kind.DIMENSION, (), shape.variant_in)
     result.axis, result.origin = axis, shape.receiver
     return result
 
 
 def _member(walk: Walk, owner: Container, key: Value) -> Value:
     index = constant(key)
-    if isinstance(key, Slice):
+    if isinstance(key, SliceValue):
         bounds = [whole_number(bound) for bound in key.bounds]
         is_known = all(whole_number(b) is not None for b in key.bounds if b) and bounds[2] != 0
         if is_known and owner.is_exact:
             return Container(walk.now, owner.items[slice(*bounds)], True)
         result = Container(walk.now, owner.items, False)
         result.holds.append(owner)
-        result.varies, result.grows = owner.varies | key.varies, key.grows
+        result.variant_in, result.grows_in = owner.variant_in | key.variant_in, key.grows_in
         result.is_structure = owner.is_structure
         lower, upper, _ = key.bounds
         result.is_selection = upper is not None or (whole_number(lower) or 0) < 0
@@ -117,36 +119,36 @@ def _member(walk: Walk, owner: Container, key: Value) -> Value:
         result.length = limit if limit and limit > 0 and not lower else None
         return result
     if isinstance(key, Choice) and all(isinstance(each, Const) for each in key.options):
-        return walk.join([_member(walk, owner, each) for each in key.options], key.varies)
+        return walk.join([_member(walk, owner, each) for each in key.options], key.variant_in)
     if isinstance(key, Const) and (known := owner.slots.get((index,))):
         return known
     is_list = owner.keys is None and owner.is_exact
     if is_list and isinstance(index, int) and -len(owner.items) <= index < len(owner.items):
         return owner.items[index]
     if owner.items and not (isinstance(key, Const) and owner.is_exact):
-        return walk.join(owner.items, key.varies)
+        return walk.join(owner.items, key.variant_in)
     # Not there yet: a cache that is about to be filled.
-    missing = Value(owner.born, Kind.UNKNOWN, [owner], key.varies)
+    missing = Value(owner.born, Kind.UNKNOWN, [owner], key.variant_in)
     missing.origin = missing.collection = owner
     return owner.slots.setdefault((index,), missing) if isinstance(key, Const) else missing
 
 
 def _part(walk: Walk, owner: Value, keys: Sequence[Value], born: int) -> Value:
     kind = owner.kind if owner.kind in (Kind.ARRAY, Kind.TENSOR, Kind.PLAIN) else Kind.UNKNOWN
-    result = Value(born, kind, [owner], owner.varies | varying(keys))
+    result = Value(born, kind, [owner], owner.variant_in | any_variant_in(keys))
     first = keys[0]
     result.collection = owner
     result.is_symbolic, result.is_unreadable = owner.is_symbolic, owner.is_unreadable
     result.is_large = owner.is_large and isinstance(constant(first), str)  # From an .npz file.
     result.is_one_sample = first.is_none or first.label == "numpy.newaxis" or first.is_one_sample
-    if isinstance(first, Slice):
+    if isinstance(first, SliceValue):
         result.is_structure = owner.is_structure
         limit = constant(first.bounds[1])
         result.length = limit if isinstance(limit, int) and limit > 0 else None
     for axis, key in enumerate(keys):
-        result.grows |= key.grows
-        result.widens |= key.grows if axis else 0
-        if walk.is_traced and key.counts and (len(keys) > 1 or owner.kind is Kind.TENSOR):
+        result.grows_in |= key.grows_in
+        result.widens_in |= key.grows_in if axis else 0
+        if walk.is_traced and key.induction_in and (len(keys) > 1 or owner.kind is Kind.TENSOR):
             walk.record(Effect.INDEX, key, Arguments([owner]), detail="" if axis else "first axis")
     if all(key.is_none or key.label.endswith(".newaxis") or _is_whole(key) for key in keys):
         result.origin = owner
@@ -154,7 +156,7 @@ def _part(walk: Walk, owner: Value, keys: Sequence[Value], born: int) -> Value:
 
 
 def _is_whole(key: Value) -> bool:
-    return constant(key) is ... or (isinstance(key, Slice) and not any(key.bounds))
+    return constant(key) is ... or (isinstance(key, SliceValue) and not any(key.bounds))
 
 
 def set_item(walk: Walk, owner: Value, keys: Sequence[Value], value: Value) -> None:
@@ -167,7 +169,7 @@ def set_item(walk: Walk, owner: Value, keys: Sequence[Value], value: Value) -> N
         if isinstance(option, Container) and option.keys is not None:
             walk.will_change(option)
             option.keys.append(key)
-        if isinstance(key, Const) and len(keys) == 1 and not owner.varies & walk.active:
+        if isinstance(key, Const) and len(keys) == 1 and not owner.variant_in & walk.open_regions:
             slot = key.value if isinstance(option, Module) else (key.value,)
             walk.store(option, slot, value)
             if isinstance(option, Container):
@@ -191,7 +193,7 @@ def shrink(walk: Walk, owner: Value, is_emptied: bool = False) -> None:
             walk.will_change(option)
             option.can_shrink, option.is_exact, option.length = True, False, None
             if is_emptied:
-                option.emptied |= walk.active & ~walk.conditional & ~walk.closed
+                option.emptied_in |= walk.open_regions & ~walk.skippable_in & ~walk.at_most_once_in
 
 
 def call_method(walk: Walk, owner: Value, name: str, arguments: Arguments) -> Value | None:
@@ -213,7 +215,9 @@ def call_method(walk: Walk, owner: Value, name: str, arguments: Arguments) -> Va
         if isinstance(first, Const):
             return member
         found = Choice(member.born, [member, Const(walk.now, None)])
-        found.collection = None if first.counts & walk.active else owner  # A new key is missing.
+        found.collection = (
+            None if first.induction_in & walk.open_regions else owner
+        )  # A new key is missing.
         return found
     if not any(isinstance(option, Container) for option in owner.options):
         return None

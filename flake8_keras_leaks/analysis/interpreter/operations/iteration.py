@@ -8,7 +8,7 @@ from functools import partial
 
 from flake8_keras_leaks.analysis.interpreter.operations.dispatching import close_rare_branches
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Place, Role
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Choice,
@@ -28,9 +28,9 @@ PARTS_OF_A_MODEL = (Kind.LAYER, Kind.INPUT, Kind.VARIABLE)
 def run_map(walk: Walk, function: Value, iterables: list[Value]) -> Value:
     result, call_site = Container(walk.now, [], False), walk.call_site
     if call_site and iterables:
-        with loop(walk, call_site.site, iterables[0], None, None) as place:
-            place.caller, call_site.name = call_site.parent, function.name or call_site.name
-            elements = [element_of(walk, iterable, place) for iterable in iterables]
+        with loop(walk, call_site.site, iterables[0], None, None) as region:
+            region.caller, call_site.name = call_site.parent, function.name or call_site.name
+            elements = [element_of(walk, iterable, region) for iterable in iterables]
             walk.keep(result, [walk.call(function, Arguments(elements))])
     return result
 
@@ -38,23 +38,23 @@ def run_map(walk: Walk, function: Value, iterables: list[Value]) -> Value:
 @contextmanager
 def loop(
     walk: Walk, site: n.Site, iterable: Value | None, target: n.Expr | None, header: n.Expr | None
-) -> Iterator[Place]:
+) -> Iterator[Region]:
     if iterable:
         for part in iterable.zipped or [iterable]:
             if part.kind is Kind.DATASET:
                 walk.record(Effect.CONSUME, part)
-    conditional = walk.conditional
-    with walk.repeating(Role.LOOP) as place:
-        place.site, place.iterable, place.target, place.header = site, iterable, target, header
+    skippable_in = walk.skippable_in
+    with walk.repeating(Role.LOOP) as region:
+        region.site, region.iterable, region.target, region.header = site, iterable, target, header
         if iterable:
             lengths = [option.length for option in iterable.options]
             # An empty list is one that is filled where the analysis did not see it.
-            place.passes = max(filter(None, lengths)) if all(lengths) else None
-            place.is_structure = is_structure(iterable)
-        yield place
-    walk.conditional = conditional
-    _note_growth(place)
-    close_rare_branches(place)
+            region.passes = max(filter(None, lengths)) if all(lengths) else None
+            region.is_structure = is_structure(iterable)
+        yield region
+    walk.skippable_in = skippable_in
+    _note_growth(region)
+    close_rare_branches(region)
 
 
 def is_structure(iterable: Value) -> bool:
@@ -65,57 +65,57 @@ def is_structure(iterable: Value) -> bool:
     return any(map(is_structure, iterable.zipped))
 
 
-def element_of(walk: Walk, iterable: Value, place: Place) -> Value:
-    bit = place.bit
+def element_of(walk: Walk, iterable: Value, region: Region) -> Value:
+    bit = region.bit
     if iterable.zipped:
         return Container(
-            walk.now, [element_of(walk, part, place) for part in iterable.zipped], True
+            walk.now, [element_of(walk, part, region) for part in iterable.zipped], True
         )
     if isinstance(iterable, Choice):
-        elements = [element_of(walk, option, place) for option in iterable.options]
-        return walk.join(elements, iterable.varies)
+        elements = [element_of(walk, option, region) for option in iterable.options]
+        return walk.join(elements, iterable.variant_in)
     if isinstance(iterable, Generator):
-        with walk.once(walk.active):
+        with walk.once(walk.open_regions):
             iterable = walk.run_generator(iterable)
     members = (iterable.keys or iterable.items) if isinstance(iterable, Container) else []
     if iterable.kind is Kind.RANGE:
-        element = Value(walk.now, Kind.SCALAR, (), bit | iterable.varies)
-        element.counts = bit
+        element = Value(walk.now, Kind.SCALAR, (), bit | iterable.variant_in)
+        element.induction_in = bit
     elif members:
         element = Choice(walk.now, members, bit)
-        element.in_turn = bit if len(element.options) == iterable.length else 0
+        element.enumerated_in = bit if len(element.options) == iterable.length else 0
         if all(isinstance(member, Const) for member in members) and iterable.length:
             is_distinct = len({constant(member) for member in members}) == len(members)
-            element.counts = bit if is_distinct and element.kind is Kind.SCALAR else 0
+            element.induction_in = bit if is_distinct and element.kind is Kind.SCALAR else 0
     else:
         is_data = iterable.kind in (Kind.ARRAY, Kind.TENSOR)
         kind = iterable.kind if is_data else Kind.UNKNOWN
         # It is as old as the collection, but is another object on each pass.
-        element = Value(iterable.born, kind, [iterable], bit | iterable.varies)
+        element = Value(iterable.born, kind, [iterable], bit | iterable.variant_in)
         element.is_absent = isinstance(iterable, Container) and iterable.is_exact
     return element
 
 
 def consume(walk: Walk, value: Value) -> None:
     """For a value that may be iterated out of sight. What a generator releases then counts."""
-    if walk.place and value.kind is Kind.GENERATOR:
+    if walk.region and value.kind is Kind.GENERATOR:
         for option in value.options:
             if isinstance(option, Generator):
                 walk.unreached(partial(walk.run_generator, option))
 
 
-def _note_growth(place: Place) -> None:
+def _note_growth(region: Region) -> None:
     """Marks the tensors and lists that each pass makes longer."""
-    for before, after in place.carried:
+    for before, after in region.carried:
         parts = [part for option in after.options for part in option.joined]
         if before and any(before in lineage(part) for part in parts):
-            before.grows |= place.bit
-            after.grows |= place.bit
+            before.grows_in |= region.bit
+            after.grows_in |= region.bit
             if any(option.is_side_by_side for option in after.options):
-                before.widens |= place.bit
-                after.widens |= place.bit
-    for event in place.events(Effect.KEEP):
+                before.widens_in |= region.bit
+                after.widens_in |= region.bit
+    for event in region.events(Effect.KEEP):
         owner = event.value
         is_list = isinstance(owner, Container) and owner.keys is None and not owner.can_shrink
-        if is_list and owner.born < place.start and not event.conditional & place.bit:
-            owner.grows |= place.bit
+        if is_list and owner.born < region.start and not event.skippable_in & region.bit:
+            owner.grows_in |= region.bit

@@ -66,7 +66,7 @@ def library(program: Program, label: str) -> Value:
     return program.libraries[label]
 
 
-def run_import(walk: Walk, node: n.Import) -> None:
+def run_import(walk: Walk, node: n.ImportAlias) -> None:
     program = walk.program
     path = program.files.sources.find(node.module, walk.frame.module.path)
     value: Value
@@ -139,7 +139,7 @@ def _own_global(walk: Walk, module: Module, name: str) -> Value | None:
     return module.slots.get(name)
 
 
-def _binders(program: Program, module: Module, name: str) -> n.Block:
+def _binders(program: Program, module: Module, name: str) -> n.Suite:
     try:
         if outline := program.files.outline(module.path):
             return parsed(outline).binders(name)

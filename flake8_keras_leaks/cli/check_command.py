@@ -14,10 +14,10 @@ from flake8_keras_leaks.cli.formats.patches import show_patch
 from flake8_keras_leaks.cli.formats.targets import described, warnings
 from flake8_keras_leaks.documents.files import document_of
 from flake8_keras_leaks.findings import NOT_ANALYSED
+from flake8_keras_leaks.workspace.api import FileResult, Options, Workspace
 from flake8_keras_leaks.workspace.baseline_writing import write_baseline
-from flake8_keras_leaks.workspace.checker import Checker, FileResult, Options
 from flake8_keras_leaks.workspace.diagnostics import Diagnostic
-from flake8_keras_leaks.workspace.discovery import Finder
+from flake8_keras_leaks.workspace.discovery import FileFinder
 from flake8_keras_leaks.workspace.display import counted, printable, shown_path
 from flake8_keras_leaks.workspace.fixing import Fixer
 from flake8_keras_leaks.workspace.workers import check_files
@@ -28,7 +28,7 @@ XLA_NOTE = "On a GPU, Keras 3 uses XLA, which release() cannot free: see `keras-
 FILES_WORTH_A_BAR = 20
 
 
-class CheckRun:
+class CheckCommand:
     """Holds the results of checking files, and then fixes, shows or records them.
 
     `show`, `show_diff` and `write_baseline` each end the run, and return its exit status.
@@ -57,21 +57,21 @@ class CheckRun:
         self._stale_elsewhere = 0  # Findings in the baseline whose files are gone or now skipped.
 
     def check_paths(self, paths: Sequence[Path], force_exclude: bool = False) -> None:
-        self._named, finder = paths, Finder(self._options.exclude)
+        self._named, finder = paths, FileFinder(self._options.exclude)
         files = finder.find(paths, force_exclude)
         self._errors.update(finder.errors)
         self._warnings += dict.fromkeys(finder.warnings)
         folders = [] if finder.errors else [path for path in paths if path.is_dir()]
         inside = [folder / "__init__.py" for folder in folders]  # Settings are found by a file.
-        baselines = filter(None, map(Checker(self._options).baseline, (*inside, *files)))
+        baselines = filter(None, map(Workspace(self._options).baseline, (*inside, *files)))
         self._stale_elsewhere = sum(each.count_unchecked(folders, files) for each in set(baselines))
         self._check_files(files)
 
     def check_stdin(self, path: Path, force_exclude: bool) -> None:
-        skip = force_exclude and Finder(self._options.exclude).is_excluded(path)
+        skip = force_exclude and FileFinder(self._options.exclude).is_excluded(path)
         self._named = [path]
         self._stdin = sys.stdin.buffer.read()
-        self.results = [] if skip else [Checker(self._options).check_bytes(self._stdin, path)]
+        self.results = [] if skip else [Workspace(self._options).check_bytes(self._stdin, path)]
         if skip:
             self._warnings.append(
                 f"no file was checked, because `exclude` covers {shown_path(path)}"
@@ -85,8 +85,8 @@ class CheckRun:
                 self._check_files([result.path for result in self.results])
         else:
             self._write_all(self._fixer())
-            checker = Checker(self._options)
-            self.results = [checker.check_bytes(self._stdin, each.path) for each in self.results]
+            workspace = Workspace(self._options)
+            self.results = [workspace.check_bytes(self._stdin, each.path) for each in self.results]
             sys.stdout.buffer.write(self._stdin)
             self._out = sys.stderr  # Standard output is the file.
         self._fixed = max(before - len(self._diagnostics()), 0)
@@ -119,13 +119,13 @@ class CheckRun:
             return self._finish(
                 [f"The baseline {file} was not written, because it would be incomplete."]
             )
-        checker, results = Checker(self._options), {each.path: each for each in self.results}
+        workspace, results = Workspace(self._options), {each.path: each for each in self.results}
 
         def is_judged(path: Path, code: str) -> bool:
             if path not in results:  # Under a folder that was named, it is gone or now skipped.
                 return any(path.is_relative_to(each) for each in self._named if each.is_dir())
             is_analysed = results[path].is_complete or code == NOT_ANALYSED
-            return is_analysed and checker.rules(path).is_selected(code)
+            return is_analysed and workspace.rules(path).is_selected(code)
 
         found = [(each.location.path, each.entry) for each in self._diagnostics() if each.entry]
         kept = write_baseline(file, found, self._named, is_judged)
@@ -150,7 +150,7 @@ class CheckRun:
 
     def _fixer(self) -> Fixer:
         """Return a fixer that has worked out every change."""
-        fixer = Fixer(Checker(self._options), self._unsafe_fixes)
+        fixer = Fixer(Workspace(self._options), self._unsafe_fixes)
         copies = self._outdated() if self._stdin is None and not self._add_noqa else []
         steps = [(each, fixer.update_copy) for each in copies]
         # A package gets its copy first, so that the scripts above it can import that one.
@@ -223,7 +223,7 @@ class CheckRun:
         first = next((each.path for each in self.results if each.uses_keras), None)
         if first and not targets:
             document = document_of(self._stdin or first.read_bytes(), first)
-            targets = list(filter(None, [Checker(self._options).target(document)]))
+            targets = list(filter(None, [Workspace(self._options).target(document)]))
         return described(targets)
 
     def _stale(self) -> Iterator[str]:

@@ -20,8 +20,8 @@ from flake8_keras_leaks.knowledge.targets import Backend, Target, Version
 from flake8_keras_leaks.project import release_copy
 from flake8_keras_leaks.rules.unused_noqa import unused_noqa
 from flake8_keras_leaks.workspace.baseline import Baseline, entries_of
-from flake8_keras_leaks.workspace.diagnostics import REPEATERS, Diagnostic, Related
-from flake8_keras_leaks.workspace.discovery import Finder
+from flake8_keras_leaks.workspace.diagnostics import REGION_LABELS, Diagnostic, Related
+from flake8_keras_leaks.workspace.discovery import FileFinder
 from flake8_keras_leaks.workspace.machines import Difference, differences
 from flake8_keras_leaks.workspace.offers import offered_fixes
 from flake8_keras_leaks.workspace.selection import FileRules, Selection
@@ -54,23 +54,23 @@ class FileResult:
     target: Target | None = None  # What it was checked for, if that could matter.
 
 
-class Checker:
+class Workspace:
     """Checks files. It reads each neighbour once, so make a new one when a file has changed."""
 
     def __init__(self, options: Options, unsaved: Mapping[Path, str] | None = None) -> None:
         self._options = options
         self._unsaved = dict(unsaved or {})
         self.settings = Linter().settings  # They decide which linter a file gets.
-        self._finder = Finder(options.exclude)
+        self._finder = FileFinder(options.exclude)
         self._baselines = cache(Baseline)
         self.rules = cache(self._rules_for)
         self.neighbour = cache(self._read_neighbour)
         self._latest: tuple[Document, Analysis] | None = None
         self._linters: dict[tuple[str, ...], Linter] = {}
 
-    def with_texts(self, unsaved: Mapping[Path, str]) -> Checker:
-        """Return a checker like this one, for which these files have these texts."""
-        return Checker(self._options, {**self._unsaved, **unsaved})
+    def with_texts(self, unsaved: Mapping[Path, str]) -> Workspace:
+        """Return a workspace like this one, for which these files have these texts."""
+        return Workspace(self._options, {**self._unsaved, **unsaved})
 
     def linter(self, path: Path) -> Linter:
         entries = self.rules(path).opt_in
@@ -186,17 +186,17 @@ class Checker:
             cell = self.neighbour(path)
             return Location(path, cell, span.header(cell.lines))
 
-        repeater = None
-        if place := finding.repeater:
-            repeater = Related(place.kind, REPEATERS[place.kind], locate(place.path, place.span))
+        region = None
+        if repeats := finding.region:
+            region = Related(
+                repeats.kind, REGION_LABELS[repeats.kind], locate(repeats.path, repeats.span)
+            )
         chain = tuple(
             Related(step.name, f"calls {step.name}", locate(step.path, step.span))
             for step in finding.chain
         )
         location = locate(finding.path, finding.span)
-        return Diagnostic(
-            finding.code, finding.message, location, repeater, chain, help=finding.help
-        )
+        return Diagnostic(finding.code, finding.message, location, region, chain, help=finding.help)
 
     def fixes(self, findings: Sequence[Finding], document: Document) -> list[Fix | None]:
         """Each finding's best fix, with its edits in the joined source."""
