@@ -49,7 +49,9 @@ def _lines(timeline: Timeline) -> Iterator[str]:
 
 def _region(region: Region) -> str:
     where = (
-        f"{os.path.basename(region.module.path)}:{region.site[0]}" if region.site else region.title
+        f"{os.path.basename(region.module.path)}:{region.site.span.line}"
+        if region.site
+        else region.title
     )
     passes = "an unknown number of" if region.passes is None else region.passes
     return f"{region.role.name} {where}, {passes} passes{', structure' * region.is_structure}"
@@ -64,7 +66,7 @@ def _event(event: Event) -> str:
     chain = " -> ".join(each.name for each in site.path())
     return (
         f"{event.effect.name} {value.name or value.kind.name.lower()} at "
-        f"{os.path.basename(site.module.path)}:{site.site[0]} ({chain}) "
+        f"{os.path.basename(site.module.path)}:{site.span.line} ({chain}) "
         f"{', '.join(filter(None, notes))}"
     ).rstrip()
 

@@ -113,7 +113,7 @@ class Linter:
 
     def _outline(self, source: str, path: Path) -> Outline | None:
         from flake8_keras_leaks.analysis.modules import outline_of
-        from flake8_keras_leaks.analysis.parsing.sites import PastLimit
+        from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 
         file, source = os.path.abspath(path), plain_text(source)
         self._sources.start_linting(file, source)
@@ -143,7 +143,7 @@ class Linter:
                 return context, []
             return context, self._finder.on_other_machines(target, outline, as_written, settings)
 
-        reporter = Reporter(self._sources, os.path.abspath(path), path, source, describe_line)
+        reporter = Reporter(self._sources, os.path.abspath(path), path, describe_line)
         return self._pipeline(settings).run(source, reporter, context_of)
 
     def _pipeline(self, settings: Settings) -> Pipeline:

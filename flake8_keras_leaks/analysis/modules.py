@@ -7,8 +7,8 @@ from functools import cache, reduce
 from operator import or_
 
 from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 from flake8_keras_leaks.analysis.parsing.outline import Block, BlockKind, Outline
-from flake8_keras_leaks.analysis.parsing.sites import PastLimit
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.project.sources import Sources, is_file
 

@@ -12,10 +12,10 @@ from typing import TypeVar
 from flake8_keras_leaks.analysis.interpreter.program import Program
 from flake8_keras_leaks.analysis.interpreter.timeline import Timeline
 from flake8_keras_leaks.analysis.modules import Modules, outline_of
+from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 from flake8_keras_leaks.analysis.parsing.outline import Outline
-from flake8_keras_leaks.analysis.parsing.sites import PastLimit
 from flake8_keras_leaks.analysis.prefilter.edges import EdgeFinder
-from flake8_keras_leaks.analysis.prefilter.starts import starts
+from flake8_keras_leaks.analysis.prefilter.starts import Starts, find_starts
 from flake8_keras_leaks.analysis.reporting import Reporter
 from flake8_keras_leaks.findings import Analysis, failure, not_analysed
 from flake8_keras_leaks.knowledge import Knowledge
@@ -27,7 +27,7 @@ T = TypeVar("T")
 # Gives a file's context, and the other targets for which its findings are wanted too.
 ContextOf = Callable[[Outline], tuple[Context, Sequence[Target]]]
 
-# libcst and the interpreter both recurse, as deeply as the limits in sites.py and calls.py allow.
+# libcst and the interpreter both recurse, as deeply as the limits in limits.py and calls.py allow.
 STACK_BYTES = 255 * 2**20  # On Windows, CPython refuses 256 MiB or more.
 RECURSION_LIMIT = 200_000
 _ONE_AT_A_TIME = threading.Lock()  # The caches, and the limits above, are the whole process's.
@@ -57,19 +57,18 @@ class Pipeline:
         return Analysis([failure(reporter.path, cause)])
 
     def _run(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
-        outline, lines = outline_of(reporter.file, text), None
+        outline, starts = outline_of(reporter.file, text), None
         if self._finder:
-            lines = starts(self._finder, outline, self._suspects)
+            starts = find_starts(self._finder, outline, self._suspects)
+            # The prefilter cannot see into such a file, and only a walk tells if it is used.
             if self._modules.imports_a_file_past_the_limit(outline):
-                lines = (
-                    None  # The prefilter cannot see into it, and only a walk tells if it is used.
-                )
-            elif not lines:
+                starts = None
+            elif not starts:
                 return Analysis([])
         program = Program(outline, self._modules, self._knowledge)
         context, other_targets = context_of(outline)
         others = {target: reporter.fresh() for target in other_targets}
-        for timeline in _timelines(program, lines):
+        for timeline in _timelines(program, starts):
             self._apply_rules(timeline, context, reporter)
             for target, other in others.items():  # A walk is the same for every target.
                 self._apply_rules(timeline, context.for_target(target), other)
@@ -83,10 +82,10 @@ class Pipeline:
                 reporter.add(rule.CODE, report)
 
 
-def _timelines(program: Program, lines: set[int] | None) -> Iterator[Timeline]:
+def _timelines(program: Program, starts: Starts | None) -> Iterator[Timeline]:
     from flake8_keras_leaks.analysis.interpreter.entries import timelines  # It imports libcst.
 
-    return timelines(program, lines)
+    return timelines(program, starts)
 
 
 def on_a_deep_stack(work: Callable[[], T]) -> T:

@@ -11,7 +11,6 @@ from pathlib import Path
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.interpreter.timeline import CallSite, Region, Role
 from flake8_keras_leaks.analysis.interpreter.values import Function
-from flake8_keras_leaks.analysis.parsing import nodes as n
 from flake8_keras_leaks.findings import START, Action, Finding, RegionSpan, Remedy, Span, Step
 from flake8_keras_leaks.project.paths import path_from
 from flake8_keras_leaks.project.sources import Sources
@@ -26,7 +25,6 @@ class Reporter:
         sources: Sources,
         file: str,
         path: Path,
-        source: str,
         describe_line: Callable[[int], str],
     ) -> None:
         """`file` is the absolute form of `path`."""
@@ -34,7 +32,6 @@ class Reporter:
         self.file = file
         self.path = path
         self._describe_line = describe_line
-        self._lines = {file: source.split("\n")}
         self._by_defect: dict[Hashable, Finding] = {}
 
     def fresh(self) -> Reporter:
@@ -56,7 +53,7 @@ class Reporter:
             return
         anchor, below = calls[index], calls[index + 1 :]
         region_span = self._region_span(region, calls)
-        span = self._span(self.file, anchor.site)
+        span = anchor.span
         is_here = region_span.path == self.path
         if report.on_header and is_here:
             span, below = region_span.span, []
@@ -72,7 +69,7 @@ class Reporter:
                 if len(message) <= LONGEST_MESSAGE:
                     break
             chain = tuple(
-                self._step(call_site.name, call_site.module.path, call_site.site)
+                self._step(call_site.name, call_site.module.path, call_site.span)
                 for call_site in below
             )
             remedies = tuple(self._remedies(report, span, bool(below)))
@@ -108,13 +105,13 @@ class Reporter:
     def _region_span(self, region: Region, calls: list[CallSite]) -> RegionSpan:
         if region.site:
             file = region.module.path
-            return RegionSpan("loop", self._shown(file), self._span(file, region.site))
+            return RegionSpan("loop", self._shown(file), region.site.span)
         first = _first_inside(region, calls)
         function = calls[min(first, len(calls) - 1)].function
         if region.role is Role.SCRIPT or function is None:
-            return RegionSpan("script", self.path, Span(1, 0, 1, 0))
+            return RegionSpan("script", self.path, START)
         file = function.module.path
-        return RegionSpan("function", self._shown(file), self._span(file, function.node.code.site))
+        return RegionSpan("function", self._shown(file), function.node.code.site.span)
 
     def _remedies(self, report: Report, span: Span, is_indirect: bool) -> list[Remedy]:
         # These two edit the very statement that has the effect, and not a call that leads to it.
@@ -125,7 +122,7 @@ class Reporter:
         ]
         if report.argument and not is_indirect:
             argument, name, function = report.argument
-            parameter = self._step(name, function.module.path, function.node.code.site)
+            parameter = self._step(name, function.module.path, function.node.code.site.span)
             remedies.append(Remedy(Action.WRAP_IN_TENSOR, span, argument, parameter=parameter))
         return remedies
 
@@ -145,7 +142,7 @@ class Reporter:
         if not below:
             return [""]
         names = [call_site.name or "a call" for call_site in (anchor, *below[:-1])]
-        where = self._location(below[-1].module.path, below[-1].site[0])
+        where = self._location(below[-1].module.path, below[-1].span.line)
         chains = " -> ".join(names), names[-1]
         return [*(f" (via {chain}, {where})" for chain in chains), f" (see {where})", ""]
 
@@ -157,22 +154,11 @@ class Reporter:
             name = path_from(os.path.dirname(self.file), file)
         return f"{' '.join(name.splitlines())}:{line}"
 
-    def _step(self, name: str, file: str, site: n.Site) -> Step:
-        return Step(name, self._shown(file), self._span(file, site))
+    def _step(self, name: str, file: str, span: Span) -> Step:
+        return Step(name, self._shown(file), span)
 
     def _shown(self, file: str) -> Path:
         return self.path if file == self.file else Path(file)
-
-    def _span(self, file: str, site: n.Site) -> Span:
-        if file not in self._lines:
-            self._lines[file] = (self._sources.text(file) or "").split("\n")
-        lines = self._lines[file]
-
-        def characters(line: int, offset: int) -> int:
-            text = lines[line - 1] if line <= len(lines) else ""
-            return len(text.encode(errors="replace")[:offset].decode(errors="ignore"))
-
-        return Span(site[0], characters(*site[:2]), site[2], characters(*site[2:]))
 
 
 def _is_reported_by_its_own_file(function: Function) -> bool:

@@ -121,11 +121,6 @@ class Code:
         candidates = self._nodes_by_line.get(span.line, ())
         return next((node for node in candidates if self.span(node) == span), None)
 
-    def node_at_site(self, site: tuple[int, int, int, int]) -> ast.expr | ast.stmt | None:
-        """Return the node at a position as `ast` gives it, with columns in UTF-8 bytes."""
-        position = attrgetter("lineno", "col_offset", "end_lineno", "end_col_offset")
-        return next((e for e in self._nodes_by_line.get(site[0], ()) if position(e) == site), None)
-
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
             node = self.parents[node]

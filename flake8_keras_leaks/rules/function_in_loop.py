@@ -78,7 +78,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 def _remedies(creation: Event, region: Region, context: Context) -> tuple[Remedy, ...]:
     """One function keeps a trace for each Python value or shape, where each new one was dropped."""
     function, code = creation.value, context.project.files.get(creation.call_site.module.path)
-    node, loop = code and code.node_at_site(creation.call_site.site), context.loop_of(region)
+    node, loop = code and code.node_at(creation.call_site.span), context.loop_of(region)
     calls = region.events_on(function, Effect.CALL_TRACED)
     if not (code and node and loop and calls and isinstance(function, Wrapped)):
         return ()

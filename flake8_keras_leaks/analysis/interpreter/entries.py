@@ -9,7 +9,7 @@ nothing for the others.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from flake8_keras_leaks import knowledge
@@ -37,8 +37,11 @@ from flake8_keras_leaks.knowledge.schema import Meaning
 Entry = Callable[[Walk], None]
 
 
-def timelines(program: Program, starts: Container[int] | None) -> Iterator[Timeline]:
-    """`starts` has the lines of the functions and methods that are worth starting at, or is all."""
+def timelines(program: Program, starts: Mapping[str, Sequence[int]] | None) -> Iterator[Timeline]:
+    """Yield the timeline of each walk.
+
+    `starts` has, by name, the lines of the functions that are worth starting at. None is all.
+    """
     walk, body = Interpreter(program, program.module), parsed(program.outline).body
     if title := program.files.rerun_title(program.outline):
         with walk.repeating(Role.SCRIPT, title):
@@ -66,14 +69,16 @@ class _Entries:
         self.program = program
         self.instances: dict[Class, tuple[Instance, bool]] = {}  # And whether it set the seed.
         self.done: set[object] = set()
-        self.parameters = {each.line: each.parameters for each in program.outline.blocks()}
 
-    def discovered(self, starts: Container[int] | None) -> list[Entry]:
+    def discovered(self, starts: Mapping[str, Sequence[int]] | None) -> list[Entry]:
         """The entry points that have come to light, those that surely repeat first."""
         found, self.program.discovered = self.program.discovered, Discoveries()
 
         def is_wanted(function: Function) -> bool:
-            return starts is None or function.node.line in starts or function.name == "<lambda>"
+            node = function.node
+            if starts is None or node.name == "<lambda>":
+                return True
+            return any(line in node.lines for line in starts.get(node.name, ()))
 
         entries: list[Entry] = []
         for handler in found.handlers:
@@ -115,7 +120,7 @@ class _Entries:
     def _unless_seen(self, function: Function, walk: Walk) -> None:
         if function.node in self.program.visited:
             return
-        parameters = self.parameters.get(function.node.line, ())
+        parameters = function.node.code.positional
         packages = self.program.outline.packages
         if row := knowledge.convention(
             function.called_as, parameters, function.node.words, packages

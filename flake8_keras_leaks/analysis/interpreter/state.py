@@ -153,7 +153,7 @@ class Walk(ABC):
         arguments: Arguments | None = None,
         detail: str = "",
     ) -> Event:
-        call_site = self.call_site or CallSite("", (1, 0, 1, 0), self.frame.module, None, None, 0)
+        call_site = self.call_site or CallSite("", None, self.frame.module, None, None, 0)
         value = value or self.new()
         event = Event(
             *(effect, self.tick(), value, arguments or Arguments(), call_site, self.region),

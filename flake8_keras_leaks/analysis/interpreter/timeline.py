@@ -26,6 +26,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     reachable,
 )
 from flake8_keras_leaks.analysis.parsing import nodes as n
+from flake8_keras_leaks.findings import START, Span
 
 T = TypeVar("T")
 
@@ -87,12 +88,16 @@ class CallSite:
     """A call that is in progress, as one entry of the call stack."""
 
     name: str
-    site: n.Site
+    site: n.Site | None  # None if no call is in progress.
     module: Module
     function: Function | None  # The one whose body the call is in.
     parent: CallSite | None
     depth: int
     is_injected: bool = False  # The linted file handed the callee to another file.
+
+    @property
+    def span(self) -> Span:
+        return self.site.span if self.site else START
 
     def path(self) -> list[CallSite]:
         """The call stack: the calls that lead to this one, and this one."""

@@ -1,20 +1,17 @@
-"""Reads libcst's tree, in one walk, into the nodes of nodes.py.
-
-Children are read in the order of `ast`'s fields, because each takes the next of the sites that
-`sites.py` lists from the `ast` tree.
-"""
+"""Reads libcst's tree, in one walk, into the nodes of nodes.py."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import libcst as cst
 from libcst.helpers import get_full_name_for_node_or_raise as _dotted
 
 from flake8_keras_leaks.analysis.parsing import nodes as n
 
-Stubs = Mapping[int, list[n.FunctionDef]]  # By its line, the functions that each stub stands for.
+if TYPE_CHECKING:
+    from flake8_keras_leaks.analysis.parsing.pieces import Piece
 
 NOTHING = n.Literal(None)
 UNREADABLE = n.Name("<unknown>")
@@ -22,27 +19,29 @@ KEYWORD_VALUES = {"None": None, "True": True, "False": False}
 LONGEST_USEFUL_STRING = 200
 
 
-def lower(module: cst.Module, sites: list[n.Site], stubs: Stubs) -> n.TopLevel:
-    lowering = _Lowering(sites, stubs)
-    top_level = lowering.module(module)
-    if lowering.sites:
-        raise ValueError("libcst and ast read this code differently")
-    return top_level
+class Lowered(NamedTuple):
+    top_level: n.TopLevel
+    sited: list[cst.CSTNode]  # The node of libcst's that each site stands for, by the site's index.
+
+
+def lower(statements: Sequence[cst.CSTNode], piece: Piece) -> Lowered:
+    lowering = _Lowering(piece)
+    return Lowered(lowering.top_level(statements), lowering.sited)
 
 
 class _Lowering:
     """Each `on_X` method reads libcst's class X."""
 
-    def __init__(self, sites: list[n.Site], stubs: Stubs) -> None:
-        self.sites = sites[::-1]
-        self.stubs = stubs
-        self.code = n.FunctionCode((1, 0, 1, 0))
+    def __init__(self, piece: Piece) -> None:
+        self.piece = piece
+        self.sited: list[cst.CSTNode] = []
+        self.code = n.FunctionCode(n.Site(piece, 0))  # Outside a function, nothing reads this one.
         self.bound: list[str] = []
 
-    def module(self, node: cst.Module) -> n.TopLevel:
+    def top_level(self, nodes: Sequence[cst.CSTNode]) -> n.TopLevel:
         body: n.Suite = []
         binders: dict[str, list[n.Stmt]] = {}
-        for child in node.body:
+        for child in nodes:
             self.bound = []
             statements = self.statements([child])
             body += statements
@@ -50,8 +49,9 @@ class _Lowering:
                 binders.setdefault(name, []).extend(statements)
         return n.TopLevel(body, binders)
 
-    def site(self) -> n.Site:
-        return self.sites.pop()
+    def site(self, node: cst.CSTNode) -> n.Site:
+        self.sited.append(node)
+        return n.Site(self.piece, len(self.sited) - 1)
 
     def expr(self, node: cst.CSTNode | None) -> n.Expr:
         return NOTHING if node is None else EXPRESSIONS[type(node).__name__](self, node)
@@ -126,7 +126,7 @@ class _Lowering:
 
     def on_Attribute(self, node: cst.Attribute) -> n.Expr:
         self.code.words.add(node.attr.value)
-        return n.Attribute(self.site(), self.expr(node.value), node.attr.value)
+        return n.Attribute(self.site(node), self.expr(node.value), node.attr.value)
 
     def on_Subscript(self, node: cst.Subscript) -> n.Expr:
         return n.Subscript(self.expr(node.value), [self.expr(part.slice) for part in node.slice])
@@ -144,7 +144,7 @@ class _Lowering:
 
     def on_Call(self, node: cst.Call) -> n.Expr:
         self.code.has_calls = True
-        return n.Call(self.site(), self.expr(node.func), *self.arguments(node.args))
+        return n.Call(self.site(node), self.expr(node.func), *self.arguments(node.args))
 
     def arguments(
         self, arguments: Sequence[cst.Arg]
@@ -175,7 +175,7 @@ class _Lowering:
 
     def on_BinaryOperation(self, node: cst.BinaryOperation) -> n.Expr:
         operator = type(node.operator).__name__
-        return n.Arithmetic(self.site(), operator, self.expr(node.left), self.expr(node.right))
+        return n.Arithmetic(self.site(node), operator, self.expr(node.left), self.expr(node.right))
 
     def on_UnaryOperation(self, node: cst.UnaryOperation) -> n.Expr:
         return n.Unary(type(node.operator).__name__, self.expr(node.expression))
@@ -203,13 +203,13 @@ class _Lowering:
 
     def on_ListComp(self, node: cst.ListComp | cst.SetComp | cst.GeneratorExp) -> n.Expr:
         is_lazy = isinstance(node, cst.GeneratorExp)
-        site, element = self.site(), self.expr(node.elt)
+        site, element = self.site(node), self.expr(node.elt)
         return n.Comprehension(site, is_lazy, None, element, self.clauses(node.for_in))
 
     on_SetComp = on_GeneratorExp = on_ListComp
 
     def on_DictComp(self, node: cst.DictComp) -> n.Expr:
-        site, key, value = self.site(), self.expr(node.key), self.expr(node.value)
+        site, key, value = self.site(node), self.expr(node.key), self.expr(node.value)
         return n.Comprehension(site, False, key, value, self.clauses(node.for_in))
 
     def clauses(self, node: cst.CompFor | None) -> list[n.Clause]:
@@ -223,22 +223,20 @@ class _Lowering:
     # Definitions
 
     def on_Lambda(self, node: cst.Lambda) -> n.Expr:
-        return self.define("<lambda>", node.params, lambda: [n.Return(self.expr(node.body))])
+        return self.define(node, "<lambda>", lambda: [n.Return(self.expr(node.body))])
 
     def on_FunctionDef(self, node: cst.FunctionDef) -> n.Suite:
-        if self.sites[-1][0] in self.stubs:
-            functions = self.stubs[self.site()[0]]
-        else:
-            functions = [self.define(node.name.value, node.params, lambda: self.suite(node))]
-        functions[0].decorators = self.decorators(node)
-        self.bound += [function.name for function in functions]
-        return [*functions]
+        function = self.define(node, node.name.value, lambda: self.suite(node))
+        function.decorators = self.decorators(node)
+        self.bound.append(function.name)
+        return [function]
 
     def define(
-        self, name: str, params: cst.Parameters, body: Callable[[], n.Suite]
+        self, node: cst.FunctionDef | cst.Lambda, name: str, body: Callable[[], n.Suite]
     ) -> n.FunctionDef:
+        params = node.params
         positional = [*params.posonly_params, *params.params]
-        code = n.FunctionCode(self.site(), [param.name.value for param in positional])
+        code = n.FunctionCode(self.site(node), [param.name.value for param in positional])
         code.keyword_only = [param.name.value for param in params.kwonly_params]
         if isinstance(params.star_arg, cst.Param):
             code.star = params.star_arg.name.value
@@ -253,10 +251,12 @@ class _Lowering:
         code.locals = set(self.bound) - code.globals - code.nonlocals
         self.code, self.bound = outer, outer_bound
         outer.words |= code.words
-        return n.FunctionDef(name, code.site[0], lambda: code, lambda: code.words)
+        return n.FunctionDef(name, self.piece.lines, lambda: code, lambda: code.words)
 
     def decorators(self, node: cst.FunctionDef | cst.ClassDef) -> list[n.Decorator]:
-        return [n.Decorator(self.site(), self.expr(part.decorator)) for part in node.decorators]
+        return [
+            n.Decorator(self.site(e.decorator), self.expr(e.decorator)) for e in node.decorators
+        ]
 
     def on_ClassDef(self, node: cst.ClassDef) -> n.Suite:
         bases, _ = self.arguments([*node.bases, *node.keywords])
@@ -283,7 +283,7 @@ class _Lowering:
         return [n.Assign([target], self.expr(node.value))] if node.value else []
 
     def on_AugAssign(self, node: cst.AugAssign) -> n.Suite:
-        site, target = self.site(), self.target(node.target)
+        site, target = self.site(node), self.target(node.target)
         operator = type(node.operator).__name__.removesuffix("Assign")
         return [n.Assign([target], n.Arithmetic(site, operator, target, self.expr(node.value)))]
 
@@ -362,7 +362,7 @@ class _Lowering:
         return block
 
     def on_For(self, node: cst.For | cst.While) -> n.Suite:
-        site = self.site()
+        site = self.site(node)
         target = self.target(node.target) if isinstance(node, cst.For) else None
         header = self.expr(node.iter if isinstance(node, cst.For) else node.test)
         outer_bound, self.bound = self.bound, []

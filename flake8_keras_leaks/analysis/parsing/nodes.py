@@ -8,9 +8,27 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-Site = tuple[int, int, int, int]  # As in `ast`: line, column, end line, end column, in bytes.
+if TYPE_CHECKING:
+    from flake8_keras_leaks.analysis.parsing.pieces import Piece
+    from flake8_keras_leaks.findings import Span
+
 MOST_ITEMS = 1_000  # The interpreter does not count the items of a longer collection.
+
+
+class Site:
+    """Where a node stands. The position is worked out only if it is asked for."""
+
+    __slots__ = ("_index", "_piece")
+
+    def __init__(self, piece: Piece, index: int) -> None:
+        self._piece = piece
+        self._index = index
+
+    @property
+    def span(self) -> Span:
+        return self._piece.span(self._index)
 
 
 class Expr:
@@ -177,7 +195,7 @@ class FunctionDef(Expr, Stmt):
     """A `def` or a lambda. Most are never called, so their code is read on demand."""
 
     name: str
-    line: int
+    lines: range  # Those of the piece that it is in, which are known without any position.
     read_code: Callable[[], FunctionCode]
     read_words: Callable[[], set[str]]
     decorators: list[Decorator] = field(default_factory=list)

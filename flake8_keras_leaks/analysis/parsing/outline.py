@@ -7,35 +7,27 @@ is ten times quicker to make than libcst's, and keeps none of that tree.
 from __future__ import annotations
 
 import ast
-from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from flake8_keras_leaks.analysis.parsing.sites import SPARE_FIELDS, PastLimit, fields_of
+from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 from flake8_keras_leaks.documents import syntax
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 MOST_NODES_IN_A_FILE = 500_000  # Several times the largest generated file of TensorFlow.
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-CONSUMERS = {
-    "all",
-    "any",
-    "dict",
-    "extend",
-    "join",
-    "list",
-    "max",
-    "min",
-    "set",
-    "sorted",
-    "sum",
-    "tuple",
-}
+CONSUMERS = {"all", "any", "dict", "extend", "join", "list", "max", "min", "set", "sorted", "sum"}
+CONSUMERS |= {"tuple"}
+LEAVES = {"Name", "Constant", "TypeAlias", "alias"}
+UNREAD_FIELDS = {"type_params", "pattern", "ctx", "op", "ops", "attr", "arg", "type_comment"}
+UNREAD_FIELDS |= {"annotation", "returns", "exc", "cause", "msg"}  # Types, and errors' messages.
 COMPUTED = ""  # Stands for a callee, or for the start of a dotted name, that is not a name.
 
 
@@ -97,24 +89,21 @@ class Import(NamedTuple):
     member: str | None  # Empty in `import a.b`, which binds `a`.
 
 
-class Definition(NamedTuple):
-    """A function, or a method of a class that is in nothing but classes. Lines count from 0."""
+class Extent(NamedTuple):
+    """The lines of a statement, with its decorators and any others on its logical line."""
 
-    block: Block
-    indent: int
-    start: int  # Below its decorators.
-    end: int
+    lines: range
+    function: Block | None = None  # For a `def` with no decorator, which can be read late.
+    members: Sequence[Extent] = ()  # For a class with methods, which is read member by member.
 
 
 @dataclass(slots=True)
 class Statement:
     """A top-level statement, with any others on its logical line."""
 
-    start: int
-    end: int
     block: Block
     names: set[str] = field(default_factory=set)  # Those that it binds. A star import binds "*".
-    definitions: list[Definition] = field(default_factory=list)
+    extent: Extent = field(init=False)
 
 
 class Outline:
@@ -136,7 +125,7 @@ class Outline:
 
     def names_bound_at(self, line: int) -> set[str]:
         """By the top-level statement that holds the line."""
-        index = bisect_left(self.statements, line, key=attrgetter("end"))
+        index = bisect_right(self.statements, line, key=attrgetter("extent.lines.stop"))
         return self.statements[index].names if index < len(self.statements) else set()
 
     @cached_property
@@ -147,35 +136,38 @@ class Outline:
 class _OutlineBuilder:
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
+        self.lines = outline.text.split("\n")
         self.pending: list[tuple[Block, list[Any]]] = []
         self.functions: dict[ast.AST, Block] = {}
         self.node_count = 0
 
     def read(self, tree: ast.Module) -> None:
-        lines = self.outline.text.split("\n")
+        for nodes in self.logical_lines(tree.body):
+            statement = Statement(Block(BlockKind.STATEMENT, None, self.outline))
+            self.outline.statements.append(statement)
+            self.pending.append((statement.block, list(nodes)))
+            while self.pending:
+                self.read_block(*self.pending.pop())
+            statement.names |= statement.block.variables
+            statement.extent = self.extent(nodes)
+
+    def logical_lines(self, body: list[ast.stmt]) -> list[list[ast.stmt]]:
         groups: list[list[ast.stmt]] = []
-        for node in tree.body:
-            if groups and _share_a_logical_line(groups[-1][-1], node, lines):
+        for node in body:
+            if groups and _share_a_logical_line(groups[-1][-1], node, self.lines):
                 groups[-1].append(node)
             else:
                 groups.append([node])
-        for nodes in groups:
-            block = Block(BlockKind.STATEMENT, None, self.outline)
-            statement = Statement(_first_line(nodes[0], lines), nodes[-1].end_lineno or 0, block)
-            self.outline.statements.append(statement)
-            self.pending.append((block, list(nodes)))
-            while self.pending:
-                self.read_block(*self.pending.pop())
-            statement.names |= block.variables
-            statement.definitions += self.definitions_in(nodes)
+        return groups
 
-    def definitions_in(self, nodes: list[ast.stmt]) -> Iterator[Definition]:
-        for node in nodes:
-            if isinstance(node, FUNCTIONS):
-                block = self.functions[node]
-                yield Definition(block, node.col_offset, node.lineno - 1, node.end_lineno or 0)
-            elif isinstance(node, ast.ClassDef):
-                yield from self.definitions_in(node.body)
+    def extent(self, nodes: list[ast.stmt]) -> Extent:
+        node = nodes[0]
+        lines = range(_first_line(node, self.lines), (nodes[-1].end_lineno or 0) + 1)
+        if isinstance(node, FUNCTIONS) and not node.decorator_list:
+            return Extent(lines, function=self.functions[node])
+        if isinstance(node, ast.ClassDef) and any(isinstance(e, DEFINITIONS) for e in node.body):
+            return Extent(lines, members=list(map(self.extent, self.logical_lines(node.body))))
+        return Extent(lines)
 
     def child(self, kind: BlockKind, parent: Block, nodes: list[Any]) -> Block:
         block = Block(kind, parent, self.outline)
@@ -221,8 +213,8 @@ class _OutlineBuilder:
                     block.meanings |= Meaning.GENERATOR.value
                 elif kind is ast.Slice and not (_is_fixed(node.lower) and _is_fixed(node.upper)):
                     block.meanings |= Meaning.MOVING_SLICE.value
-                for name in fields_of(kind):
-                    value = None if name in SPARE_FIELDS else getattr(node, name)
+                for name in _fields_with_code(kind):
+                    value = getattr(node, name)
                     if type(value) is list:
                         stack += value
                     elif value is not None:
@@ -360,9 +352,16 @@ def _share_a_logical_line(first: ast.stmt, second: ast.stmt, lines: list[str]) -
 
 
 def _first_line(node: ast.stmt, lines: list[str]) -> int:
-    """Counting from 0, and with its decorators."""
+    """Return the line on which a statement begins, with its decorators."""
     decorators = getattr(node, "decorator_list", None)
-    line: int = (decorators[0] if decorators else node).lineno - 1
-    while decorators and not lines[line].lstrip().startswith("@"):
+    line: int = (decorators[0] if decorators else node).lineno
+    while decorators and not lines[line - 1].lstrip().startswith("@"):
         line -= 1
     return line
+
+
+@cache
+def _fields_with_code(kind: type) -> tuple[str, ...]:
+    """Return the fields of a kind of node that the walk reads, backwards for a stack."""
+    fields = () if kind.__name__ in LEAVES else getattr(kind, "_fields", ())
+    return tuple(name for name in reversed(fields) if name not in UNREAD_FIELDS)

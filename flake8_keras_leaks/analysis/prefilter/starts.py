@@ -19,6 +19,8 @@ IS_SUPPLIED = 1 << len(Meaning)  # A mark beside the meanings.
 PASSES = ("repeated", "looped")  # The fields of Suspect that a loop's body can meet.
 TRACES = (Meaning.FUNCTION | Meaning.TRACES).value
 
+Starts = dict[str, list[int]]  # By name, the lines of the functions. Other code has no name.
+
 
 class Suspect(NamedTuple):
     """What code must lead to, for a rule to find anything in it.
@@ -37,12 +39,12 @@ class Suspect(NamedTuple):
         return _meets(meanings, [*within, *self.anywhere])
 
 
-def starts(finder: EdgeFinder, outline: Outline, suspects: Sequence[Suspect]) -> set[int] | None:
-    """The lines of their `def`s. None if not even the file's top level is worth a walk."""
+def find_starts(finder: EdgeFinder, outline: Outline, suspects: Sequence[Suspect]) -> Starts:
+    """Return where to start. It is empty if not even the file's top level is worth a walk."""
     graph = CallGraph(finder, outline)
     suspects = [each for each in suspects if each.is_possible(graph.all_meanings)]
     if not suspects:
-        return None
+        return {}
     own = list(outline.blocks())
     runs = callers(graph.runs)
     reached = propagate(graph.meanings, runs)
@@ -59,7 +61,7 @@ def starts(finder: EdgeFinder, outline: Outline, suspects: Sequence[Suspect]) ->
                 is_given = field not in PASSES or any(given & each.value for each in conditions)
                 met[block] = met.get(block, 0) | is_given << index
     if not any(met.values()):
-        return None
+        return {}
     nested = callers({b: b.children for b in own if b.scope.kind is BlockKind.FUNCTION})
     escapes = callers(graph.escapes)
     met = propagate(met, runs, escapes, nested)
@@ -68,13 +70,12 @@ def starts(finder: EdgeFinder, outline: Outline, suspects: Sequence[Suspect]) ->
     top_level = 0
     for statement in outline.statements:
         top_level |= around[statement.block]
-    found = {
-        block.line
-        for block in own
-        for index, suspect in enumerate(suspects)
-        if met[block] >> index & 1 and _meets(around[block] | top_level, suspect.anywhere)
-    }
-    return found or None
+    found: Starts = {}
+    for block in own:
+        possible = (each for index, each in enumerate(suspects) if met[block] >> index & 1)
+        if any(_meets(around[block] | top_level, each.anywhere) for each in possible):
+            found.setdefault(block.name, []).append(block.line)
+    return found
 
 
 def _supplied(

@@ -86,12 +86,12 @@ class Context:
 
     def call_at(self, call_site: CallSite) -> ast.Call | None:
         code = self.project.files.get(call_site.module.path)
-        node = code and code.node_at_site(call_site.site)
+        node = code and code.node_at(call_site.span)
         return node if isinstance(node, ast.Call) else None
 
     def loop_of(self, region: Region) -> ast.AST | None:
         code = self.project.files.get(region.module.path)
-        return code.node_at_site(region.site) if code and region.site else None
+        return code.node_at(region.site.span) if code and region.site else None
 
     def requirements_on(self, package: str) -> list[str]:
         """Return the lines of the project's run-time dependencies that name a package."""

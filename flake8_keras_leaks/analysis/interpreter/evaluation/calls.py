@@ -39,7 +39,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     any_variant_in,
 )
 from flake8_keras_leaks.analysis.parsing import nodes as n
-from flake8_keras_leaks.analysis.parsing.sites import PastLimit
+from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 
 # Past these, a call is unknown, and KLK001 says so.
 MOST_CALLS = 50_000

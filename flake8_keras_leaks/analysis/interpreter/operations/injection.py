@@ -54,5 +54,5 @@ def _is_named_by_linted_file(program: Program, code: Value | None) -> bool:
     elif isinstance(code, Class):
         code = next((method for each in code.lineage[:1] for method in each.methods.values()), None)
     return isinstance(code, Function) and program.files.is_named_by(
-        program.outline, code.module.path, code.node.line
+        program.outline, code.module.path, code.node.lines.start
     )

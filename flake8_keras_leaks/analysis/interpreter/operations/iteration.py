@@ -27,7 +27,7 @@ PARTS_OF_A_MODEL = (Kind.LAYER, Kind.INPUT, Kind.VARIABLE)
 
 def run_map(walk: Walk, function: Value, iterables: list[Value]) -> Value:
     result, call_site = Container(walk.now, [], False), walk.call_site
-    if call_site and iterables:
+    if call_site and call_site.site and iterables:
         with loop(walk, call_site.site, iterables[0], None, None) as region:
             region.caller, call_site.name = call_site.parent, function.name or call_site.name
             elements = [element_of(walk, iterable, region) for iterable in iterables]

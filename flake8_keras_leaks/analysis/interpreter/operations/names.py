@@ -17,8 +17,8 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     is_definition,
 )
 from flake8_keras_leaks.analysis.parsing import nodes as n
+from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 from flake8_keras_leaks.analysis.parsing.reading import parsed
-from flake8_keras_leaks.analysis.parsing.sites import PastLimit
 from flake8_keras_leaks.project import release_copy
 from flake8_keras_leaks.project.sources import is_file
 
@@ -88,8 +88,10 @@ def run_import(walk: Walk, node: n.ImportAlias) -> None:
 
 def import_by_name(walk: Walk) -> Value | None:
     """What the call of `import_module` that is in progress may give."""
-    program, site = walk.program, walk.call_site
-    paths = program.files.sources.imported_by_name(site.module.path, site.site[0]) if site else []
+    program, call = walk.program, walk.call_site
+    if not (call and call.site and program.files.sources.imported_by_name(call.module.path)):
+        return None
+    paths = program.files.sources.imported_by_name(call.module.path, call.site.span.line)
     return walk.join([_module(program, path) for path in paths]) if paths else None
 
 
