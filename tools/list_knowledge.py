@@ -60,11 +60,11 @@ def _frameworks(packages: dict[str, Package]) -> str:
     for name, package in packages.items():
         rows = [*package.calls, *package.bases, *package.functions]
         rows = [row for row in rows if row.meaning & (REPEATS_A_FUNCTION | Meaning.SEARCH)]
-        titles = dict.fromkeys(row.title or "fit of a search" for row in rows)
-        if package.reruns:
-            lines.append(f"| `{name}` | {package.checked} | {package.reruns} | Its import |")
+        titles = dict.fromkeys(row.title for row in rows)
+        for row in package.reruns:
+            lines.append(f"| `{name}` | {package.checked} | {row.title} | Its import |")
         for title in titles:
-            names = _names([row for row in rows if (row.title or "fit of a search") == title])
+            names = _names([row for row in rows if row.title == title])
             lines.append(f"| `{name}` | {package.checked} | {title} | {names} |")
     return "\n".join(lines)
 

@@ -48,18 +48,20 @@ def _lines(timeline: Timeline) -> Iterator[str]:
 
 
 def _region(region: Region) -> str:
-    where = (
-        f"{os.path.basename(region.module.path)}:{region.site.span.line}"
-        if region.site
-        else region.title
-    )
+    where = (region.row and region.row.title) or region.function_name
+    if region.site:
+        where = f"{os.path.basename(region.module.path)}:{region.site.span.line}"
     passes = "an unknown number of" if region.passes is None else region.passes
     return f"{region.role.name} {where}, {passes} passes{', structure' * region.is_structure}"
 
 
 def _event(event: Event) -> str:
     site, region, value = event.call_site, event.region, event.value
-    notes = [event.detail * (event.detail != site.name), "traced" * event.is_traced]
+    notes = [
+        event.api * (event.api != site.name),
+        event.case.name if event.case else "",
+        "traced" * event.is_traced,
+    ]
     if region:
         notes.append("repeats" if event.repeats_in(region) else "once")
         notes.append("kept" * (value.creation is event and region.keeps(value)))

@@ -9,7 +9,7 @@ from operator import or_
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 from flake8_keras_leaks.analysis.parsing.outline import Block, BlockKind, Outline
-from flake8_keras_leaks.knowledge.schema import Meaning
+from flake8_keras_leaks.knowledge.schema import Meaning, Row
 from flake8_keras_leaks.project.sources import Sources, is_file
 
 # A language server makes a new Modules at each key press, and few files change between two.
@@ -58,14 +58,14 @@ class Modules:
             yield from self.sources.imported(module, member, importer.path)
         yield from self.sources.imported_by_name(importer.path)
 
-    def rerun_title(self, outline: Outline) -> str:
-        """What a rerun is called, if the file imports a package that reruns it, even by a star."""
+    def rerun_row(self, outline: Outline) -> Row | None:
+        """Return the row of the package that reruns a file, if it imports one, even by a star."""
         if outline.path.endswith(".ipynb"):
-            return ""  # A kernel runs it, whatever it imports.
+            return None  # A kernel runs it, whatever it imports.
         stars = (each.module for each in outline.imports if each.name == "*")
         paths = filter(None, (self.sources.find(module, outline.path) for module in stars))
         outlines = [outline, *filter(None, map(self.outline, paths))]
-        return knowledge.rerun_title(name for each in outlines for name in each.packages)
+        return knowledge.rerun_row(name for each in outlines for name in each.packages)
 
     def imports_a_file_past_the_limit(self, outline: Outline) -> bool:
         importers = self.with_imports(outline) if self.past_limit else []

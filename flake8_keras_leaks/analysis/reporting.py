@@ -130,8 +130,8 @@ class Reporter:
         if region.role is Role.LOOP:
             return f"on every pass of {self._loop(region_span)}"
         if region.role is Role.FORWARD:
-            return f"each time {region.title} runs"
-        return "on every trace" if region.role is Role.TRACED else f"on every {region.title}"
+            return f"each time {region.function_name} runs"
+        return f"on every {region.row.title if region.row else 'trace'}"
 
     def _loop(self, region_span: RegionSpan) -> str:
         file = self.file if region_span.path == self.path else str(region_span.path)

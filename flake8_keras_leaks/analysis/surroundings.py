@@ -30,12 +30,12 @@ class Surroundings:
 
     def fellow_pages(self, outline: Outline) -> list[Outline]:
         """Return the other scripts nearby that one framework reruns, with their imports."""
-        title, sources = self._modules.rerun_title(outline), self._modules.sources
-        nearby = self.nearby(outline.path) if title else []
+        row, sources = self._modules.rerun_row(outline), self._modules.sources
+        nearby = self.nearby(outline.path) if row else []
         folder = os.path.join(os.path.dirname(outline.path), "pages")
-        paths = [p for p in (*nearby, *self._list(folder)[0]) if title and sources.text(p)]
+        paths = [p for p in (*nearby, *self._list(folder)[0]) if row and sources.text(p)]
         pages = [each for each in map(self._modules.outline, paths) if each]
-        pages = [each for each in pages if self._modules.rerun_title(each) == title]
+        pages = [each for each in pages if self._modules.rerun_row(each) == row]
         return [each for page in pages for each in self._modules.with_imports(page)]
 
     def importers(self, file: str) -> Iterator[Outline]:

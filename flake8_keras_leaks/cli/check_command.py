@@ -168,9 +168,7 @@ class CheckCommand:
                     step(path)
             except (OSError, SyntaxError, ValueError) as error:
                 self._errors[path] = f"cannot be fixed: {error}"
-        for path, new in fixer.new.items():
-            if old := fixer.old[path]:  # A new copy only defines release(), and calls nothing.
-                self._adds_release |= new.count(b"release(") > old.count(b"release(")
+        self._adds_release |= fixer.adds_release
         return fixer
 
     def _write_all(self, fixer: Fixer) -> bool:

@@ -14,5 +14,6 @@ class Fix:
     edits: tuple[Edit, ...]
     safe: bool = False  # True only if the program's behaviour cannot change.
     adds_import: bool = False
+    calls_release: bool = False
     other_file: Path | None = None  # Where the edits go, if not to the finding's own file.
     creates: Path | None = None  # A copy of release() that the edits import, and that is not there.

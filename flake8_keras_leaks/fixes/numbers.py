@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.names import binders, dotted_name
 from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.knowledge.schema import Meaning
 
 RESULTS = {"float": float, "int": int, "len": int}
 FLOAT_FUNCTIONS = ("math.cos", "math.exp", "math.log", "math.pow", "math.sin", "math.sqrt")
@@ -48,21 +50,27 @@ def _bound_type(code: Code, target: ast.AST, seen: frozenset[str]) -> type | Non
         case ast.Assign(value=value) | ast.AugAssign(value=value) | ast.AnnAssign(value=value):
             return number_type(code, value, seen) if value else None
         case ast.For(iter=items) | ast.comprehension(iter=items):
-            match _without_progress_bar(items):
-                case ast.Call(ast.Name("range" | "trange") | ast.Attribute(attr="trange")):
+            match _without_progress_bar(code, items):
+                case ast.Call(ast.Name("range")):
+                    return int
+                case ast.Call(function) if _meaning(code, function) is Meaning.RANGE:
                     return int
                 case ast.List(elements) | ast.Tuple(elements):
                     return _widest(number_type(code, each, seen) for each in elements)
         case ast.Tuple([first, _]) if first is target:
-            match _without_progress_bar(getattr(code.parents[parent], "iter", parent)):
+            match _without_progress_bar(code, getattr(code.parents[parent], "iter", parent)):
                 case ast.Call(ast.Name("enumerate")):
                     return int
     return None
 
 
-def _without_progress_bar(items: ast.expr) -> ast.expr:
+def _meaning(code: Code, function: ast.expr) -> Meaning:
+    return knowledge.meaning(dotted_name(code, function))
+
+
+def _without_progress_bar(code: Code, items: ast.expr) -> ast.expr:
     match items:
-        case ast.Call(ast.Name("tqdm") | ast.Attribute(attr="tqdm"), [inner, *_]):
+        case ast.Call(function, [inner, *_]) if _meaning(code, function) is Meaning.PROGRESS_BAR:
             return inner
     return items
 

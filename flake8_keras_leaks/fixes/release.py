@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+from functools import partial
 
 from flake8_keras_leaks.analysis.inspection.names import binders, bindings, visible_scopes
 from flake8_keras_leaks.documents.code import FUNCTIONS, LOOPS, Code
@@ -22,11 +23,12 @@ def release(finding: Finding, code: Code, region: ast.AST | None, remedy: Remedy
     module, _, name = dotted.rpartition(".")
     creates = remedy.copy if remedy.copy and not os.path.exists(remedy.copy) else None
     title = title_for(name, region) + (f", and write it to {creates.name}" if creates else "")
+    fix = partial(Fix, title, creates=creates, calls_release=name == "release")
     wanted = [dotted, dotted.lstrip(".")]
     written = spell(code, wanted, place) if module else _defined_here(code, name, place)
     if written:
         call = insert_before(code, place, f"{written}()")
-        return None if _calls(region, written) else Fix(title, (call,), creates=creates)
+        return None if _calls(region, written) else fix((call,))
     for alias in (name, f"{name}_memory") if module else ():
         statement = f"from {module} import {name}" + f" as {alias}" * (alias != name)
         if remedy.may_be_a_script:
@@ -35,7 +37,7 @@ def release(finding: Finding, code: Code, region: ast.AST | None, remedy: Remedy
             statement = statement.replace("\t", code.indentation_unit)
         if not _is_used(code, alias) and (added := import_edit(code, statement, region)):
             edits = added, insert_before(code, place, f"{alias}()")
-            return Fix(title, edits, adds_import=True, creates=creates)
+            return fix(edits, adds_import=True)
     return None
 
 

@@ -156,10 +156,10 @@ def convention(
     return None
 
 
-def rerun_title(packages: Iterable[str]) -> str:
-    """What a rerun is called, if one of these packages reruns the scripts that import it."""
+def rerun_row(packages: Iterable[str]) -> Row | None:
+    """Return the row of the first of these packages that reruns the scripts that import it."""
     return next(
-        (known.reruns for name in packages if (known := package(name)) and known.reruns), ""
+        (row for name in packages if (known := package(name)) for row in known.reruns), None
     )
 
 

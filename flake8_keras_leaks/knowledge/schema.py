@@ -85,6 +85,7 @@ class Meaning(Flag):
     KEEPS_BY_ACCIDENT = auto()  # Holds what it is given for as long as the search lasts.
     ESTIMATOR = auto()  # Each `fit` makes a model, by itself or with the function at `position`.
     SEARCH = auto()  # Fits the estimator that it is given many times.
+    SUGGESTS_SIZE = auto()  # A method of a trial, which gives it a whole number.
     RENDER = auto()  # Draws part of a page.
     CACHE = auto()  # Wraps a function so that a call may not reach it.
     NEW_PROCESS = auto()  # Wraps a function so that each call has a process of its own.
@@ -142,7 +143,7 @@ class Row(NamedTuple):
     """One fact about some names."""
 
     meaning: Meaning
-    names: NamePatterns
+    names: NamePatterns = NamePatterns([])
     owners: NamePatterns = NamePatterns(
         []
     )  # The key "in". In a dotted name, `()` stands for a call.
@@ -160,6 +161,10 @@ class Row(NamedTuple):
     with_path: bool = False  # In [[methods]], it needs a URL's path as its first argument.
     only_functions: bool = False  # A class that it is given is not a handler.
     keeps_results: bool = False  # The search holds what each trial returns.
+    passes: str = ""  # The keyword that gives the number of trials.
+    in_new_thread: bool = False  # Each trial has a thread of its own.
+    task_limit: str = ""  # The end of the setting for the tasks after which a process is replaced.
+    fixed_names: bool = False  # On Keras 3 the model names all its layers.
 
     def matches(self, dotted: str) -> bool:
         owner, _, name = dotted.rpartition(".")
@@ -176,11 +181,11 @@ class Package(NamedTuple):
     checked: str = ""  # The release whose source the rows were checked against.
     harmless: bool = False  # Whether a name with no row neither keeps nor releases a model.
     is_keras: bool = False  # Whether it is Keras or TensorFlow itself.
-    reruns: str = ""  # If it reruns each script that imports it, the title of one rerun.
     aliases: tuple[tuple[str, str], ...] = ()  # Prefixes of names, each with its usual spelling.
     distributions: tuple[tuple[str, list[str]], ...] = ()  # TensorFlow's relatives, by their role.
     calls: tuple[Row, ...] = ()  # The first row that matches a name counts.
     bases: tuple[Row, ...] = ()
+    reruns: tuple[Row, ...] = ()  # It runs each script that imports it again and again.
     # These go by a name alone, since the object's type is seldom known.
     methods: tuple[Row, ...] = ()
     attributes: tuple[Row, ...] = ()

@@ -75,7 +75,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             call = "release" if Cure.RELEASE in cures.attempts(region) else "clear_session"
             version = ".".join(map(str, context.target.version or ()))
             condition = CONDITIONS.get(pattern, f"on TensorFlow {version}")
-            verb = "trained" if model.is_trained else model.verb
+            verb = "trained" if model.is_trained else model.making.value
             text = f"{condition}, {call}() does not free the model {verb} {{when}}"
             yield model_costs.report(
                 model, pattern, context, text, model_costs.build_once(model, context)

@@ -48,18 +48,18 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             event.guard,
         ) in judged
         judged.add((event.value, event.region, event.at_most_once_in, event.guard))
-        if is_later_step and event.detail != "concatenate":
+        if is_later_step and event.api != "concatenate":
             continue  # The first step stands for those that follow it.
         for region in event.repeating_regions(Role.LOOP, Role.HANDLER):
             if not _is_carried(event.value, region):
                 continue
-            if event.detail == "concatenate":
+            if event.api == "concatenate":
                 advice, other = "join the parts with flat_map", "use interleave"
             elif _is_read(event.value, region):
                 advice, other = "derive each pass's dataset from the base one", ""
             else:
                 continue
-            text = f"one dataset gets another {event.detail} {{when}}, and keeps them all; {advice}"
+            text = f"one dataset gets another {event.api} {{when}}, and keeps them all; {advice}"
             yield Report(event, region, text, help=otherwise(other))
             break
 

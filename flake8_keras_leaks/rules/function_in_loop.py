@@ -109,7 +109,7 @@ def _has_one_shape(value: Value, region: Region) -> bool:
     if value.kind not in DATA or isinstance(value, Choice):
         return False
     for op in region.events_on(value, Effect.OP):
-        if op.detail in SIZE_KEEPING and (first := op.arguments.get(0)):
+        if op.api in SIZE_KEEPING and (first := op.arguments.get(0)):
             return first.kind is Kind.SCALAR or _has_one_shape(first, region)
         return not any_variant_in(op.arguments) & mask
     is_a_row = [(each.kind, each.born) for each in value.holds] == [(value.kind, value.born)]

@@ -52,7 +52,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     if not timeline.events[Effect.SESSION_RUN]:
         return
     for event in timeline.of(Effect.OP):
-        target = event.arguments.get(0) if event.detail == "assign" else None
+        target = event.arguments.get(0) if event.api == "assign" else None
         for region in event.repeating_regions(Role.LOOP, Role.HANDLER):
             if target and target.variant_in & region.bit:
                 continue
@@ -85,7 +85,7 @@ def _prescribe(region: Region, context: Context) -> Prescription:
 
 def _makes_weights(op: Event) -> bool:
     """A pass that runs an initializer has made variables, if only in a library's layers."""
-    return op.detail.endswith(("variables_initializer", "initialize_all_variables"))
+    return op.api.endswith(("variables_initializer", "initialize_all_variables"))
 
 
 def _is_in_a_unit_test(event: Event) -> bool:

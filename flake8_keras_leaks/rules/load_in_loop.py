@@ -43,6 +43,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.invariance import Invariance
 from flake8_keras_leaks.analysis.inspection.models import Use
 from flake8_keras_leaks.analysis.inspection.project import arguments_of, last_name
@@ -52,7 +53,12 @@ from flake8_keras_leaks.knowledge.targets import FIRST_WITH_KERAS_3, Backend
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.cures import Prescription
-from flake8_keras_leaks.rules.helpers.discarded import MAKING_A_MODEL, Discarded, discarded_models
+from flake8_keras_leaks.rules.helpers.discarded import (
+    MAKING_A_MODEL,
+    Discarded,
+    Making,
+    discarded_models,
+)
 from flake8_keras_leaks.rules.helpers.reloading import UNTIL_IT_CHANGES, reuse_of
 from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
@@ -60,7 +66,6 @@ CODE = "KLK103"
 SUSPECTS = MAKING_A_MODEL
 HARM = Harm.MEMORY
 CHANGES_FOLDER = re.compile(r"\bchdir\(")
-WITH_FIXED_NAMES = ("MobileNetV2", "ResNet50")
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -77,7 +82,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         pattern = model_costs.pattern_of(model, context) if may_keep else None
         is_same = model.is_always_the_same and not _may_load_another(region, context)
         once, hoist = _once(model, is_same, context)
-        text = f"a model is {model.verb} {{when}}"
+        text = f"a model is {model.making.value} {{when}}"
         is_slow = context.target.backend is Backend.TENSORFLOW or (is_same and not model.is_trained)
         if pattern and hoist:
             freeing = cures.prescribe(region, pattern, context, model.event.value.maker)
@@ -92,14 +97,14 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[Remedy]]:
     """Return the advice on how to do without a new model, if there is a way, and its edit."""
-    if model.verb == "cloned" and not model.is_trained:
+    if model.making is Making.CLONED and not model.is_trained:
         return "clone it once and set its weights", []
-    if model.verb == "loaded" and not is_same:
+    if model.making is Making.LOADED and not is_same:
         version = context.target.version  # From 2.16 on, that is not shown to gain anything.
         is_early = version is not None and version < FIRST_WITH_KERAS_3 and not context.has_keras_3
         return "load_weights into one model" if is_early else "", []
     loop = context.loop_of(model.region)
-    if model.verb != "loaded" or model.is_trained or not loop:
+    if model.making is not Making.LOADED or model.is_trained or not loop:
         return model_costs.build_once(model, context), []
     project, reuse = context.project, reuse_of(model, context)
     calls = [each for each in reuse.repeated if isinstance(each, ast.Call)]
@@ -128,4 +133,5 @@ def _may_load_another(region: Region, context: Context) -> bool:
 
 def _keeps_nothing(model: Discarded, context: Context) -> bool:
     """What TensorFlow keeps is keyed by a layer's name, so a name that repeats adds nothing."""
-    return context.has_keras_3 and model.event.value.maker.rpartition(".")[2] in WITH_FIXED_NAMES
+    row = knowledge.call(model.event.value.maker)
+    return context.has_keras_3 and bool(row and row.fixed_names)

@@ -43,7 +43,7 @@ The fix calls `clear_session()` where that is enough and disturbs nothing in sig
 
 from collections.abc import Iterator
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import reachable
 from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge.costs import Cure, Pattern, sure_cures
@@ -57,6 +57,12 @@ CODE = "KLK102"
 SUSPECTS = MAKING_A_MODEL
 HARM = Harm.MEMORY
 IS_SPECIAL_CASE = True
+MISTAKES: dict[Case | None, str] = {
+    Case.DELETION: "del does not release it",
+    Case.COLLECTION: "gc.collect() does not release it",
+    Case.NOT_CALLED: "clear_session lacks its ()",
+    Case.ONLY_ON_ERROR: "cleared only after an error",
+}
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -69,7 +75,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             pattern = pattern or Pattern.BUILT  # Where it keeps little, the trial may yet train it.
         if not pattern or _is_freed_by_its_thread(model, pattern, context):
             continue
-        what = f"{model_costs.subject(pattern)} is {model.verb} {{when}}"
+        what = f"{model_costs.subject(pattern)} is {model.making.value} {{when}}"
         if any(around.role is Role.TRIAL for around in model.event.regions()):
             yield model_costs.report(model, pattern, context, f"{what} and never released")
         elif not model.is_loaded and (mistake := _wrong_clean_up(model, timeline)):
@@ -80,7 +86,7 @@ def _is_freed_by_its_thread(model: Discarded, pattern: Pattern, context: Context
     """Automatic names start again in each thread, so the kernel cache does not grow."""
     target = context.target
     return (
-        model.region.title == cures.IN_A_NEW_THREAD
+        cures.has_a_thread_for_each_pass(model.region)
         and pattern is not Pattern.GRAPH
         and target.version is not None
         and not target.origin.is_installed
@@ -95,7 +101,7 @@ def _wrong_clean_up(model: Discarded, timeline: Timeline) -> str | None:
     for event in region.events(Effect.WRONG_CLEAN_UP):
         deleted = event.arguments.get(0)
         if deleted is None or model.event.value in reachable([deleted], region.start):
-            return event.detail
+            return MISTAKES[event.case]
     for event in timeline.of(Effect.CLEAR):
         is_in_same_function = region.caller is None or region.caller in event.call_site.path()
         if is_in_same_function and event.region is region.parent:

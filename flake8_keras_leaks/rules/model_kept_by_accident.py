@@ -33,6 +33,7 @@ from pathlib import Path
 
 from flake8_keras_leaks.analysis.interpreter.timeline import (
     EVERY_PASS,
+    Case,
     Effect,
     Event,
     Region,
@@ -49,13 +50,17 @@ from flake8_keras_leaks.rules.helpers.report import Report
 CODE = "KLK109"
 SUSPECTS = [Suspect(repeated=[MAKES_A_MODEL])]
 HARM = Harm.MEMORY
+STORES: dict[Case | None, str] = {
+    Case.TRIAL_RESULT: "the result that the trial returns",
+    Case.USER_ATTRIBUTE: "the trial's user attribute",
+}
 # The walk of one function cannot see what another does with a global list of histories.
 READS_A_MODEL = re.compile(r"(\]|\b(h|cb|\w*hist\w*|\w*callback\w*))\.model\b", re.IGNORECASE)
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for keep in timeline.of(Effect.KEEP) if timeline.events[Effect.RUN] else ():
-        is_sure = not keep.detail and keep.value.kind is not Kind.GENERATOR
+        is_sure = keep.case is not Case.ASSUMED and keep.value.kind is not Kind.GENERATOR
         for region in keep.repeating_regions(*EVERY_PASS) if is_sure else ():
             if region.outlives(keep.value) and not region.empties(keep.value):
                 yield from _holders(keep, region, context)
@@ -67,7 +72,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             is_dropped = any(_is_new_and_dropped(model, region) for model in models)
             if is_dropped and not _is_read_later(event, context):
                 text = (
-                    f"a model is made {{when}}, and {event.detail} holds it; "
+                    f"a model is made {{when}}, and {STORES[event.case]} holds it; "
                     "save the model to a file, and keep its path"
                 )
                 made = next(model.creation for model in models if model.creation)

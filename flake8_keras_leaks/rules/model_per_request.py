@@ -67,7 +67,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
         region = model.region
         if region.role not in HANDLERS or cures.is_released(region, context):
             continue
-        text = f"a model is {model.verb} {{when}}"
+        text = f"a model is {model.making.value} {{when}}"
         pattern = model_costs.pattern_of(model, context) if model.is_trained else None
         if region.role is Role.SCRIPT:
             if region.has(Effect.RENDER):  # Else it is a module that a page imports, and runs once.
@@ -89,7 +89,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 def _gets_a_new_process(model: Discarded, context: Context) -> bool:
     """Any limit bounds the memory. Only with a limit of one would a cache save no time."""
     limit = ANY_TASK_LIMIT if model.is_trained else ONE_TASK_EACH
-    return model.region.title.startswith("Celery") and context.sees(limit)
+    return bool(model.region.row and model.region.row.task_limit) and context.sees(limit)
 
 
 def _is_only_stored(model: Discarded) -> bool:

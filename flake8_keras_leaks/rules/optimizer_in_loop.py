@@ -62,7 +62,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 
 def _variables(event: Event) -> Value | None:
-    if event.detail != "apply_gradients":
+    if event.api != "apply_gradients":
         return event.arguments.get(1, "var_list", "trainable_variables")
     pairs = event.arguments.get(0, "grads_and_vars")
     if isinstance(pairs, Container) and pairs.items and isinstance(pairs.items[0], Container):

@@ -36,7 +36,7 @@ HARM = Harm.RETRACING
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for event in timeline.of(Effect.RUN):
         data = event.arguments.get(0, "x")
-        if event.detail == "predict" and event.value.kind is Kind.MODEL and data:
+        if event.api == "predict" and event.value.kind is Kind.MODEL and data:
             region = next(event.repeating_regions(Role.LOOP), None)
             if region and any(option.is_one_sample for option in data.options):
                 text = "predict is called on one sample {when}, which is slow; call model(x)"

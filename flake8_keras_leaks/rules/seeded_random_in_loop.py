@@ -26,7 +26,7 @@ A program that sets no seed, an op with a fixed `seed=`, an op in a `tf.function
 
 from collections.abc import Iterator
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Kind
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
@@ -54,10 +54,10 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             is_cleared = region.is_released and cures.attempts(region) - {Cure.RELEASE}
             if region.has(Effect.SEED) or is_cleared or context.is_graph_mode:
                 break  # Seeding again empties the cache, as clearing does. release() does not.
-            if event.detail and not event.value.induction_in & region.bit:
+            if event.case is Case.NEW_SEED and not event.value.induction_in & region.bit:
                 calls = 1  # These passes share a seed.
             elif calls >= FEWEST_CALLS:
-                if event.detail:
+                if event.case is Case.NEW_SEED:
                     what, cure, other = "is given a new seed", "use a stateless op", GENERATOR
                 else:
                     what, cure = "runs under a global seed", GENERATOR

@@ -63,7 +63,7 @@ KERAS_KEYWORDS = {"epochs", "steps_per_epoch", "validation_data", "initial_epoch
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for fit in timeline.of(Effect.RUN) if context.keeps(Pattern.NEW_SOURCE) else ():
         data = fit.arguments.get(0, "x", "generator")
-        if not data or not fit.detail.startswith("fit"):
+        if not data or not fit.api.startswith("fit"):
             continue
         for source in lineage(data):
             creation = source.creation
@@ -80,7 +80,7 @@ def _is_keras_fit(fit: Event, source: Value) -> bool:
     return (
         any(option.kind is Kind.MODEL for option in fit.value.options)
         or source.kind is not Kind.GENERATOR
-        or fit.detail == "fit_generator"
+        or fit.api == "fit_generator"
         or not KERAS_KEYWORDS.isdisjoint(fit.arguments.named)
     )
 

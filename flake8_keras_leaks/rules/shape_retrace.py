@@ -64,14 +64,14 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             yield Report(passed.event, passed.region, text, "trace", help=other)
     for event in timeline.of(Effect.RUN) if context.keeps(Pattern.NEW_INPUT_SHAPE) else ():
         data = event.arguments.get(0, "x")
-        is_a_prediction = method_means(event.detail, Meaning.PREDICT)
+        is_a_prediction = method_means(event.api, Meaning.PREDICT)
         if not data or event.value.kind is not Kind.MODEL or not is_a_prediction:
             continue
         for region in event.repeating_regions(Role.LOOP, Role.HANDLER, passes=FEWEST_TRACES):
             is_cured = cures.is_cured(region, Pattern.NEW_INPUT_SHAPE, context)
             if region.reuses(event.value) and _widens(data, region) and not is_cured:
                 text = (
-                    f"{event.detail} is given a new shape {{when}}, and keeps memory for each; "
+                    f"{event.api} is given a new shape {{when}}, and keeps memory for each; "
                     "pad to a few shapes"
                 )
                 yield Report(event, region, text, "trace")

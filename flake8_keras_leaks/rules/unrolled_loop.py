@@ -62,8 +62,10 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
             other = "loop over tf.range"
         elif context.has_keras_3:
             other = "use keras.ops.fori_loop or keras.ops.scan"
+        name = each.trace.function_name
+        name = name if name.isidentifier() else "the function"
         text = (
-            f"{{loop}} over {what} is unrolled when {each.trace.title} is traced, "
+            f"{{loop}} over {what} is unrolled when {name} is traced, "
             f"so the graph grows with it; {advice}"
         )
         yield replace(each.report(context, text), help=otherwise(other))

@@ -26,6 +26,7 @@ class Fixer:
         self.old: dict[Path, bytes | None] = {}  # None for a file that is not there.
         self.new: dict[Path, bytes] = {}  # Only the files that change.
         self.needs: dict[Path, set[Path]] = {}  # The new files that each one imports.
+        self.adds_release = False  # Whether any change calls release().
 
     def fix(self, path: Path) -> None:
         """Raises OSError, SyntaxError or ValueError if the file has to stay as it is."""
@@ -84,6 +85,7 @@ class Fixer:
             if len(edited.broken) > len(document.broken):
                 raise ValueError("the result would not parse, which is a bug in keras-leaks")
             document = edited
+            self.adds_release |= any(fix.calls_release for fix in fixes)
             creates |= {fix.creates for fix in fixes if fix.creates}
         result = file.encode(document.cells)
         for each in creates:

@@ -12,7 +12,7 @@ from tools import list_knowledge
 
 FILES = {name: knowledge.package(name) for name in sorted(knowledge.package_names())}
 FILES[knowledge.STANDARD_LIBRARY] = knowledge.package("builtins")
-TABLES = ("calls", "bases", "methods", "attributes", "functions", "mentions")
+TABLES = ("calls", "bases", "reruns", "methods", "attributes", "functions", "mentions")
 TESTED = {
     name
     for snippet in SNIPPETS
@@ -41,7 +41,7 @@ def test_rows_are_complete_and_about_their_own_package(name):
         assert owners
         assert all(knowledge.package(owner) is package for owner in owners)
     for row in (*package.calls, *package.bases, *package.functions):
-        assert bool(row.title) == bool(row.meaning & REPEATS_A_FUNCTION)
+        assert bool(row.title) == bool(row.meaning & (REPEATS_A_FUNCTION | Meaning.SEARCH))
     for row in package.bases:
         assert row.methods.plain or row.methods.wildcards or row.meaning is Meaning.THREAD
     for row in package.methods:

@@ -32,9 +32,10 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Value,
 )
 from flake8_keras_leaks.analysis.parsing.reading import parsed
-from flake8_keras_leaks.knowledge.schema import Meaning
+from flake8_keras_leaks.knowledge.schema import Meaning, Row
 
 Entry = Callable[[Walk], None]
+ROLES = {Meaning.TRIAL: Role.TRIAL, Meaning.FORWARD: Role.FORWARD}  # Any other is a handler.
 
 
 def timelines(program: Program, starts: Mapping[str, Sequence[int]] | None) -> Iterator[Timeline]:
@@ -43,8 +44,8 @@ def timelines(program: Program, starts: Mapping[str, Sequence[int]] | None) -> I
     `starts` has, by name, the lines of the functions that are worth starting at. None is all.
     """
     walk, body = Interpreter(program, program.module), parsed(program.outline).body
-    if title := program.files.rerun_title(program.outline):
-        with walk.repeating(Role.SCRIPT, title):
+    if row := program.files.rerun_row(program.outline):
+        with walk.repeating(Role.SCRIPT, row):
             statements.run_block(walk, body)
     else:
         statements.run_block(walk, body)
@@ -83,21 +84,19 @@ class _Entries:
         entries: list[Entry] = []
         for handler in found.handlers:
             registration = handler.registration
-            if self._is_new(
-                (handler.title, registration and registration.site, handler.callee.name)
-            ):
+            if self._is_new((handler.row, registration and registration.site, handler.callee.name)):
                 entries.append(partial(self._handle, handler))
         for cls in found.classes:
             for method in filter(is_wanted, cls.methods.values()):
-                if (hook := _as_a_hook(cls, method)) and self._is_new((hook, method.node)):
-                    entries.append(partial(self._repeat, method, *hook))
+                if (row := _hook_row(cls, method)) and self._is_new((row, method.node)):
+                    entries.append(partial(self._repeat, method, row))
         new = [function for node, function in found.functions.items() if self._is_new(node)]
         functions = list(filter(is_wanted, _callers_first(new)))
         for function in functions:
             if (
                 row := frameworks.configured(self.program, function)
             ) and row.meaning is Meaning.HANDLER:
-                entries.append(partial(self._repeat, function, Role.HANDLER, row.title))
+                entries.append(partial(self._repeat, function, row))
         entries += [partial(self._trace, function) for function in found.traced]
         return entries + [partial(self._unless_seen, function) for function in functions]
 
@@ -108,7 +107,7 @@ class _Entries:
 
     def _handle(self, handler: Handler, walk: Walk) -> None:
         walk.call_site = handler.registration
-        with walk.repeating(Role.HANDLER, handler.title):
+        with walk.repeating(Role.HANDLER, handler.row):
             _call_to_the_end(walk, handler.callee)
 
     def _trace(self, function: Value, walk: Walk) -> None:
@@ -125,17 +124,17 @@ class _Entries:
         if row := knowledge.convention(
             function.called_as, parameters, function.node.words, packages
         ):
-            role = Role.TRIAL if row.meaning is Meaning.TRIAL else Role.HANDLER
-            self._repeat(function, role, row.title, walk)
+            self._repeat(function, row, walk)
         elif function.owner and function.name == "__init__":
             _new_instance(walk, function.owner)
         else:
             _call_to_the_end(walk, self._bound(walk, function))
 
-    def _repeat(self, function: Function, role: Role, title: str, walk: Walk) -> None:
-        callee = self._bound(walk, function)
+    def _repeat(self, function: Function, row: Row, walk: Walk) -> None:
+        callee, role = self._bound(walk, function), ROLES.get(row.meaning, Role.HANDLER)
         walk.is_traced = role is Role.FORWARD
-        with walk.repeating(role, title):
+        with walk.repeating(role, row) as region:
+            region.function_name = function.name
             _call_to_the_end(walk, callee)
 
     def _bound(self, walk: Walk, function: Function) -> Value:
@@ -163,14 +162,14 @@ class _Entries:
         return instance
 
 
-def _as_a_hook(cls: Class, method: Function) -> tuple[Role, str] | None:
-    """Why a method repeats, if a library's base class makes it."""
+def _hook_row(cls: Class, method: Function) -> Row | None:
+    """Return the row that says why a method repeats, if a library's base class makes it."""
     is_layer = keras_calls.kind_of(cls) in (Kind.MODEL, Kind.LAYER)
-    if is_layer and knowledge.method_means(method.name, Meaning.FORWARD):
-        return Role.FORWARD, method.name
+    for row in knowledge.method_rows(method.name) if is_layer else ():
+        if row.meaning is Meaning.FORWARD:
+            return row
     rows = (knowledge.base(base.label) for base in cls.library_bases)
-    row = next((each for each in rows if each and method.name in each.methods), None)
-    return row and (Role.TRIAL if row.meaning is Meaning.TRIAL else Role.HANDLER, row.title)
+    return next((each for each in rows if each and method.name in each.methods), None)
 
 
 def _new_instance(walk: Walk, cls: Class) -> Instance:

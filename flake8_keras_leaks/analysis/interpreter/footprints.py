@@ -59,7 +59,7 @@ class Footprint:
         for history in sorted(
             histories.values(), key=lambda each: min(map(_guard_depth, each.values()))
         ):
-            effects = frozenset((event.effect, event.detail) for event in history.values())
+            effects = frozenset((event.effect, event.api, event.case) for event in history.values())
             if effects in seen:
                 for sort in history:
                     del self.events[sort]

@@ -14,6 +14,7 @@ from flake8_keras_leaks.analysis.modules import Modules
 from flake8_keras_leaks.analysis.parsing import nodes as n
 from flake8_keras_leaks.analysis.parsing.outline import Outline
 from flake8_keras_leaks.knowledge import Knowledge
+from flake8_keras_leaks.knowledge.schema import Row
 
 # Other files' globals are worked out late, but exist before anything in the linted file.
 IMPORT_TIME = -(2**40)
@@ -25,7 +26,7 @@ class Handler(NamedTuple):
     """A function that a framework was given, and will call again and again."""
 
     callee: Value
-    title: str
+    row: Row
     registration: CallSite | None
 
 

@@ -14,6 +14,7 @@ from flake8_keras_leaks.analysis.interpreter.footprints import Footprint, sort_o
 from flake8_keras_leaks.analysis.interpreter.program import IMPORT_TIME, Program, Slot
 from flake8_keras_leaks.analysis.interpreter.timeline import (
     CallSite,
+    Case,
     Effect,
     Event,
     Guard,
@@ -39,6 +40,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     is_definition,
 )
 from flake8_keras_leaks.analysis.parsing import nodes as n
+from flake8_keras_leaks.knowledge.schema import Row
 
 T = TypeVar("T")
 Writes = dict[Slot, Value]
@@ -151,13 +153,14 @@ class Walk(ABC):
         effect: Effect,
         value: Value | None = None,
         arguments: Arguments | None = None,
-        detail: str = "",
+        api: str = "",
+        case: Case | None = None,
     ) -> Event:
         call_site = self.call_site or CallSite("", None, self.frame.module, None, None, 0)
         value = value or self.new()
         event = Event(
             *(effect, self.tick(), value, arguments or Arguments(), call_site, self.region),
-            *(self.at_most_once_in, self.skippable_in, self.guard, self.is_traced, detail),
+            *(self.at_most_once_in, self.skippable_in, self.guard, self.is_traced, api, case),
         )
         self.timeline.events[effect].append(event)
         if effect is Effect.KEEP:
@@ -166,22 +169,29 @@ class Walk(ABC):
                 self.footprint.keep(e for e in event.arguments if e.kind not in FEATURELESS)
         elif effect is not Effect.CONSTRUCT:
             has_a_name = "name" in event.arguments.named
-            variant = has_a_name if effect is Effect.CREATE else effect is Effect.OP or detail
-            self.footprint.add((effect, variant, sort_of(value)), event)
+            form = has_a_name if effect is Effect.CREATE else effect is Effect.OP or (api, case)
+            self.footprint.add((effect, form, sort_of(value)), event)
         return event
 
-    def create(self, effect: Effect, value: Value, arguments: Arguments, detail: str = "") -> Value:
-        value.creation = self.record(effect, value, arguments, detail)
+    def create(
+        self,
+        effect: Effect,
+        value: Value,
+        arguments: Arguments,
+        api: str = "",
+        case: Case | None = None,
+    ) -> Value:
+        value.creation = self.record(effect, value, arguments, api, case)
         return value
 
     @contextmanager
-    def repeating(self, role: Role, title: str = "") -> Iterator[Region]:
+    def repeating(self, role: Role, row: Row | None = None) -> Iterator[Region]:
         bit = 1 << self.program.region_count
         self.program.region_count += 1
         region = Region(
             role, self.timeline, self.region, bit, self.tick(), self.call_site, self.frame.module
         )
-        region.title, region.tape_in = title, self.tape_in
+        region.row, region.tape_in = row, self.tape_in
         self.timeline.regions.append(region)
         outer = self.guard, self.at_most_once_in, self.own_region
         self.region = region

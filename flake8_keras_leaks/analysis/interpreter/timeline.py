@@ -27,6 +27,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
 )
 from flake8_keras_leaks.analysis.parsing import nodes as n
 from flake8_keras_leaks.findings import START, Span
+from flake8_keras_leaks.knowledge.schema import Row
 
 T = TypeVar("T")
 
@@ -52,7 +53,7 @@ class Effect(Enum):
     CALL_TRACED = auto()  # The tf.function.
     PY_FUNCTION = auto()
     OP = auto()  # The result.
-    RANDOM = auto()  # An op that draws on the global seed; or, with a detail, its own new seed.
+    RANDOM = auto()  # An op whose kernel is new because its seed is.
     SEED = auto()
     EXTEND = auto()  # The longer dataset.
     CONSUME = auto()  # The dataset.
@@ -62,11 +63,30 @@ class Effect(Enum):
     TAPE = auto()
     CLEAR = auto()  # clear_session() itself.
     RELEASE = auto()  # Anything else that releases models, or may.
-    WRONG_CLEAN_UP = auto()  # Its argument is what is deleted, and its detail the mistake.
-    KEEP = auto()  # What keeps the event's arguments. It has a detail if that is only a guess.
-    STORE_RESULT = auto()  # A search stores the named arguments. The detail says where.
+    WRONG_CLEAN_UP = auto()  # Its argument is what is deleted.
+    KEEP = auto()  # What keeps the event's arguments.
+    STORE_RESULT = auto()  # A search stores the named arguments.
     CONSTRUCT = auto()  # An object of one of the project's classes, with no Keras base.
     RENDER = auto()  # Streamlit draws part of a page.
+
+
+class Case(Enum):
+    """Which of several forms of an effect an event is."""
+
+    __hash__ = object.__hash__
+
+    CLONE = auto()  # LIGHT_LOAD: of a model that is in memory.
+    LAYER_CALL = auto()  # OP: a layer makes it.
+    NEW_SEED = auto()  # RANDOM: the op is given a new seed, and does not draw on the global one.
+    FIRST_AXIS = auto()  # INDEX
+    NEW_GRAPH = auto()  # RELEASE: it counts only if each pass does it.
+    ASSUMED = auto()  # KEEP: code that cannot be followed is taken to keep it.
+    TRIAL_RESULT = auto()  # STORE_RESULT
+    USER_ATTRIBUTE = auto()  # STORE_RESULT
+    DELETION = auto()  # WRONG_CLEAN_UP, as are the rest.
+    COLLECTION = auto()
+    NOT_CALLED = auto()
+    ONLY_ON_ERROR = auto()
 
 
 class Role(Enum):
@@ -135,7 +155,8 @@ class Event:
     skippable_in: int  # Mask: the regions where a pass may skip it.
     guard: Guard | None
     is_traced: bool
-    detail: str = ""  # Which method or class, where an effect has several.
+    api: str = ""  # The library's function, class or method, such as "fit".
+    case: Case | None = None
 
     def regions(self) -> Iterator[Region]:
         """From the innermost outwards."""
@@ -187,7 +208,8 @@ class Region:
     caller: CallSite | None  # The call in progress when it began.
     module: Module
     site: n.Site | None = None  # A loop's.
-    title: str = ""  # Such as "Optuna trial".
+    row: Row | None = None  # What is known of the framework that repeats it.
+    function_name: str = ""  # That of a method like `call`, or of a function that is traced.
     end: int = 0
     passes: int | None = None
     iterable: Value | None = None
@@ -261,7 +283,7 @@ class Region:
         """Whether this region, or one around it, releases models or may."""
         # A graph that only the first pass makes is no graph for each pass.
         releases = self.events(Effect.CLEAR, Effect.RELEASE)
-        is_own = any(each.detail != "Graph" or each.repeats_in(self) for each in releases)
+        is_own = any(each.case is not Case.NEW_GRAPH or each.repeats_in(self) for each in releases)
         return is_own or bool(self.parent and self.parent.is_released)
 
     def keeps(self, value: Value) -> bool:

@@ -115,7 +115,7 @@ def _region_blocks(
     for block in outline.blocks():
         if block.kind is BlockKind.FUNCTION:
             yield from ((block, field, [block]) for field in _roles(finder, graph, block))
-    if finder.modules.rerun_title(outline):
+    if finder.modules.rerun_row(outline):
         statements = [each.block for each in outline.statements]
         yield statements[0], "repeated", statements
 

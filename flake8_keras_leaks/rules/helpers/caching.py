@@ -15,7 +15,7 @@ from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.cures import Prescription
-from flake8_keras_leaks.rules.helpers.discarded import Discarded
+from flake8_keras_leaks.rules.helpers.discarded import Discarded, Making
 from flake8_keras_leaks.rules.helpers.reloading import UNTIL_IT_CHANGES, Reuse, reuse_of
 from flake8_keras_leaks.rules.helpers.report import otherwise
 
@@ -36,7 +36,8 @@ def prescribe(model: Discarded, context: Context) -> Prescription:
         return Prescription(
             advice, _remedies(model, reuse, decorator, context) if may_cache else ()
         )
-    at_start_up = f"{'load' if model.verb == 'loaded' else 'build'} it once at start-up"
+    verb = "load" if model.making is Making.LOADED else "build"
+    at_start_up = f"{verb} it once at start-up"
     if may_cache and (remedies := _remedies(model, reuse, "functools.lru_cache", context)):
         return Prescription("load it once, in a cached function", remedies, otherwise(at_start_up))
     return Prescription(at_start_up, help=otherwise("cache it"))
@@ -65,7 +66,7 @@ def _may_be_shared(model: Discarded, served: Collection[ast.AST], context: Conte
         or context.is_graph_mode  # A model then belongs to one thread's graph.
         or context.target.backend is Backend.JAX  # A call takes the model's state out of it.
         # An evaluation adds up its figures in the model.
-        or any(not knowledge.method_means(run.detail, Meaning.PREDICT) for run in model.runs)
+        or any(not knowledge.method_means(run.api, Meaning.PREDICT) for run in model.runs)
         # Each load draws seeds from Python's generator, and so moves what follows.
         or (context.is_seeded and any(DRAWS_FROM_PYTHON.match(each) for each in libraries))
     )
@@ -77,7 +78,7 @@ def _cacheable(
     """Return the calls, innermost first, whose result is the finished model."""
     project, found = context.project, []
     maker = knowledge.canonical(model.event.value.maker)
-    has_weights = model.verb == "loaded" and not re.search(r"model_from_\w+$", maker)
+    has_weights = model.making is Making.LOADED and not re.search(r"model_from_\w+$", maker)
     for inner, call in zip([None, *calls], calls, strict=False):
         if call is None or (inner and not loaders.returns(project, call, inner)):
             break

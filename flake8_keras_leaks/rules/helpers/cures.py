@@ -21,7 +21,6 @@ from flake8_keras_leaks.rules.helpers.report import sentences
 
 ISOLATED = "flake8_keras_leaks.runtime.isolated"
 UNITS = {Role.LOOP: "pass", Role.TRIAL: "trial", Role.SCRIPT: "rerun"}
-IN_A_NEW_THREAD = "W&B sweep run"  # The title of the regions whose every pass has its own thread.
 SEVERAL_JOBS = re.compile(r"\bn_jobs\s*=\s*(?!1\b)\S")
 AUTOMATIC_NAME = re.compile(r"""["'](val_)?(auc|precision|recall|dense|conv\dd|lstm)_[\d{%"']""")
 OWN_PROCESS = "Only the end of its process frees it."
@@ -31,7 +30,7 @@ BY_NAME = {cure.value: cure for cure in Cure}
 
 def attempts(region: Region) -> set[Cure | None]:
     """What is called on each pass of a region, or of one around it. None is any other release."""
-    found = {BY_NAME.get(event.detail) for event in region.events(Effect.RELEASE)}
+    found = {BY_NAME.get(event.api) for event in region.events(Effect.RELEASE)}
     if region.has(Effect.CLEAR):
         found.add(Cure.CLEAR_SESSION)
     return found | attempts(region.parent) if region.parent else found
@@ -61,6 +60,10 @@ def is_cured(region: Region, pattern: Pattern, context: Context) -> bool:
         # A mention of a graph is no proof that this very loop runs in one.
         return is_enough or pattern not in IN_A_GRAPH or not context.has_no_eager_mode
     return not tried.isdisjoint(possible_cures(pattern, context.target))
+
+
+def has_a_thread_for_each_pass(region: Region) -> bool:
+    return bool(region.row and region.row.in_new_thread)
 
 
 def unit(region: Region) -> str:
@@ -151,7 +154,7 @@ def _releases(context: Context) -> tuple[Remedy, ...]:
 
 def _clearing_disturbs(region: Region, context: Context) -> bool:
     """It restarts seeded sequences, and resets state that other threads may be using just then."""
-    in_threads = region.role in (Role.HANDLER, Role.SCRIPT) or region.title == IN_A_NEW_THREAD
+    in_threads = region.role in (Role.HANDLER, Role.SCRIPT) or has_a_thread_for_each_pass(region)
     return (
         in_threads
         or context.has_global_state

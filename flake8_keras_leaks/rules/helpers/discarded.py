@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.interpreter.timeline import (
     EVERY_PASS,
+    Case,
     Effect,
     Event,
     Region,
@@ -37,6 +39,14 @@ MAKING_A_MODEL = [
 HANDLERS = (Role.HANDLER, Role.SCRIPT)
 
 
+class Making(Enum):
+    """How a model comes about. Each value is the word for it in a message."""
+
+    BUILT = "built"
+    LOADED = "loaded"
+    CLONED = "cloned"
+
+
 @dataclass
 class Discarded:
     event: Event
@@ -47,10 +57,12 @@ class Discarded:
         return self.event.effect in (Effect.LOAD, Effect.LIGHT_LOAD)
 
     @property
-    def verb(self) -> str:
+    def making(self) -> Making:
         weights = self.event.arguments.named.get("weights")
         is_new = (weights and weights.is_none) or self.event.value.maker.endswith("from_config")
-        return self.event.detail if self.is_loaded and not is_new else "built"
+        if is_new or not self.is_loaded:
+            return Making.BUILT
+        return Making.CLONED if self.event.case is Case.CLONE else Making.LOADED
 
     @property
     def runs(self) -> list[Event]:
@@ -68,7 +80,7 @@ class Discarded:
 
     @property
     def is_fitted(self) -> bool:
-        return any(knowledge.method_means(run.detail, Meaning.TRAIN) for run in self.runs)
+        return any(knowledge.method_means(run.api, Meaning.TRAIN) for run in self.runs)
 
     @cached_property
     def _own_steps(self) -> list[Event]:
@@ -147,7 +159,11 @@ def _has_a_cost(model: Discarded, is_graph_mode: bool) -> bool:
     if model.event.effect is Effect.CREATE:
         return region.role not in HANDLERS and _is_lone_layer(value, region)
     if model.is_loaded:
-        if model.event.effect is Effect.LOAD or model.verb == "cloned" or region.role in HANDLERS:
+        if (
+            model.event.effect is Effect.LOAD
+            or model.making is Making.CLONED
+            or region.role in HANDLERS
+        ):
             return True
         return is_graph_mode or model.is_trained or model.is_always_the_same
     if model.is_trained:

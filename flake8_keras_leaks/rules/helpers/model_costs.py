@@ -19,11 +19,12 @@ from flake8_keras_leaks.analysis.interpreter.values import (
 )
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
 from flake8_keras_leaks.knowledge.costs import Pattern
+from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.rules.helpers import cures
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.cures import Prescription
-from flake8_keras_leaks.rules.helpers.discarded import Discarded
+from flake8_keras_leaks.rules.helpers.discarded import Discarded, Making
 from flake8_keras_leaks.rules.helpers.reloading import reuse_of
 from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 
@@ -80,9 +81,9 @@ def build_once(model: Discarded, context: Context) -> str:
     # An experiment over seeds wants other first weights on every pass.
     if not model.is_loaded and (region.repeated(Effect.SEED) or _is_chosen(model, context)):
         return ""
-    if model.verb == "loaded" and not _is_one_file(model, context):
+    if model.making is Making.LOADED and not _is_one_file(model, context):
         return ""
-    made = {"built": "build", "loaded": "load", "cloned": "clone"}[model.verb]
+    made = {Making.BUILT: "build", Making.LOADED: "load", Making.CLONED: "clone"}[model.making]
     if not model.is_trained:
         return f"{made} it once"
     caveat = "" if model.is_loaded else ", if every run may start from the same weights"
@@ -122,7 +123,7 @@ def _has_a_new_size(model: Discarded) -> bool:
     for event in _parts(model):
         arguments = event.arguments
         sizes = [arguments.get(None, "shape", "input_shape", "input_dim")]
-        if event.value.kind is not Kind.MODEL and not NO_SIZE.search(event.detail):
+        if event.value.kind is not Kind.MODEL and not NO_SIZE.search(event.api):
             sizes += [arguments.get(0), *map(arguments.named.get, SIZES)]
         if any(size and _is_a_new_number(size, model.region) for size in sizes):
             return True
@@ -143,7 +144,7 @@ def _is_a_new_number(size: Value, region: Region) -> bool:
 
 
 def _is_suggested(value: Value) -> bool:
-    return value.attribute in ("suggest_int", "Int")  # Optuna's, and KerasTuner's.
+    return knowledge.method_means(value.attribute, Meaning.SUGGESTS_SIZE)
 
 
 def _has_changing_parts(model: Discarded) -> bool:

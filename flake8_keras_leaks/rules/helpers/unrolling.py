@@ -6,7 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import (
+    Case,
+    Effect,
+    Event,
+    Region,
+    Role,
+    Timeline,
+)
 from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, reachable
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -27,7 +34,7 @@ class Unrolled(NamedTuple):
 
     @property
     def is_in_mask(self) -> bool:
-        return self.trace.title == "compute_mask"
+        return self.trace.function_name == "compute_mask"
 
     def report(self, context: Context, text: str) -> Report:
         """A loop in another file is reported here only if this file's code is what is traced."""
@@ -67,7 +74,7 @@ class Unrolled(NamedTuple):
     def _walks_the_rows(self) -> bool:
         """Whether it indexes the first axis of an argument, which is that of the batch."""
         return self.loop.is_long(FEWEST_ROWS) and any(
-            event.detail
+            event.case is Case.FIRST_AXIS
             and event.value.induction_in & self.loop.bit
             and self._is_an_argument(tensor)
             for event in self.loop.events(Effect.INDEX)
@@ -83,7 +90,9 @@ class Unrolled(NamedTuple):
         """Whether one layer is given what it gave on the pass before, as an RNN's cell is."""
         loop = self.loop
         calls = {
-            event.value: event for event in loop.repeated(Effect.OP) if event.detail == "layer"
+            event.value: event
+            for event in loop.repeated(Effect.OP)
+            if event.case is Case.LAYER_CALL
         }
         return any(
             before is given or before in given.holds

@@ -151,7 +151,7 @@ class Replay:
             walk.skippable_in |= self.mask(old.skippable_in, summary.skippable_in)
             walk.call_site, walk.guard = self.call_site(old.call_site), guard
             walk.is_traced = old.is_traced
-            self.events[old] = walk.record(old.effect, value, arguments, old.detail)
+            self.events[old] = walk.record(old.effect, value, arguments, old.api, old.case)
             walk.call_site, walk.at_most_once_in, walk.skippable_in, walk.guard, walk.is_traced = (
                 outer
             )

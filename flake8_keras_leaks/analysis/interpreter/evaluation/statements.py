@@ -17,7 +17,7 @@ from flake8_keras_leaks.analysis.interpreter.operations import (
     names,
 )
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect
+from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Generator,
@@ -121,7 +121,7 @@ def _evaluate(walk: Walk, node: n.Evaluate) -> None:
     walk.statement = node.value.site if isinstance(node.value, n.Call) else None
     value = expressions.evaluate(walk, node.value)
     if any(knowledge.meaning(option.label) is Meaning.CLEAR for option in value.options):
-        walk.record(Effect.WRONG_CLEAN_UP, detail="clear_session lacks its ()")
+        walk.record(Effect.WRONG_CLEAN_UP, case=Case.NOT_CALLED)
 
 
 def _return(walk: Walk, node: n.Return) -> Exit:
@@ -138,7 +138,7 @@ def _delete(walk: Walk, node: n.Delete) -> None:
         items.shrink(walk, expressions.evaluate(walk, node.target.owner))
     else:
         deleted = Arguments([expressions.evaluate(walk, node.target)])
-        walk.record(Effect.WRONG_CLEAN_UP, None, deleted, detail="del does not release it")
+        walk.record(Effect.WRONG_CLEAN_UP, None, deleted, case=Case.DELETION)
 
 
 def _if(walk: Walk, node: n.If) -> Exit | None:

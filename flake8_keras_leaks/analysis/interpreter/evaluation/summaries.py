@@ -41,7 +41,8 @@ class PendingCall:
         self.inputs = Inputs(walk, (function, *arguments))
         self.is_in_another_file = function.module is not walk.program.module
         site, region = walk.call_site, walk.own_region if self.is_in_another_file else walk.region
-        self.where = site and (site.site, site.module), region and (region.site or region.title)
+        around = region and (region.site or (id(region.row), region.function_name))
+        self.where = site and (site.site, site.module), around
         self.state = (
             *(walk.is_traced, walk.tape_in, walk.is_seeded, walk.is_handling_error, walk.is_dead),
             *(bool(walk.open_regions), bool(walk.open_regions & ~walk.at_most_once_in)),

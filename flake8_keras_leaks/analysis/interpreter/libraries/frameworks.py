@@ -10,7 +10,7 @@ from flake8_keras_leaks.analysis.interpreter.libraries import unknown, workers
 from flake8_keras_leaks.analysis.interpreter.operations import attributes, items, names
 from flake8_keras_leaks.analysis.interpreter.program import Handler, Program
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role
+from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect, Role
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Class,
@@ -37,7 +37,7 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
             for function in functions:
                 _run_trial(walk, function, row, arguments)
         case Meaning.TUNER if functions:
-            return _run_tuner(walk, functions[0], row.title, arguments)
+            return _run_tuner(walk, functions[0], row, arguments)
         case Meaning.HANDLER:
             for function in functions:
                 if function.kind in CALLABLE:
@@ -60,7 +60,7 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
             return estimator
         case Meaning.SEARCH:
             if functions and (builder := functions[0].builder):
-                with walk.repeating(Role.TRIAL, "fit of the search"):
+                with walk.repeating(Role.TRIAL, row):
                     fit_estimator(walk, walk.new(Kind.OBJECT), builder)
             return walk.new()
         case Meaning.RENDER:
@@ -129,7 +129,7 @@ def add_handler(walk: Walk, function: Value, row: Row) -> None:
     program = walk.program
     if walk.frame.module is program.module or (program.handed_over and not walk.is_import):
         walk.footprint.is_complete = False
-        walk.program.discovered.handlers.append(Handler(function, row.title, walk.call_site))
+        walk.program.discovered.handlers.append(Handler(function, row, walk.call_site))
 
 
 def register_from_signatures(walk: Walk) -> None:
@@ -145,19 +145,17 @@ def register_from_signatures(walk: Walk) -> None:
 
 
 def _run_trial(walk: Walk, objective: Value, row: Row, arguments: Arguments) -> None:
-    with walk.repeating(Role.TRIAL, row.title) as region:
-        region.passes = whole_number(
-            arguments.get(None, "n_trials", "max_evals", "n_calls", "count")
-        )
+    with walk.repeating(Role.TRIAL, row) as region:
+        region.passes = whole_number(arguments.named.get(row.passes))
         if hooks := arguments.get(None, "callbacks", "callback"):
             unknown.note_releasing_callbacks(walk, Arguments([hooks]))
         result = walk.call(objective, walk.anything())
         for each in result.options if row.keeps_results else ():
             stored = Arguments([], items.keywords(each))
-            walk.record(Effect.STORE_RESULT, None, stored, "the result that the trial returns")
+            walk.record(Effect.STORE_RESULT, None, stored, case=Case.TRIAL_RESULT)
 
 
-def _run_tuner(walk: Walk, hypermodel: Value, title: str, arguments: Arguments) -> Value | None:
+def _run_tuner(walk: Walk, hypermodel: Value, row: Row, arguments: Arguments) -> Value | None:
     """Gives the tuner, whose `hypermodel.build` programs call to make the best model again."""
     if hypermodel.kind is Kind.CODE:
         function, hypermodel = hypermodel, walk.new()
@@ -165,10 +163,10 @@ def _run_tuner(walk: Walk, hypermodel: Value, title: str, arguments: Arguments) 
     build = attributes.get_attribute(walk, hypermodel, "build")
     if build.kind is not Kind.CODE:
         return None
-    with walk.repeating(Role.TRIAL, title) as region:
-        region.passes = whole_number(arguments.get(None, "max_trials"))
+    with walk.repeating(Role.TRIAL, row) as region:
+        region.passes = whole_number(arguments.named.get(row.passes))
         walk.record(Effect.CLEAR)
-        walk.record(Effect.RUN, walk.call(build, walk.anything()), detail="fit")
+        walk.record(Effect.RUN, walk.call(build, walk.anything()), api="fit")
     tuner = walk.new(holds=arguments)
     tuner.slots["hypermodel"] = hypermodel
     return tuner
@@ -192,7 +190,7 @@ def _renewed_in(walk: Walk, value: Value) -> int:
 
 def fit_estimator(walk: Walk, estimator: Value, builder: Value) -> Value:
     model = walk.call(builder, walk.anything())
-    walk.record(Effect.RUN, model, detail="fit")
+    walk.record(Effect.RUN, model, api="fit")
     walk.store(estimator, "model_", model)
     return estimator
 

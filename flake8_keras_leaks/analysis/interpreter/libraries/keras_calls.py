@@ -8,7 +8,7 @@ from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.interpreter.libraries import arrays
 from flake8_keras_leaks.analysis.interpreter.operations import attributes
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role
+from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect, Role
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Class,
@@ -68,19 +68,19 @@ LIST_OPS = {
 
 def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | None:
     """None if the row's meaning is not one of Keras's or TensorFlow's."""
-    api, name, first = row.meaning, callee.label.rpartition(".")[2], arguments.get(0)
-    if api in CREATED:
-        value = Value(walk.now, CREATED[api], arguments)
+    meaning, name, first = row.meaning, callee.label.rpartition(".")[2], arguments.get(0)
+    if meaning in CREATED:
+        value = Value(walk.now, CREATED[meaning], arguments)
         value.maker = callee.label
-        value.is_stateful = api is Meaning.LAYER
-        value.is_symbolic = api is Meaning.INPUT
-        if api is Meaning.VARIABLE and name == "get_variable":  # It may return one that exists.
+        value.is_stateful = meaning is Meaning.LAYER
+        value.is_symbolic = meaning is Meaning.INPUT
+        if meaning is Meaning.VARIABLE and name == "get_variable":  # It may return one that exists.
             value.variant_in = walk.open_regions
             return value
         return walk.create(Effect.CREATE, value, arguments, name)
-    if api in PLAIN_RESULTS:
-        return walk.new(PLAIN_RESULTS[api])
-    match api:
+    if meaning in PLAIN_RESULTS:
+        return walk.new(PLAIN_RESULTS[meaning])
+    match meaning:
         case Meaning.MODEL:
             return walk.create(Effect.BUILD, _model(walk, callee, arguments), arguments)
         case Meaning.BUILD:
@@ -89,14 +89,18 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
             return walk.create(Effect.BUILD, model, arguments)
         case Meaning.LOAD | Meaning.CLONE | Meaning.LIGHT_LOAD:
             compiles = arguments.get(2, "compile") if name == "load_model" else None
-            is_light = api in (Meaning.LIGHT_LOAD, Meaning.CLONE) or constant(compiles) is False
+            is_light = meaning in (Meaning.LIGHT_LOAD, Meaning.CLONE) or constant(compiles) is False
             model = _model(walk, callee, filter(None, [arguments.get(None, "input_tensor")]))
-            if api is Meaning.CLONE and first and walk.region and first.born >= walk.region.start:
+            if (
+                meaning is Meaning.CLONE
+                and first
+                and walk.region
+                and first.born >= walk.region.start
+            ):
                 model.holds.append(first)  # A pattern that is made for one clone goes with it.
             effect = Effect.LIGHT_LOAD if is_light else Effect.LOAD
-            return walk.create(
-                effect, model, arguments, "cloned" if api is Meaning.CLONE else "loaded"
-            )
+            case = Case.CLONE if meaning is Meaning.CLONE else None
+            return walk.create(effect, model, arguments, name, case)
         case Meaning.FUNCTION:
             return _tf_function(walk, callee, arguments)
         case Meaning.BACKEND_FUNCTION:
@@ -104,11 +108,11 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
         case Meaning.SAVE if model_given := arguments.get(0, "model"):
             walk.record(Effect.SAVE, model_given, arguments)
         case Meaning.CLEAR | Meaning.RELEASE if walk.is_handling_error:
-            walk.record(Effect.WRONG_CLEAN_UP, detail="cleared only after an error")
+            walk.record(Effect.WRONG_CLEAN_UP, case=Case.ONLY_ON_ERROR)
         case Meaning.CLEAR:
             walk.record(Effect.CLEAR)
         case Meaning.RELEASE:
-            walk.record(Effect.RELEASE, detail=name)
+            walk.record(Effect.RELEASE, api=name, case=Case.NEW_GRAPH if name == "Graph" else None)
         case Meaning.SEED:
             walk.record(Effect.SEED)
             if not walk.is_dead:
@@ -134,7 +138,7 @@ def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | N
         case Meaning.RANDOM_OP:
             seed = arguments.get(None, "seed")
             if seed and seed.kind is Kind.SCALAR and seed.induction_in:
-                walk.record(Effect.RANDOM, seed, arguments, detail="seed")
+                walk.record(Effect.RANDOM, seed, arguments, case=Case.NEW_SEED)
             elif walk.is_seeded and not arguments.may_have("seed"):
                 walk.record(Effect.RANDOM, arguments=arguments)
             return op(walk, name, arguments)
@@ -164,7 +168,7 @@ def op(walk: Walk, name: str, arguments: Arguments) -> Value:
     elif name == "unstack" and first:
         axis = arguments.get(2, "axis")
         result.axis = 0 if axis is None else whole_number(axis)
-    walk.record(Effect.OP, result, arguments, detail=name)
+    walk.record(Effect.OP, result, arguments, api=name)
     return result
 
 
@@ -198,7 +202,7 @@ def trace(walk: Walk, function: Value, arguments: Arguments | None = None) -> No
 
         given = arguments or walk.anything()
         named = {name: traced(value) for name, value in given.named.items()}
-        region.title = function.name if function.name.isidentifier() else "the function"
+        region.function_name = function.name
         walk.call(function, Arguments([*map(traced, given.positional)], named, given.unpacked))
     walk.is_traced = was_traced
 
@@ -239,7 +243,7 @@ def call_layer(walk: Walk, layer: Value, arguments: Arguments) -> Value:
         walk.will_change(layer)
         layer.is_wired = True
     if walk.is_traced or walk.tape_in:
-        walk.record(Effect.OP, result, arguments, detail="layer")
+        walk.record(Effect.OP, result, arguments, case=Case.LAYER_CALL)
     is_eager = (is_real or walk.tape_in) and not is_symbolic and not walk.is_traced
     if is_eager and walk.region and walk.is_seeded and isinstance(layer, Instance):
         _draw_in_call(walk, layer, arguments)

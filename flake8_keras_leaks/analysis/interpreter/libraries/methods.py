@@ -13,7 +13,7 @@ from flake8_keras_leaks.analysis.interpreter.libraries import (
 )
 from flake8_keras_leaks.analysis.interpreter.operations import conditions, items
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event
+from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect, Event
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Container,
@@ -46,7 +46,7 @@ def call(walk: Walk, receiver: Value, name: str, arguments: Arguments) -> Value 
         return keras_calls.call_layer(walk, receiver, arguments)
     if method_means(name, Meaning.KEEPS_BY_ACCIDENT) and (stored := arguments.get(1, "value")):
         named = {str(constant(arguments.get(0, "key"))): stored}
-        walk.record(Effect.STORE_RESULT, None, Arguments([], named), "the trial's user attribute")
+        walk.record(Effect.STORE_RESULT, None, Arguments([], named), case=Case.USER_ATTRIBUTE)
         return walk.new(Kind.PLAIN)
     if name == "start" and isinstance(receiver, Instance):
         workers.start_thread(walk, receiver)
@@ -77,7 +77,7 @@ def _of_model(walk: Walk, model: Value, name: str, arguments: Arguments) -> Valu
         data = arguments.get(0, "x", "generator")
         if data and data.kind is Kind.DATASET:
             walk.record(Effect.CONSUME, data)
-        run = walk.record(Effect.RUN, model, arguments, detail=name)
+        run = walk.record(Effect.RUN, model, arguments, api=name)
         if is_model and not model.has_run:
             walk.will_change(model)
             model.has_run = True
@@ -143,7 +143,7 @@ def _of_data(walk: Walk, data: Value, name: str, arguments: Arguments) -> Value 
         dataset.origin = data
         count = constant(first)
         dataset.length = count if name == "take" and isinstance(count, int) and count > 0 else None
-        walk.record(Effect.EXTEND, dataset, arguments, detail=name)
+        walk.record(Effect.EXTEND, dataset, arguments, api=name)
         return dataset
     if method_means(name, Meaning.SOURCE) and (
         data.kind is Kind.IMAGE_GENERATOR or "_from_" in name
@@ -164,7 +164,7 @@ def _of_training(walk: Walk, receiver: Value, name: str, arguments: Arguments) -
     kind = receiver.kind
     is_an_optimizer = kind is Kind.OPTIMIZER or (kind is Kind.UNKNOWN and name == "apply_gradients")
     if method_means(name, Meaning.APPLY) and is_an_optimizer:
-        walk.record(Effect.APPLY, receiver, arguments, detail=name)
+        walk.record(Effect.APPLY, receiver, arguments, api=name)
         return walk.new(Kind.PLAIN)
     if method_means(name, Meaning.SESSION_RUN):
         walk.read_name(receiver)
@@ -174,7 +174,7 @@ def _of_training(walk: Walk, receiver: Value, name: str, arguments: Arguments) -
     is_assignment = method_means(name, Meaning.OP) and arguments.positional
     if is_assignment and not isinstance(receiver, Instance):
         result = walk.new(Kind.TENSOR, [receiver])
-        walk.record(Effect.OP, result, Arguments([receiver]).then(arguments), detail="assign")
+        walk.record(Effect.OP, result, Arguments([receiver]).then(arguments), api="assign")
         return result
     if kind is Kind.TAPE:
         result = walk.new(Kind.UNKNOWN if name == "gradient" else Kind.PLAIN)

@@ -15,7 +15,7 @@ from flake8_keras_leaks.analysis.interpreter.operations import (
 )
 from flake8_keras_leaks.analysis.interpreter.operations.conditions import Side, Test
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect
+from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Choice,
@@ -85,7 +85,7 @@ def call_by_row(walk: Walk, row: Row, arguments: Arguments) -> Value | None:
             walk.keep(first, arguments.positional[1:])
             return walk.new(holds=[first])
         case Meaning.COLLECT:
-            walk.record(Effect.WRONG_CLEAN_UP, detail="gc.collect() does not release it")
+            walk.record(Effect.WRONG_CLEAN_UP, case=Case.COLLECTION)
             return walk.new(Kind.PLAIN)
     return None
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect
+from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect
 from flake8_keras_leaks.analysis.interpreter.values import (
     DERIVED,
     Arguments,
@@ -66,7 +66,7 @@ def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
         result.label = f"{callee.label}()"
     is_sub_layer = not is_well_known and receiver and receiver.kind in (Kind.MODEL, Kind.LAYER)
     if is_sub_layer and (walk.is_traced or walk.tape_in):
-        walk.record(Effect.OP, result, arguments, detail="layer")  # It was made out of sight.
+        walk.record(Effect.OP, result, arguments, case=Case.LAYER_CALL)  # Unseen code made it.
     elif walk.is_traced and not callee.label and not receiver and any(map(_is_a_slice, arguments)):
         walk.record(Effect.OP, result)  # Code that is given a tensor works on it.
     return result
@@ -96,7 +96,7 @@ def result_of(walk: Walk, arguments: Arguments) -> Value:
 
 def hand_over(walk: Walk, arguments: Arguments, receiver: Value | None = None) -> None:
     if walk.region and (given := keepable(arguments)):
-        walk.record(Effect.KEEP, receiver or walk.new(), Arguments(given), detail="unknown code")
+        walk.record(Effect.KEEP, receiver or walk.new(), Arguments(given), case=Case.ASSUMED)
         if isinstance(receiver, Instance):
             walk.will_change(receiver)
             receiver.holds += given

@@ -38,7 +38,7 @@ def run(
             return
         passes = items.length if items else None
     results = Container(walk.now, [], False)
-    with walk.once(walk.open_regions), walk.repeating(Role.HANDLER, row.title) as region:
+    with walk.once(walk.open_regions), walk.repeating(Role.HANDLER, row) as region:
         region.passes = passes
         walk.keep(results, [walk.call(function, walk.anything())])
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from flake8_keras_leaks.analysis.interpreter.operations import attributes
 from flake8_keras_leaks.analysis.interpreter.state import Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect
+from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Choice,
@@ -149,7 +149,9 @@ def _part(walk: Walk, owner: Value, keys: Sequence[Value], born: int) -> Value:
         result.grows_in |= key.grows_in
         result.widens_in |= key.grows_in if axis else 0
         if walk.is_traced and key.induction_in and (len(keys) > 1 or owner.kind is Kind.TENSOR):
-            walk.record(Effect.INDEX, key, Arguments([owner]), detail="" if axis else "first axis")
+            walk.record(
+                Effect.INDEX, key, Arguments([owner]), case=None if axis else Case.FIRST_AXIS
+            )
     if all(key.is_none or key.label.endswith(".newaxis") or _is_whole(key) for key in keys):
         result.origin = owner
     return result
@@ -208,7 +210,7 @@ def call_method(walk: Walk, owner: Value, name: str, arguments: Arguments) -> Va
     if name == "setdefault" and first and second:
         walk.keep(owner, [second])
         return walk.new(holds=[second])
-    if name == "get" and first and not owner.label.startswith("requests"):
+    if name == "get" and first:
         member = get_item(walk, owner, [first])
         if second and not second.is_none:
             return walk.join([member, second])
