@@ -24,9 +24,9 @@ from flake8_keras_leaks.measure.confirm.judging import judge
 from flake8_keras_leaks.measure.confirm.plan import Plan
 from flake8_keras_leaks.measure.confirm.recording import Recording
 from flake8_keras_leaks.measure.piped import STDIN, ReplayedInput
-from flake8_keras_leaks.measure.program import CannotRun, Invocation, survey
+from flake8_keras_leaks.measure.program import CannotRun, Invocation, query_python
 from flake8_keras_leaks.measure.report.json import as_json
-from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.rows import FindingRow
 from flake8_keras_leaks.measure.report.table import print_table
 from flake8_keras_leaks.measure.sources import line_label, read_document, with_cells
 from flake8_keras_leaks.measure.supervisor import Ending, Limits, Outcome
@@ -69,7 +69,7 @@ def confirm(
     """
     program, passes = measuring.invocation(words, module, python), passes or meter.PASSES
     try:
-        tensorflow, entry_files, _ = survey(program)
+        tensorflow, entry_files, _ = query_python(program)
         workspace = Workspace(Options(Selection(select), tensorflow, backend=_backend(entry_files)))
         documents, findings = _lint(entry_files, workspace)
         # Before the first run, which may change any file.
@@ -190,8 +190,10 @@ def _fixed_documents(findings: Sequence[Finding], workspace: Workspace) -> dict[
     return {path: read_document(path, data) for path, data in fixer.new.items() if fixer.old[path]}
 
 
-def _unmeasured_row(finding: Finding, document: Document) -> Row:
-    place = document.locate(finding.span)
-    label = line_label(finding.path, place.cell.number, place.span.line)
+def _unmeasured_row(finding: Finding, document: Document) -> FindingRow:
+    location = document.locate(finding.span)
+    label = line_label(finding.path, location.cell.number, location.span.line)
     verdict = experiment.unmeasured(finding)
-    return Row(finding, shown_path(finding.path), place.span, label, verdict, place.cell.number)
+    return FindingRow(
+        finding, shown_path(finding.path), location.span, label, verdict, location.cell.number
+    )

@@ -16,10 +16,10 @@ from flake8_keras_leaks.cli.measuring import say
 from flake8_keras_leaks.documents.document import Document
 from flake8_keras_leaks.findings import Span
 from flake8_keras_leaks.measure.child import meter
-from flake8_keras_leaks.measure.child.instrument_all import ScopeKey, scopes_in
+from flake8_keras_leaks.measure.child.instrument_all import RegionKey, regions_in
 from flake8_keras_leaks.measure.child.loading import is_installed
 from flake8_keras_leaks.measure.child.sampler import DENSE_PASSES
-from flake8_keras_leaks.measure.program import CannotRun, Invocation, survey
+from flake8_keras_leaks.measure.program import CannotRun, Invocation, query_python
 from flake8_keras_leaks.measure.report.watched import (
     ShownLine,
     WatchedRow,
@@ -29,20 +29,20 @@ from flake8_keras_leaks.measure.report.watched import (
 )
 from flake8_keras_leaks.measure.sources import line_label, read_document, with_cells
 from flake8_keras_leaks.measure.supervisor import Limits
-from flake8_keras_leaks.measure.watch.blame import Result
+from flake8_keras_leaks.measure.watch.attribution import Result
 from flake8_keras_leaks.measure.watch.results import results_of
 from flake8_keras_leaks.measure.watch.stopping import WatchedRun
 from flake8_keras_leaks.project.settings import ProjectRoots
 from flake8_keras_leaks.workspace.display import printable, printable_json, shown_path
 
-PLACE = re.compile(r"(?P<file>.+?)(?::(?:cell ?)?(?P<cell>\d+))?:(?P<line>\d+)")
+LOCATION = re.compile(r"(?P<file>.+?)(?::(?:cell ?)?(?P<cell>\d+))?:(?P<line>\d+)")
 
 
 @click.command(short_help="Run your program, and name the lines that keep memory.")
 @measuring.running_options
 @click.option(
     "--at",
-    "places",
+    "locations",
     multiple=True,
     metavar="FILE:LINE",
     help="Report only the loop or function around this line. In a notebook: FILE:CELL:LINE.",
@@ -56,7 +56,7 @@ def watch(
     max_memory: int | None,
     plot: Path | None,
     output_format: str,
-    places: tuple[str, ...],
+    locations: tuple[str, ...],
 ) -> None:
     """Run SCRIPT, measure every loop and handler that repeats, and say why those that grow do.
 
@@ -68,14 +68,14 @@ def watch(
     """
     program, lines = measuring.invocation(words, module, python), ProgramLines()
     try:
-        _, entry_files, counts_small_objects = survey(program)
+        _, entry_files, counts_small_objects = query_python(program)
         if program.script and program.script.endswith(".ipynb"):
             program = with_cells(program, lines.document(entry_files[0]))
-        chosen = [_scope_at(place, lines) for place in places]
+        chosen = [_region_at(location, lines) for location in locations]
     except CannotRun as error:
         raise Failure(printable(str(error))) from error
 
-    keys = [str(scope) for scope in chosen]
+    keys = [str(region) for region in chosen]
     log = WatchedRun(passes, keys)
     plan = {
         "command": "watch",
@@ -115,9 +115,9 @@ class ProgramLines:
     def _locate(self, filename: str, line: int) -> ShownLine:
         path, cell, code = Path(os.path.realpath(filename)), None, ""
         try:
-            place = self.document(path).locate(Span(line, 0, line, 0))
-            cell, line = place.cell.number, place.span.line
-            code = place.cell.line(line).strip()
+            location = self.document(path).locate(Span(line, 0, line, 0))
+            cell, line = location.cell.number, location.span.line
+            code = location.cell.line(line).strip()
         except CannotRun:  # The program's Python may be newer than ours, or the file gone.
             pass
         return ShownLine(shown_path(path), cell, line, line_label(path, cell, line), code)
@@ -132,20 +132,20 @@ def _project_folders(program: Invocation, files: Sequence[Path]) -> list[str]:
     return [os.path.realpath(folder) for folder in dict.fromkeys(found)]
 
 
-def _scope_at(place: str, lines: ProgramLines) -> ScopeKey:
-    if not (match := PLACE.fullmatch(place)):
-        raise click.BadParameter(f"expected FILE:LINE, not {place!r}", param_hint="--at")
+def _region_at(location: str, lines: ProgramLines) -> RegionKey:
+    if not (match := LOCATION.fullmatch(location)):
+        raise click.BadParameter(f"expected FILE:LINE, not {location!r}", param_hint="--at")
     path = Path(os.path.realpath(match["file"]))
     document = lines.document(path)
     line = _joined_line(document, match["cell"] and int(match["cell"]), int(match["line"]))
     around = [
-        scope
-        for _, scope in scopes_in(document.code.tree, str(path))
-        if scope.line <= line <= scope.end_line
+        region
+        for _, region in regions_in(document.code.tree, str(path))
+        if region.line <= line <= region.end_line
     ]
     if not around:
-        raise CannotRun(f"--at {place}: no loop or function is there")
-    return max(around, key=lambda scope: (scope.line, scope.column))
+        raise CannotRun(f"--at {location}: no loop or function is there")
+    return max(around, key=lambda region: (region.line, region.column))
 
 
 def _joined_line(document: Document, number: object, line: int) -> int:
@@ -157,19 +157,19 @@ def _joined_line(document: Document, number: object, line: int) -> int:
     raise CannotRun("--at needs FILE:CELL:LINE for a notebook, with the number of a code cell")
 
 
-def _concerns(result: Result, chosen: Sequence[ScopeKey]) -> bool:
+def _concerns(result: Result, chosen: Sequence[RegionKey]) -> bool:
     """A leak further in is shown too, or the chosen loop would seem to be sound."""
     frames = result.stack if result.verdict == meter.GROWS else ()
-    return result.series.scope in chosen or any(
-        os.path.realpath(path) == scope.origin and scope.line <= line <= scope.end_line
+    return result.series.region in chosen or any(
+        os.path.realpath(path) == region.origin and region.line <= line <= region.end_line
         for path, line in frames
-        for scope in chosen
+        for region in chosen
     )
 
 
 def _progress(log: WatchedRun, lines: ProgramLines) -> list[str]:
     return [
-        f"{lines.locate(series.path, series.scope.line).label} {series.passes:,}"
+        f"{lines.locate(series.path, series.region.line).label} {series.passes:,}"
         + (f"/{log.passes_wanted}" if series.passes < log.passes_wanted else " passes")
         for series in log.latest_first()[:4]
     ]

@@ -16,7 +16,7 @@ GRACE_SECONDS = 3.0  # For `finally` blocks, atexit handlers and the like.
 GUARD = 'while read -r line; do pids=$line; done; [ -z "$pids" ] || kill -s KILL -- $pids'
 
 
-class Family:
+class ProcessTree:
     """Make it before the program starts. Only processes that descend from it are ever ended."""
 
     def __init__(self) -> None:
@@ -24,11 +24,11 @@ class Family:
         self._guard = _start_guard() if os.name == "posix" else None
         self._guarded: list[int] = []
         self._group: list[int] = []
-        self._strangers = set(psutil.Process().children(recursive=True))
+        self._unrelated = set(psutil.Process().children(recursive=True))
         self._members: set[psutil.Process] = set()
 
     def guard(self, leader: int) -> None:
-        """Have the family killed if this process is, even by a signal that it cannot handle."""
+        """Have the whole tree killed if this process is, even by a signal that it cannot handle."""
         self._group = [-leader]
         self._living()
 
@@ -60,7 +60,7 @@ class Family:
 
     def _living(self) -> set[psutil.Process]:
         # Those seen earlier stay members, for the systems on which an orphan goes to init.
-        self._members |= set(psutil.Process().children(recursive=True)) - self._strangers
+        self._members |= set(psutil.Process().children(recursive=True)) - self._unrelated
         self._members = {member for member in self._members if member.is_running()}
         guarded = self._group + sorted(self.pids())
         if self._guard and self._guard.stdin and guarded != self._guarded:

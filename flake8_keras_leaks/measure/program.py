@@ -27,18 +27,18 @@ class Invocation(NamedTuple):
     notebook: dict[str, Any] | None = None  # If the script is one: see child/notebook.py.
 
 
-class Survey(NamedTuple):
+class PythonInfo(NamedTuple):
     tensorflow: Version | None  # None without it, or for a build that has no package metadata.
     entry_files: list[Path]
     counts_small_objects: bool  # See child/small_objects.py.
 
 
-def survey(program: Invocation) -> Survey:
+def query_python(program: Invocation) -> PythonInfo:
     python = program.python
     if program.script is not None:
         _check_script(program.script)
     builds = ",".join(knowledge.distributions("builds"))
-    command = [python, str(CHILD / "survey.py"), builds, *filter(None, [program.module])]
+    command = [python, str(CHILD / "python_info.py"), builds, *filter(None, [program.module])]
     try:
         answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     except OSError as error:
@@ -61,7 +61,7 @@ def survey(program: Invocation) -> Survey:
         raise CannotRun(f"{python} has no module named {program.module!r} that -m can run")
     version = facts["tensorflow"] and parse_version(facts["tensorflow"])
     paths = [Path(os.path.realpath(file)) for file in files]
-    return Survey(version, paths, facts["counts_small_objects"])
+    return PythonInfo(version, paths, facts["counts_small_objects"])
 
 
 def _check_script(script: str) -> None:

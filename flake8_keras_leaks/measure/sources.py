@@ -28,8 +28,8 @@ def read_document(path: Path, data: bytes | None = None) -> Document:
     except OSError as error:
         raise CannotRun(f"{shown_path(path)}: cannot be read: {error.strerror}") from error
     except SyntaxError as error:
-        place = line_label(path, cell, error.lineno or 1)
-        raise CannotRun(f"{place}: does not parse: {error.msg}") from error
+        label = line_label(path, cell, error.lineno or 1)
+        raise CannotRun(f"{label}: does not parse: {error.msg}") from error
     return document
 
 

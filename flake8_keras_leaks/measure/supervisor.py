@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.measure.events import EventLog
-from flake8_keras_leaks.measure.processes import GRACE_SECONDS, Family
+from flake8_keras_leaks.measure.processes import GRACE_SECONDS, ProcessTree
 from flake8_keras_leaks.measure.program import CHILD, Invocation
 
 POLL_SECONDS = 0.1
@@ -69,7 +69,7 @@ def run(
         orders = {**plan, **program._asdict(), "events": str(events_file)}
         plan_file.write_text(json.dumps(orders), encoding="utf-8")
         with events_file.open("w+", encoding="utf-8") as events:
-            family, started, ending, status = Family(), time.monotonic(), None, None
+            processes, started, ending, status = ProcessTree(), time.monotonic(), None, None
             child = subprocess.Popen(
                 [program.python, CHILD / "start.py", plan_file],
                 stdin=stdin,
@@ -79,12 +79,12 @@ def run(
                 start_new_session=True,  # Ctrl-C is for us to handle.
             )
             try:
-                family.guard(child.pid)
+                processes.guard(child.pid)
                 while ending is None:
                     status = _wait(child, POLL_SECONDS)
                     log.feed(events.read())
-                    seconds, resident = time.monotonic() - started, family.resident_bytes()
-                    log.running &= family.pids()
+                    seconds, resident = time.monotonic() - started, processes.resident_bytes()
+                    log.running &= processes.pids()
                     on_poll(seconds, resident)
                     if log.is_stopping or (status is None and log.has_enough()):
                         ending = Ending.ENOUGH
@@ -102,7 +102,7 @@ def run(
                         ending = Ending.MEMORY
                         child.kill()  # There may be no memory left for a graceful end.
             finally:
-                family.end()
+                processes.end()
                 child.wait()
             log.feed(events.read())
             if ending is Ending.FINISHED:

@@ -1,4 +1,4 @@
-"""What was measured about one site or scope."""
+"""What was measured about one site or region."""
 
 from __future__ import annotations
 

@@ -58,14 +58,14 @@ def marked_findings(code):
             on_line = [n for n in in_order(code.tree) if getattr(n, "lineno", None) == line]
             calls = [n for n in on_line if isinstance(n, ast.Call) and not _is_map(n)]
             node = on_line[0] if isinstance(on_line[0], LOOPS) else calls[0]
-            yield Finding(mark[1], mark[2], code.path, code.span(node), _repeater(node, code))
+            yield Finding(mark[1], mark[2], code.path, code.span(node), _region(node, code))
 
 
 def _is_map(node):
     return isinstance(node, ast.Call) and getattr(node.func, "id", None) == "map"
 
 
-def _repeater(node, code):
+def _region(node, code):
     for each in code.ancestors(node):
         if isinstance(each, (*LOOPS, *COMPREHENSIONS)) or _is_map(each):
             return RegionSpan("loop", code.path, code.span(each))

@@ -9,7 +9,7 @@ from tests.measure.support import KIB, MIB, assert_flat, assert_grows, measure
 
 pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
 
-REGION_LABELS = {
+REGIONS = {
     "for": """
         for _ in range(99):
             leak(200)  # KLK101 site
@@ -90,7 +90,7 @@ REGION_LABELS = {
 }
 
 
-@pytest.mark.parametrize("source", REGION_LABELS.values(), ids=REGION_LABELS)
+@pytest.mark.parametrize("source", REGIONS.values(), ids=REGIONS)
 def test_each_kind_of_repetition_is_measured(run, source):
     result = run(source)
     assert_grows(result["site"], 200)

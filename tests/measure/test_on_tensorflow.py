@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from flake8_keras_leaks.measure.program import Invocation, survey
+from flake8_keras_leaks.measure.program import Invocation, query_python
 from tests.measure.support import KIB, MIB, results, write
 from tools.proof.lab import ENVIRONMENT
 
@@ -286,7 +286,7 @@ def test_assert_no_leak_sees_large_tensors_inside_tensorflows_pool():
 
 
 def test_registered_gradients_grow_only_before_2_22(watched, python):
-    is_old = survey(Invocation(python, __file__)).tensorflow < (2, 22)
+    is_old = query_python(Invocation(python, __file__)).tensorflow < (2, 22)
     row = watched["registered_gradients"]
     assert (row["verdict"], row["cause"]) == (
         ("grows", "registered gradients") if is_old else ("flat", None)

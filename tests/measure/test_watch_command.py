@@ -170,21 +170,21 @@ def test_at_narrows_the_report_and_stops_the_program(watch):
     ]
 
 
-def test_at_makes_a_helper_a_scope(watch):
+def test_at_makes_a_helper_a_region(watch):
     rows = watch(ENDLESS, "--at=helpers.py:5", "--passes=4")
     assert [(row["loop_name"], row["verdict"]) for row in rows] == [("def leak(kib):", "grows")]
 
 
 @pytest.mark.parametrize(
-    ("place", "cause"),
+    ("location", "cause"),
     [
         ("train.py", "expected FILE:LINE"),
         ("train.py:1", "no loop or function is there"),
         ("missing.py:3", "missing.py: cannot be read"),
     ],
 )
-def test_a_wrong_place_is_an_error(project, place, cause):
-    result = project.run("watch", "train.py", "--at", place)
+def test_a_wrong_location_is_an_error(project, location, cause):
+    result = project.run("watch", "train.py", "--at", location)
     assert (result.exit_code, result.stdout) == (2, "") and cause in result.stderr
 
 

@@ -23,7 +23,7 @@ Variables = Sequence[Tuple[str, Any]]  # Names and values.
 LRU_CACHE: Any = type(functools.lru_cache(maxsize=1)(len))
 CONTAINERS = (list, dict, deque, set)
 ATOMS = (int, float, complex, bool, type(None), types.ModuleType, types.BuiltinFunctionType)
-# The insides of these are the libraries' own business, which the evidence covers.
+# The insides of these are the libraries' own business, which the counters cover.
 ARRAY_LIBRARIES = ("tensorflow", "jax", "jaxlib", "torch", "numpy")
 OPAQUE = (*ARRAY_LIBRARIES, "IPython", "ipykernel", "logging", "matplotlib")
 KERAS = ("keras", "tf_keras")

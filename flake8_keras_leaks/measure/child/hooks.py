@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
-# A hook's place is a module, and the name of a function in it.
+# A hook point is a module, and the name of a function in it.
 OP_CREATED = "tensorflow.python.framework.ops:Graph._create_op_internal"
 TRACED = "tensorflow.python.framework.func_graph:func_graph_from_py_func"
 DATASET_CREATED = "tensorflow.python.data.ops.dataset_ops:DatasetV2.__init__"
@@ -37,8 +37,8 @@ class Hooks(ExitStack):
         else:
             self._waiting[module].append(action)
 
-    def wrap(self, place: str, decorator: Callable[[Any], Any]) -> None:
-        module, _, path = place.partition(":")
+    def wrap(self, hook_point: str, decorator: Callable[[Any], Any]) -> None:
+        module, _, path = hook_point.partition(":")
         *owners, name = path.split(".")
 
         def replace(module: Any) -> None:
@@ -49,7 +49,7 @@ class Hooks(ExitStack):
 
         self.on_import(module, replace)
 
-    def after(self, place: str, listener: Callable[..., None]) -> None:
+    def after(self, hook_point: str, listener: Callable[..., None]) -> None:
         """After each call, give `listener` the result and then the arguments."""
 
         def decorator(original: Any) -> Any:
@@ -60,7 +60,7 @@ class Hooks(ExitStack):
 
             return hooked
 
-        self.wrap(place, decorator)
+        self.wrap(hook_point, decorator)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec: Any = PathFinder.find_spec(name, path) if name in self._waiting else None

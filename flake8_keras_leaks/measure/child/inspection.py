@@ -1,4 +1,4 @@
-"""A close look at some passes of a scope that seems to grow: which line fills which container."""
+"""A close look at some passes of a region that seems to grow: which line fills which container."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from . import holders
-from .evidence import Stack
+from .counters import Stack
 from .weights import weigh
 
 MOST_HOLDERS = 1000
@@ -35,7 +35,7 @@ class Clocks(threading.local):
         self._cpu_in_probes = time.thread_time() - self.cpu
 
 
-class Statement(NamedTuple):
+class RunningStatement(NamedTuple):
     """With the level and the clocks at its start."""
 
     stack: Stack
@@ -62,7 +62,7 @@ class Inspection:
         self._extents = [holders.extent(each) or 0 for each in self._holders]
         self._changed_at: dict[int, list[Stack]] = {}  # What each thread was running then.
         self._bytes_at: dict[Stack, int] = {}
-        self._running: dict[int, Statement] = {}  # By thread.
+        self._running: dict[int, RunningStatement] = {}  # By thread.
 
     def note_containers(self) -> None:
         """Call it before each reading, as it also lets go of what the program has dropped."""
@@ -81,7 +81,7 @@ class Inspection:
         return [self._running[each].stack if each in self._running else () for each in threads]
 
     def reach(self, stack: Stack, level: int | None, clocks: Clocks) -> None:
-        thread, now = threading.get_ident(), Statement(stack, level, clocks.wall, clocks.cpu)
+        thread, now = threading.get_ident(), RunningStatement(stack, level, clocks.wall, clocks.cpu)
         before, self._running[thread] = self._running.get(thread), now
         self.readings_left -= level is not None
         if before is None or level is None or before.level is None:
@@ -102,8 +102,8 @@ class Inspection:
                 continue
             with suppress(RuntimeError):  # Another thread has changed it meanwhile.
                 stack = _likeliest(self._changed_at.get(index, [()]), path)
-                place = {"path": path, "added": added, "stack": stack}
-                grown.append({**place, **weigh(value, added)._asdict()})
+                growth = {"path": path, "added": added, "stack": stack}
+                grown.append({**growth, **weigh(value, added)._asdict()})
         return {"containers": grown, "lines": list(self._bytes_at.items())}
 
 

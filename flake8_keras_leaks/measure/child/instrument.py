@@ -32,14 +32,14 @@ def addresses(tree: ast.Module) -> dict[ast.AST, str]:
     found: dict[ast.AST, str] = {tree: "Module"}
     for node in in_order(tree):
         if isinstance(node, (ast.stmt, ast.expr)):
-            place = f"{type(node).__name__}:{node.lineno}"
-            found[node] = f"{place}:{seen[place]}"
-            seen[place] += 1
+            prefix = f"{type(node).__name__}:{node.lineno}"
+            found[node] = f"{prefix}:{seen[prefix]}"
+            seen[prefix] += 1
     return found
 
 
 def instrumented(tree: ast.Module, marks: list[dict[str, Any]]) -> ast.Module:
-    """Change `tree` in place. A mark has an `address`, and the index of a scope or statement."""
+    """Change `tree` in place. A mark has an `address`, and the index of a region or statement."""
     nodes = {address: node for node, address in addresses(tree).items()}
     around: defaultdict[ast.AST, list[str]] = defaultdict(list)
     for mark in marks:
@@ -49,10 +49,10 @@ def instrumented(tree: ast.Module, marks: list[dict[str, Any]]) -> ast.Module:
         if "statement" in mark:
             around[node].append(BLOCK.format("statement", mark["statement"]))
         elif isinstance(node, LOOPS):
-            node.body = [_within(BLOCK.format("pass", mark["scope"]), node.body)]
-            around[node].insert(0, BLOCK.format("loop", mark["scope"]))
+            node.body = [_within(BLOCK.format("pass", mark["region"]), node.body)]
+            around[node].insert(0, BLOCK.format("loop", mark["region"]))
         else:
-            _probe_inside(node, mark["scope"])
+            _probe_inside(node, mark["region"])
     for parent in list(in_order(tree)):
         for _, block in ast.iter_fields(parent):
             for index, statement in enumerate(block if isinstance(block, list) else ()):
@@ -61,23 +61,23 @@ def instrumented(tree: ast.Module, marks: list[dict[str, Any]]) -> ast.Module:
     return tree
 
 
-def probe_items(node: Any, scope: int | str) -> None:
+def probe_items(node: Any, region: int | str) -> None:
     """Make each item of a comprehension, or of `map(function, items)`, a pass."""
     if isinstance(node, COMPREHENSIONS):
-        node.generators[-1].iter = _each(scope, node.generators[-1].iter)
+        node.generators[-1].iter = _each(region, node.generators[-1].iter)
     else:
-        node.args[-1] = _each(scope, node.args[-1])
+        node.args[-1] = _each(region, node.args[-1])
 
 
-def _probe_inside(node: ast.AST, scope: int) -> None:
+def _probe_inside(node: ast.AST, region: int) -> None:
     if isinstance(node, (*COMPREHENSIONS, ast.Call)):
-        probe_items(node, scope)
+        probe_items(node, region)
     elif isinstance(node, ast.Lambda):
-        call = _expression(CALL.format(scope), node.body)
+        call = _expression(CALL.format(region), node.body)
         call.args[1].body, node.body = node.body, call
     elif isinstance(node, (*FUNCTIONS, ast.Module)):
         start = first_statement(node)
-        node.body[start:] = [_within(BLOCK.format("function", scope), node.body[start:])]
+        node.body[start:] = [_within(BLOCK.format("function", region), node.body[start:])]
 
 
 def first_statement(node: Any) -> int:
@@ -88,10 +88,10 @@ def first_statement(node: Any) -> int:
     return start
 
 
-def _each(scope: int | str, items: ast.expr) -> ast.expr:
+def _each(region: int | str, items: ast.expr) -> ast.expr:
     if isinstance(items, ast.Starred):  # map(function, *columns)
         return items
-    call = _expression(EACH.format(repr(scope)), items)
+    call = _expression(EACH.format(repr(region)), items)
     call.args.append(items)
     return call  # type: ignore[no-any-return]
 
@@ -101,8 +101,8 @@ def _within(probe: str, body: list[ast.stmt]) -> ast.stmt:
     return ast.copy_location(ast.With([item], body), body[0])
 
 
-def _expression(text: str, place: ast.AST) -> Any:
+def _expression(text: str, anchor: ast.AST) -> Any:
     expression = ast.parse(text, mode="eval").body
     for node in ast.walk(expression):
-        ast.copy_location(node, place)
+        ast.copy_location(node, anchor)
     return expression

@@ -23,7 +23,7 @@ KEY = re.compile(r"[a-z]+ \d+ \d+ \d+ (.+)")
 PAUSES = (ast.Yield, ast.YieldFrom)
 
 
-class ScopeKey(NamedTuple):
+class RegionKey(NamedTuple):
     """Names a loop or a function, in the same way in every process."""
 
     kind: str
@@ -36,7 +36,7 @@ class ScopeKey(NamedTuple):
         return " ".join(map(str, self))
 
     @classmethod
-    def parse(cls, text: str) -> ScopeKey:
+    def parse(cls, text: str) -> RegionKey:
         kind, line, end_line, column, origin = text.split(" ", 4)
         return cls(kind, int(line), int(end_line), int(column), origin)
 
@@ -49,7 +49,7 @@ def source_file(code: CodeType) -> str:
     return code.co_filename
 
 
-def scopes_in(tree: ast.Module, origin: str) -> Iterator[tuple[Any, ScopeKey]]:
+def regions_in(tree: ast.Module, origin: str) -> Iterator[tuple[Any, RegionKey]]:
     """Everything that can repeat, outermost first."""
     compiled = _compiled_names(tree)
     pending: list[tuple[Any, bool]] = [(tree, False)]
@@ -68,21 +68,21 @@ def scopes_in(tree: ast.Module, origin: str) -> Iterator[tuple[Any, ScopeKey]]:
             kind, in_loop = ITEMS, True
         if kind:
             last = node.body[-1] if kind == LOOP else node  # A loop's `else` does not repeat.
-            yield node, ScopeKey(kind, node.lineno, last.end_lineno, node.col_offset, origin)
+            yield node, RegionKey(kind, node.lineno, last.end_lineno, node.col_offset, origin)
         pending.extend((child, in_loop) for child in ast.iter_child_nodes(node))
 
 
 def instrument_all(tree: ast.Module, origin: str, rerun: bool = False) -> list[str]:
-    """Change `tree` in place, and return the keys of its scopes. A `rerun` script is one too."""
-    scopes = list(scopes_in(tree, origin))
+    """Change `tree` in place, and return the keys of its regions. A `rerun` script is one too."""
+    regions = list(regions_in(tree, origin))
     if rerun and tree.body[first_statement(tree) :]:
-        scopes.append((tree, ScopeKey(SCRIPT, 1, tree.body[-1].end_lineno or 1, 0, origin)))
-    with_marks = {node for node, key in scopes if key.kind != ITEMS and _can_keep(node.body)}
-    generators = {node for node, key in scopes if key.kind == FUNCTION and _is_generator(node)}
+        regions.append((tree, RegionKey(SCRIPT, 1, tree.body[-1].end_lineno or 1, 0, origin)))
+    with_marks = {node for node, key in regions if key.kind != ITEMS and _can_keep(node.body)}
+    generators = {node for node, key in regions if key.kind == FUNCTION and _is_generator(node)}
     file_number = zlib.crc32(origin.encode(errors="replace")) << 24
     for block in [block for node in with_marks for block in _blocks(node)]:
         block[:] = [each for statement in block for each in _marked(statement, file_number)]
-    for node, key in scopes:
+    for node, key in regions:
         if key.kind == ITEMS:
             probe_items(node, str(key))
             continue
@@ -94,7 +94,7 @@ def instrument_all(tree: ast.Module, origin: str, rerun: bool = False) -> list[s
         probes = _guarded(ending, node if key.kind != SCRIPT else node.body[start])
         body = ast.Try(node.body[start:], [], [], [probes])
         node.body[start:] = [ast.copy_location(body, node.body[start])]
-    return [str(key) for node, key in scopes if node not in generators]
+    return [str(key) for node, key in regions if node not in generators]
 
 
 def _compiled_names(tree: ast.Module) -> set[str]:
@@ -128,9 +128,9 @@ def _can_keep(body: list[Any]) -> bool:
     )
 
 
-def _blocks(scope: Any) -> Iterator[list[ast.stmt]]:
-    """The scope's own lists of statements, without the bodies of the scopes in it."""
-    pending = [scope.body]
+def _blocks(region: Any) -> Iterator[list[ast.stmt]]:
+    """The region's own lists of statements, without the bodies of the regions in it."""
+    pending = [region.body]
     while pending:
         yield (block := pending.pop())
         for statement in block:
@@ -165,7 +165,7 @@ def _marked(statement: ast.stmt, file_number: int) -> list[ast.stmt]:
     return [_guarded([mark], statement), statement]
 
 
-def _end_of_pass(key: ScopeKey) -> ast.stmt:
+def _end_of_pass(key: RegionKey) -> ast.stmt:
     """`if keras_leaks_due[key](): keras_leaks_sample(key)`"""
     due = ast.parse(f"keras_leaks_due[{str(key)!r}]()", mode="eval").body
     return ast.If(due, [_call("sample", str(key))], [])
@@ -186,12 +186,12 @@ def _call(name: str, *arguments: int | str) -> ast.stmt:
     return ast.Expr(ast.Call(_probe(name), [ast.Constant(each) for each in arguments], []))
 
 
-def _guarded(probes: list[ast.stmt], place: Any) -> ast.stmt:
+def _guarded(probes: list[ast.stmt], anchor: Any) -> ast.stmt:
     missing = ast.ExceptHandler(ast.Name("NameError", ast.Load()), None, [ast.Pass()])
     guarded = ast.Try(probes or [ast.Pass()], [missing], [], [])
     node: Any
     for node in in_order(guarded):
         if "lineno" in node._attributes:
-            node.lineno = node.end_lineno = place.lineno
-            node.col_offset = node.end_col_offset = place.col_offset
+            node.lineno = node.end_lineno = anchor.lineno
+            node.col_offset = node.end_col_offset = anchor.col_offset
     return guarded

@@ -79,7 +79,7 @@ class ProbedFiles:
 
 
 class PlannedFiles(ProbedFiles):
-    """For `confirm`: the plan has the text of each file, and the places for its probes."""
+    """For `confirm`: the plan has the text of each file, and the marks for its probes."""
 
     def __init__(self, files: dict[str, Any]) -> None:
         self._files = files
@@ -111,7 +111,7 @@ class ProjectFiles(ProbedFiles):
     """For `watch`: every file under the project's folders, but for installed packages."""
 
     def __init__(self, folders: list[str], announce: Callable[[list[str]], None]) -> None:
-        """`announce` is given the keys of the scopes in each file that is loaded."""
+        """`announce` is given the keys of the regions in each file that is loaded."""
         self._folders = tuple(os.path.join(folder, "") for folder in folders)
         self._announce = announce
         self._known: dict[str, bool] = {}

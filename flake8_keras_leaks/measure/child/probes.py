@@ -1,4 +1,4 @@
-"""What `confirm`'s probes call. It feeds the ledger, and stops the program when it has enough."""
+"""What `confirm`'s probes call. It feeds the attributor, and stops a program with enough passes."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from . import graphs
-from .ledger import Cost, Ledger, MeasuredScope, ScopeRun
+from .attribution import Attributor, MeasuredRegion, RegionRun, Usage
 from .readings import Reader, after_return
 
 
-class Block(AbstractContextManager):  # type: ignore[type-arg]
+class ProbeContext(AbstractContextManager):  # type: ignore[type-arg]
     """Unlike `contextmanager`, it leaves no frame in a traceback and holds on to none."""
 
-    def __init__(self, leave: Callable[[], None], pass_of: MeasuredScope | None = None) -> None:
+    def __init__(self, leave: Callable[[], None], pass_of: MeasuredRegion | None = None) -> None:
         self._leave = leave
         self._pass_of = pass_of
 
@@ -41,8 +41,8 @@ class Probes:
     def restart(self, is_worker: bool = True) -> None:
         """A forked worker has a heap of its own, so its passes are counted from the start."""
         self._is_worker = is_worker
-        self._scopes = [MeasuredScope(*each) for each in enumerate(self._plan["scopes"])]
-        self._ledger = Ledger(self._read, self._report)
+        self._regions = [MeasuredRegion(*each) for each in enumerate(self._plan["regions"])]
+        self._attributor = Attributor(self._read, self._report)
         self._lock = threading.RLock()  # A collection can close a generator that holds a probe.
         self._active = True
         self._ran_eagerly: set[int] = set()
@@ -65,20 +65,26 @@ class Probes:
 
     def _loop(self, index: int) -> AbstractContextManager[None]:
         run = self._begin(index)
-        return Block(lambda: self._end(run, ends_pass=False)) if run else nullcontext()
+        return ProbeContext(lambda: self._end(run, ends_pass=False)) if run else nullcontext()
 
     def _pass(self, index: int) -> AbstractContextManager[None]:
-        run = self._active and self._ledger.innermost_run(self._scopes[index])
-        return Block(lambda: self._end(run, ends_run=False), run.scope) if run else nullcontext()
+        run = self._active and self._attributor.innermost_run(self._regions[index])
+        return (
+            ProbeContext(lambda: self._end(run, ends_run=False), run.region)
+            if run
+            else nullcontext()
+        )
 
     def _function(self, index: int) -> AbstractContextManager[None]:
         run = self._begin(index)
-        return Block(lambda: self._end_after_return(run), run.scope) if run else nullcontext()
+        return (
+            ProbeContext(lambda: self._end_after_return(run), run.region) if run else nullcontext()
+        )
 
     def _statement(self, index: int) -> AbstractContextManager[None]:
         statement = self._statements[index]
-        scope = self._scopes[statement["scope"]]
-        run = self._active and self._ledger.innermost_run(scope)
+        region = self._regions[statement["region"]]
+        run = self._active and self._attributor.innermost_run(region)
         if not run:
             return nullcontext()
         run.hit.update(statement["hits"])
@@ -87,7 +93,7 @@ class Probes:
         def leave() -> None:
             self._switch(run, previous)
 
-        return Block(leave)
+        return ProbeContext(leave)
 
     def _call(self, index: int, body: Callable[[], Any]) -> Any:
         run = self._begin(index)
@@ -116,48 +122,48 @@ class Probes:
             return async_passes()
         return passes(iter(items))
 
-    def _begin(self, index: int) -> ScopeRun | None:
+    def _begin(self, index: int) -> RegionRun | None:
         if not self._active:
             return None
-        scope = self._scopes[index]
-        if scope.traced_only and not graphs.building_graph():
+        region = self._regions[index]
+        if region.traced_only and not graphs.building_graph():
             if index not in self._ran_eagerly:
                 self._ran_eagerly.add(index)
-                self._report({"event": "eager", "scope": index})
+                self._report({"event": "eager", "region": index})
             return None
         with self._lock:
-            return self._ledger.begin_run(scope)
+            return self._attributor.begin_run(region)
 
-    def _switch(self, run: ScopeRun, owner: int | None) -> int | None:
+    def _switch(self, run: RegionRun, owner: int | None) -> int | None:
         if not self._is_current(run):
             return None
         with self._lock:
-            return self._ledger.switch_owner(run, owner)
+            return self._attributor.switch_owner(run, owner)
 
-    def _end(self, run: ScopeRun, ends_pass: bool = True, ends_run: bool = True) -> None:
+    def _end(self, run: RegionRun, ends_pass: bool = True, ends_run: bool = True) -> None:
         if not self._is_current(run):
             return
         with self._lock:
             if ends_pass:
-                self._ledger.end_pass(run)
+                self._attributor.end_pass(run)
             if ends_run:
-                self._ledger.end_run(run)
-            if self._active and all(scope.finished for scope in self._scopes):
+                self._attributor.end_run(run)
+            if self._active and all(region.finished for region in self._regions):
                 self._active = False
                 if not self._is_worker:  # For a worker, the command stops the program.
                     self._report({"event": "stopping"})
                     os.kill(os.getpid(), signal.SIGTERM)
 
-    def _is_current(self, run: ScopeRun) -> bool:
+    def _is_current(self, run: RegionRun) -> bool:
         """A run that began before a fork belongs to the parent."""
-        return self._active and run.scope is self._scopes[run.scope.index]
+        return self._active and run.region is self._regions[run.region.index]
 
-    def _end_after_return(self, run: ScopeRun) -> None:
-        if run.scope.finished and not run.outer:
+    def _end_after_return(self, run: RegionRun) -> None:
+        if run.region.finished and not run.outer:
             self._end(run)
-        else:  # The function's frame is past the lambda and Block.__exit__.
+        else:  # The function's frame is past the lambda and ProbeContext.__exit__.
             after_return(sys._getframe(3), lambda: self._end(run))
 
-    def _read(self, kept: int | None) -> Cost:
+    def _read(self, kept: int | None) -> Usage:
         kept = self._reader.bytes_in_use() if kept is None else kept
-        return Cost(kept, garbage=self._reader.garbage, **vars(graphs.counts))
+        return Usage(kept, garbage=self._reader.garbage, **vars(graphs.counts))

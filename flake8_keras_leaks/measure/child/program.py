@@ -87,7 +87,7 @@ def _install(plan: dict[str, Any], is_worker: bool) -> tuple[ProbedFiles, Probes
             report, lambda frame: source_file(frame.f_code) in files, plan["passes"], whole_heap()
         )
         probes.named.update(plan["named"])
-        probes.evidence.listen(Hooks())
+        probes.counters.listen(Hooks())
         atexit.register(probes.stop)
         has_runner = bool(plan["module"] or plan["notebook"])
     else:
@@ -96,7 +96,7 @@ def _install(plan: dict[str, Any], is_worker: bool) -> tuple[ProbedFiles, Probes
         graphs.hook_on_import(files)
         if any(file["fixed"] for file in plan["files"].values()):
             sys.meta_path.append(types.SimpleNamespace(find_spec=_find_this_package))
-        has_runner = any(scope["kind"] == "script" for scope in plan["scopes"])
+        has_runner = any(region["kind"] == "script" for region in plan["regions"])
     files.serve_imports()
     if has_runner or is_worker:  # multiprocessing gives a new worker the script through runpy.
         files.serve_compile()

@@ -17,7 +17,7 @@ HEAVY_IMPORT = 500  # Modules. After that many more, such as TensorFlow's, it pa
 
 def whole_heap() -> meter.Gauge:
     """The meter's gauge, with Python's pools added if they are on and it cannot see them."""
-    if meter.GAUGE.exact and (count := small_objects.counter()):
+    if meter.GAUGE.exact and (count := small_objects.pool_reader()):
         return meter.GAUGE._replace(read=lambda: meter.GAUGE.read() + count())
     return meter.gauge_of_this_process()
 

@@ -1,6 +1,6 @@
-"""What `watch`'s probes call. It reads the memory at the end of some passes of every scope.
+"""What `watch`'s probes call. It reads the memory at the end of some passes of every region.
 
-A *scope* is a loop, or a function that a library calls. Its passes are counted through all its
+A *region* is a loop, or a function that a library calls. Its passes are counted through all its
 runs. The first few are all sampled, and then ever fewer, so that a million passes need about fifty
 samples. A sample is the level of the whole process: the command works out whose growth it is.
 """
@@ -20,29 +20,29 @@ from itertools import repeat
 from types import FrameType
 from typing import Any
 
-from . import evidence, holders, meter
+from . import counters, holders, meter
 from .holders import Variables
 from .inspection import Clocks, Inspection
 from .instrument_all import FUNCTION, SCRIPT, source_file
 from .readings import Reader, after_return
 
 SMALLEST_LEAK = 1024  # Bytes for each pass. A list of losses or of records stays below it.
-DENSE_PASSES = meter.WARM_UP + meter.PASSES  # All of a scope's first passes are sampled.
+DENSE_PASSES = meter.WARM_UP + meter.PASSES  # All of a region's first passes are sampled.
 SHARE_OF_TIME = 0.05  # What measuring may take of a program's time, after a first second.
 VISITS = 3  # Of each statement in one inspection. The rest of an inner loop counts as one lump.
-SHARED_PASSES = 4  # The shortest inspection of a scope that threads run side by side.
+SHARED_PASSES = 4  # The shortest inspection of a region that threads run side by side.
 MANY_ITEMS = 10_000  # A comprehension over more is too hot to pass through a generator.
 _ALWAYS, _NEVER = repeat(True).__next__, repeat(False).__next__
 
 
-class SampledScope:
+class SampledRegion:
     def __init__(self, key: str, frame: FrameType) -> None:
         self.key = key
         self.path, self.function = source_file(frame.f_code), frame.f_code.co_name
         self.level: int | None = None  # This and the next three are as of the latest sample.
         self.sampled_at = 0
         self.time = time.monotonic()
-        self.clues: dict[tuple[str, evidence.Stack], int] = {}
+        self.counts: dict[tuple[str, counters.Stack], int] = {}
         self.inspection: Inspection | None = None
         self.inspected_from = (0, 0, 0)  # The pass, the level, and the growth for each pass.
         self.thread = threading.get_ident()  # That of the latest sample.
@@ -68,7 +68,7 @@ class SampledScope:
 
 
 class Sampler:
-    """The first `dense` passes of each scope are all sampled."""
+    """The first `dense` passes of each region are all sampled."""
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ class Sampler:
         dense: int,
         gauge: meter.Gauge,
     ) -> None:
-        self.evidence = evidence.Evidence(in_project)
+        self.counters = counters.Counters(in_project)
         self._report = report
         self._in_project = in_project
         self._dense = dense
@@ -85,12 +85,12 @@ class Sampler:
         self._due: defaultdict[str, Callable[[], bool]] = defaultdict(lambda: _ALWAYS)
         self._inspections: list[Inspection] = []  # The probes test whether there are any.
         self._seen: set[int] = set()  # The statements that have had their visits.
-        self.named: set[str] = set()  # Functions that are scopes whoever calls them.
+        self.named: set[str] = set()  # Functions that are regions whoever calls them.
         self.restart()
 
     def restart(self) -> None:
         """A forked worker has a heap of its own, so its passes are counted from the start."""
-        self._scopes: dict[str, SampledScope] = {}
+        self._regions: dict[str, SampledRegion] = {}
         self._helper_calls: dict[str, int] = {}
         self._visits: dict[int, int] = {}
         self._due.clear()
@@ -113,15 +113,15 @@ class Sampler:
         self._due.default_factory = lambda: _NEVER
         self._due.clear()
         self._inspections.clear()
-        self._scopes.clear()
+        self._regions.clear()
 
     def end_pass(self, key: str, frame: FrameType | None = None) -> None:
         frame = frame or sys._getframe(1)
-        if not self._active or evidence.is_tracing():
+        if not self._active or counters.is_tracing():
             return
         if (
             key.startswith(FUNCTION)
-            and key not in self._scopes
+            and key not in self._regions
             and not self._is_handler(key, frame)
         ):
             # It is a part of its caller's pass. A library may yet call it, so look again later.
@@ -141,10 +141,10 @@ class Sampler:
 
     def _counted(self, key: str, frame: FrameType, roots: Variables) -> Callable[[], None]:
         """Count a pass, and return the function that samples it."""
-        scope = self._scopes.get(key) or self._scopes.setdefault(key, SampledScope(key, frame))
-        scope.count_pass()
+        region = self._regions.get(key) or self._regions.setdefault(key, SampledRegion(key, frame))
+        region.count_pass()
         return functools.partial(
-            self._safely, self._sample, scope, self.evidence.stack(frame), roots
+            self._safely, self._sample, region, self.counters.stack(frame), roots
         )
 
     def _is_handler(self, key: str, frame: FrameType) -> bool:
@@ -158,9 +158,9 @@ class Sampler:
                 if due[key]():
                     self.end_pass(key, sys._getframe(1))
 
-        due, scope = self._due, self._scopes.get(key)
+        due, region = self._due, self._regions.get(key)
         is_long = type(items) in (list, tuple, range) and items[MANY_ITEMS : MANY_ITEMS + 1]
-        if is_long or (scope and scope.passes > MANY_ITEMS):
+        if is_long or (region and region.passes > MANY_ITEMS):
             return items
         return passes(iter(items)) if self._active else items
 
@@ -183,51 +183,53 @@ class Sampler:
                 self._spent += time.monotonic() - started
                 self._clocks.resume()
 
-    def _sample(self, scope: SampledScope, stack: evidence.Stack, roots: Variables) -> None:
+    def _sample(self, region: SampledRegion, stack: counters.Stack, roots: Variables) -> None:
         started, totals = time.monotonic(), self._totals()
-        passes = totals["passes"][scope.key]
-        if passes == scope.sampled_at:  # Another thread has just sampled it.
+        passes = totals["passes"][region.key]
+        if passes == region.sampled_at:  # Another thread has just sampled it.
             return
-        scope.note_thread()
+        region.note_thread()
         for inspection in self._inspections:
             inspection.note_containers()
         level = self._reader.gauge.read()
-        if scope.level is None or level - scope.level > SMALLEST_LEAK:  # Else it cannot have grown.
+        if (
+            region.level is None or level - region.level > SMALLEST_LEAK
+        ):  # Else it cannot have grown.
             level = self._reader.bytes_in_use()
             self._cost_of_sample = time.monotonic() - started
-        inspected = self._end_inspection(scope, passes, level, roots)
+        inspected = self._end_inspection(region, passes, level, roots)
         if inspected:
             level = self._reader.bytes_in_use()
-        clues, examples = self.evidence.counts.copy(), self.evidence.examples
+        counts, examples = self.counters.counts.copy(), self.counters.examples
         changes = [
-            [*clue, count - scope.clues.get(clue, 0), examples.get(clue, "")]
-            for clue, count in clues.items()
-            if count != scope.clues.get(clue, 0)
+            [*counter, count - region.counts.get(counter, 0), examples.get(counter, "")]
+            for counter, count in counts.items()
+            if count != region.counts.get(counter, 0)
         ]
         self._report(
             {
                 "event": "sample",
-                "key": scope.key,
-                "path": scope.path,
-                "function": scope.function,
+                "key": region.key,
+                "path": region.path,
+                "function": region.function,
                 "level": level,
                 "stack": stack,
-                "clues": changes,
+                "counter_changes": changes,
                 **totals,
-                "taping": evidence.tape_is_recording(),
+                "taping": counters.tape_is_recording(),
                 "inspected": inspected,
             }
         )
-        self._begin_inspection(scope, passes, level, roots)
-        self._due[scope.key] = scope.skip(self._gap(scope, passes, started) - 1)
-        scope.level, scope.sampled_at, scope.clues = level, passes, clues
-        scope.time = time.monotonic()
+        self._begin_inspection(region, passes, level, roots)
+        self._due[region.key] = region.skip(self._gap(region, passes, started) - 1)
+        region.level, region.sampled_at, region.counts = level, passes, counts
+        region.time = time.monotonic()
 
-    def _gap(self, scope: SampledScope, passes: int, now: float) -> int:
+    def _gap(self, region: SampledRegion, passes: int, now: float) -> int:
         """The passes until the next sample: more if they are quick, or if time is running out."""
-        if passes < self._dense or (scope.inspection and scope.inspected_from[0] == passes):
+        if passes < self._dense or (region.inspection and region.inspected_from[0] == passes):
             return 1
-        seconds_per_pass = max((now - scope.time) / (passes - scope.sampled_at), 1e-9)
+        seconds_per_pass = max((now - region.time) / (passes - region.sampled_at), 1e-9)
         affordable = int(self._cost_of_sample / SHARE_OF_TIME / seconds_per_pass)
         return max(1, passes // 8, min(affordable, passes // (4 if self._has_time() else 2)))
 
@@ -235,36 +237,36 @@ class Sampler:
         return self._spent < 1 + SHARE_OF_TIME * (time.monotonic() - self._started)
 
     def _begin_inspection(
-        self, scope: SampledScope, passes: int, level: int, roots: Variables
+        self, region: SampledRegion, passes: int, level: int, roots: Variables
     ) -> None:
-        latest = scope.inspected_from[0]
-        if scope.inspection or scope.level is None or passes < max(2 * latest, 4 * latest - 4):
+        latest = region.inspected_from[0]
+        if region.inspection or region.level is None or passes < max(2 * latest, 4 * latest - 4):
             return
-        rate = (level - scope.level) // (passes - scope.sampled_at)
-        if rate >= SMALLEST_LEAK and level - scope.level >= meter.THRESHOLD / 4:
-            # Most scopes grow while they warm up, so the first inspection is a cheap one.
-            scope.inspection = Inspection(
+        rate = (level - region.level) // (passes - region.sampled_at)
+        if rate >= SMALLEST_LEAK and level - region.level >= meter.THRESHOLD / 4:
+            # Most regions grow while they warm up, so the first inspection is a cheap one.
+            region.inspection = Inspection(
                 self._variables(roots), weighs_lines=passes > meter.WARM_UP
             )
-            scope.inspected_from = passes, level, rate
-            self._inspections.append(scope.inspection)
+            region.inspected_from = passes, level, rate
+            self._inspections.append(region.inspection)
             self._visits.clear()
             self._seen.clear()
 
     def _end_inspection(
-        self, scope: SampledScope, passes: int, level: int, roots: Variables
+        self, region: SampledRegion, passes: int, level: int, roots: Variables
     ) -> Any:
         """It goes on until memory has grown again, as a leak may skip some passes."""
-        inspection, (first_pass, first_level, rate) = scope.inspection, scope.inspected_from
+        inspection, (first_pass, first_level, rate) = region.inspection, region.inspected_from
         is_quiet = level - first_level < min(rate, meter.THRESHOLD) / 2
         if inspection is None or (is_quiet and meter.WARM_UP < first_pass > passes / 4):
             return None
         # Another thread is in the middle of its pass at both ends, which only more passes outweigh.
-        if scope.is_shared and passes - first_pass < SHARED_PASSES:
+        if region.is_shared and passes - first_pass < SHARED_PASSES:
             return None
         inspection.reach((), level, self._clocks)
         self._inspections.remove(inspection)
-        scope.inspection = None
+        region.inspection = None
         return {
             **inspection.finish(self._variables(roots)),
             "passes": passes - first_pass,
@@ -279,9 +281,9 @@ class Sampler:
         if visits >= VISITS:
             self._seen.add(statement)
         frame = _caller_of(sys._getframe(1)) if in_caller else sys._getframe(1)
-        self._safely(self._reach, self.evidence.stack(frame))
+        self._safely(self._reach, self.counters.stack(frame))
 
-    def _reach(self, stack: evidence.Stack) -> None:
+    def _reach(self, stack: counters.Stack) -> None:
         for inspection in self._inspections:
             inspection.note_containers()
         wanted = any(each.readings_left > 0 for each in self._inspections)
@@ -290,8 +292,8 @@ class Sampler:
             inspection.reach(stack, level if inspection.readings_left > 0 else None, self._clocks)
 
     def _totals(self) -> dict[str, Any]:
-        passes = {key: scope.passes for key, scope in self._scopes.copy().items()}
-        return {"passes": passes, "model_calls": self.evidence.model_calls}
+        passes = {key: region.passes for key, region in self._regions.copy().items()}
+        return {"passes": passes, "model_calls": self.counters.model_calls}
 
 
 def _caller_of(function: FrameType) -> FrameType | None:

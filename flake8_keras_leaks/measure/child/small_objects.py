@@ -1,7 +1,8 @@
 """Counts the bytes in Python's own pools of small objects, which malloc does not see.
 
 The meter would have the pools switched off, which slows Python code by about a sixth. `watch` runs
-a whole program, so it leaves them on where they can be counted. survey.py loads this by its path.
+a whole program, so it leaves them on where they can be counted.
+python_info.py loads this file by its path.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ IN_USE = re.compile(rb"# bytes in allocated blocks\s*=\s*([\d,]+)")
 REPORT_BYTES = 16 * 1024
 
 
-def counter() -> Callable[[], int] | None:
+def pool_reader() -> Callable[[], int] | None:
     """None if this interpreter has no pools, or does not report on them."""
     try:
         libc = ctypes.PyDLL("libc.so.6")  # It holds the GIL, so threads can share the buffer.

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from . import holders
-from .evidence import is_model
+from .counters import is_model
 
 BYTES = "bytes"  # What the items of an array are.
 SLOT = 8  # The bytes of a container's pointer to an item.

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.measure.child import meter
-from flake8_keras_leaks.measure.child.ledger import Cost
+from flake8_keras_leaks.measure.child.attribution import Usage
 from flake8_keras_leaks.measure.child.meter import FLAT, GROWS, INCONCLUSIVE
 from flake8_keras_leaks.measure.confirm.plan import WHILE_TRACING, Plan
 from flake8_keras_leaks.measure.confirm.recording import Pass, Recording
@@ -25,10 +25,10 @@ def judge(plan: Plan, recording: Recording) -> dict[int, Verdict]:
     verdicts = {site: _verdict(site, plan, recording) for site in plan.sites}
     # Loops that ran at the same time. One that is flat when the other's growth is added is clear.
     for site, verdict in verdicts.items():
-        processes = recording.passes(plan.scope_of[site])
+        processes = recording.passes(plan.region_of[site])
         passes = [each for process in processes for each in process[meter.SHORTEST_WARM_UP :]]
-        mixed = {scope for each in passes for scope in each.mixed}
-        others = {other for other in plan.sites if plan.scope_of[other] in mixed}
+        mixed = {region for each in passes for region in each.mixed}
+        others = {other for other in plan.sites if plan.region_of[other] in mixed}
         if verdict.keeps_memory and others:
             shared_with = tuple(sorted({*others, *verdict.shared_with}))
             verdicts[site] = replace(verdict, shared_with=shared_with)
@@ -37,15 +37,15 @@ def judge(plan: Plan, recording: Recording) -> dict[int, Verdict]:
 
 def _verdict(site: int, plan: Plan, recording: Recording) -> Verdict:
     """Of the processes that ran the site, the worst speaks for it."""
-    scope, harm = plan.scope_of[site], plan.sites[site].harm
+    region, harm = plan.region_of[site], plan.sites[site].harm
     if recording.processes_for_one_pass(site) and harm is not Harm.CONSTANT:
         return Verdict(FLAT, bytes_per_pass=0)
     processes = [
-        [each for each in passes if site in each.hit] for passes in recording.passes(scope)
+        [each for each in passes if site in each.hit] for passes in recording.passes(region)
     ]
     verdicts = [_in_one_process(site, plan, recording, passes) for passes in processes if passes]
     if not verdicts:
-        eager = harm in WHILE_TRACING and scope in recording.ran_eagerly
+        eager = harm in WHILE_TRACING and region in recording.ran_eagerly
         return Verdict(INCONCLUSIVE, ONLY_EAGER if eager else NOT_REACHED)
     return min(verdicts, key=lambda each: (meter.VERDICTS.index(each.verdict), -len(each.curve)))
 
@@ -54,9 +54,9 @@ def _in_one_process(site: int, plan: Plan, recording: Recording, passes: list[Pa
     harm = plan.sites[site].harm
     # Without a statement of its own, as in a comprehension, a site stands for the whole pass.
     owner = plan.owner_of[site]
-    own = [each.by_owner.get(owner, each.cost) for each in passes]
+    own = [each.by_owner.get(owner, each.usage) for each in passes]
     if harm is Harm.CONSTANT:
-        size = max(cost.constant_bytes for cost in own)
+        size = max(usage.constant_bytes for usage in own)
         large = size >= LARGE_CONSTANT
         return Verdict(GROWS if large else FLAT, None, size, keeps_memory=large, curve=(size,))
     # A crash leaves half a pass alive. Exceptions that recur, as in pruned trials, are routine.
@@ -67,15 +67,15 @@ def _in_one_process(site: int, plan: Plan, recording: Recording, passes: list[Pa
     if len(measured) < meter.MIN_PASSES:
         return Verdict(INCONCLUSIVE, meter.TOO_FEW)
 
-    ops = statistics.median_low(cost.ops for cost in own)
-    traces = statistics.median_low(cost.traces for cost in own)
+    ops = statistics.median_low(usage.ops for usage in own)
+    traces = statistics.median_low(usage.traces for usage in own)
     adds_ops = harm in (Harm.SESSION_OPS, Harm.UNROLLING) and ops > 0
-    datasets = statistics.median_low(each.cost.live_datasets for each in measured)
+    datasets = statistics.median_low(each.usage.live_datasets for each in measured)
     adds_stages = harm is Harm.DATASETS and datasets > 0
     limit = recording.threshold
     if (adds_ops or adds_stages) and recording.coarse_gauge is None:
         limit = KEPT_OP
-    garbage = statistics.median_low(each.cost.garbage for each in measured)
+    garbage = statistics.median_low(each.usage.garbage for each in measured)
     verdict = replace(_memory(site, plan, measured, limit), garbage_per_pass=garbage)
     if harm is Harm.RETRACING:
         return replace(_grows(verdict) if traces else verdict, traces_per_pass=traces)
@@ -89,7 +89,7 @@ def _grows(verdict: Verdict) -> Verdict:
 
 
 def _memory(site: int, plan: Plan, passes: Sequence[Pass], limit: int) -> Verdict:
-    curve = tuple(accumulate(each.cost.kept for each in passes))
+    curve = tuple(accumulate(each.usage.kept for each in passes))
     verdict = replace(_trend(_evened_out(passes), limit), curve=curve)
     neighbours = {other for each in passes for other in each.hit} - {site}
     if verdict.verdict != GROWS or not neighbours:
@@ -102,8 +102,8 @@ def _memory(site: int, plan: Plan, passes: Sequence[Pass], limit: int) -> Verdic
 
 
 def _evened_out(passes: Sequence[Pass]) -> list[int]:
-    """If threads share a scope, one pass's end can find the growth of two, and the next none."""
-    steps, threads = [each.cost.kept for each in passes], max(each.threads for each in passes)
+    """If threads share a region, one pass's end can find the growth of two, and the next none."""
+    steps, threads = [each.usage.kept for each in passes], max(each.threads for each in passes)
     if threads == 1:
         return steps
     rounds = max(len(steps) // threads, 1) * threads
@@ -113,7 +113,7 @@ def _evened_out(passes: Sequence[Pass]) -> list[int]:
 def _adds_up(passes: Sequence[Pass], margin: float) -> bool:
     """Whether the owners' statements explain the growth, and none frees what another made."""
     owners = {owner for each in passes for owner in each.by_owner}
-    rests = (each.cost.kept - sum(_share(each, owner) for owner in owners) for each in passes)
+    rests = (each.usage.kept - sum(_share(each, owner) for owner in owners) for each in passes)
     shares = (statistics.median(_share(each, owner) for each in passes) for owner in owners)
     return (
         all(each.split for each in passes)
@@ -123,7 +123,7 @@ def _adds_up(passes: Sequence[Pass], margin: float) -> bool:
 
 
 def _share(one_pass: Pass, owner: int) -> int:
-    return one_pass.by_owner.get(owner, Cost()).kept
+    return one_pass.by_owner.get(owner, Usage()).kept
 
 
 def _trend(steps: Iterable[int], limit: int) -> Verdict:

@@ -28,16 +28,16 @@ def owners_of_sites(sites: Mapping[int, FindingSite]) -> dict[int, int]:
 
 
 def owners_of_statements(
-    repeater: NodeInFile, sites: Mapping[int, FindingSite], owners: Mapping[int, int]
+    region: NodeInFile, sites: Mapping[int, FindingSite], owners: Mapping[int, int]
 ) -> dict[ast.stmt, int]:
-    """For the statements in `repeater` that are not flagged themselves."""
+    """For the statements in `region` that are not flagged themselves."""
     sources: defaultdict[str, set[int]] = defaultdict(set)
     for index, site in sites.items():
         for name in _stored(site.flagged.statement) or _receiver(site.flagged):
             sources[name].add(owners[index])
     flagged = {site.flagged.statement for site in sites.values()}
     found = {}
-    for statement in _own_statements(repeater.node):
+    for statement in _own_statements(region.node):
         if statement in flagged:
             continue
         names = (node.id for node in ast.walk(statement) if isinstance(node, ast.Name))
@@ -49,15 +49,15 @@ def owners_of_statements(
     return found
 
 
-def _own_statements(repeater: ast.AST) -> Iterator[ast.stmt]:
+def _own_statements(region: ast.AST) -> Iterator[ast.stmt]:
     """Not those of inner functions, which may run anywhere, and which TensorFlow may convert."""
     inner = {
         node
-        for function in in_order(repeater)
-        if isinstance(function, FUNCTIONS) and function is not repeater
+        for function in in_order(region)
+        if isinstance(function, FUNCTIONS) and function is not region
         for node in ast.walk(function)
     }
-    return (node for node in in_order(repeater) if isinstance(node, SIMPLE) and node not in inner)
+    return (node for node in in_order(region) if isinstance(node, SIMPLE) and node not in inner)
 
 
 def _stored(statement: ast.stmt) -> list[str]:

@@ -1,4 +1,4 @@
-"""Tells the child which code to watch. See child/ledger.py for the words."""
+"""Tells the child which code to watch. See child/attribution.py for the terms."""
 
 from __future__ import annotations
 
@@ -30,54 +30,54 @@ class Plan:
         fixed: Collection[Path] = (),
     ) -> None:
         self.sites = sites
-        self.scope_of: dict[int, int] = {}
+        self.region_of: dict[int, int] = {}
         self.owner_of: dict[int, int] = {}
         self._passes = passes
         self._addresses = cache(addresses)
-        self._scopes: list[dict[str, Any]] = []
+        self._regions: list[dict[str, Any]] = []
         self._statements: list[dict[str, Any]] = []
         self._files: dict[str, dict[str, Any]] = {
             os.path.realpath(path): {"source": code.source, "fixed": path in fixed, "marks": []}
             for path, code in sources.items()
         }
-        by_repeater: defaultdict[NodeInFile, dict[int, FindingSite]] = defaultdict(dict)
+        by_region: defaultdict[NodeInFile, dict[int, FindingSite]] = defaultdict(dict)
         for index, site in sites.items():
-            by_repeater[site.repeater][index] = site
-        for repeater, its_sites in by_repeater.items():
-            self._add_scope(repeater, its_sites)
+            by_region[site.region][index] = site
+        for region, its_sites in by_region.items():
+            self._add_region(region, its_sites)
 
     def as_json(self) -> dict[str, Any]:
-        parts = {"files": self._files, "scopes": self._scopes, "statements": self._statements}
+        parts = {"files": self._files, "regions": self._regions, "statements": self._statements}
         return {"command": "confirm", **parts}
 
     def passes_wanted(self, site: int) -> int:
         """Warm-up included. One trace shows all that there is to know about a constant."""
         return 1 if self.sites[site].harm is Harm.CONSTANT else meter.WARM_UP + self._passes
 
-    def _add_scope(self, repeater: NodeInFile, sites: dict[int, FindingSite]) -> None:
-        scope, harms = len(self._scopes), {site.harm for site in sites.values()}
+    def _add_region(self, region: NodeInFile, sites: dict[int, FindingSite]) -> None:
+        number, harms = len(self._regions), {site.harm for site in sites.values()}
         owners = owners_of_sites(sites)
-        self.scope_of.update(dict.fromkeys(sites, scope))
+        self.region_of.update(dict.fromkeys(sites, number))
         self.owner_of.update(owners)
-        self._mark(repeater, scope=scope)
+        self._mark(region, region=number)
 
         always_hit = []
         hits: defaultdict[NodeInFile, list[int]] = defaultdict(list)
         for index, site in sites.items():
             statement = NodeInFile(site.flagged.code, site.flagged.statement)
-            if site.hoisted or statement == repeater or repeater.is_inside(statement):
+            if site.hoisted or statement == region or region.is_inside(statement):
                 always_hit.append(index)
             else:
                 hits[statement].append(index)
         for statement, indexes in hits.items():
-            self._add_statement(statement, scope, owners[indexes[0]], indexes)
+            self._add_statement(statement, number, owners[indexes[0]], indexes)
         shared = len(set(owners.values())) > 1
         if shared or Harm.RETRACING in harms:
-            for node, owner in owners_of_statements(repeater, sites, owners).items():
-                self._add_statement(NodeInFile(repeater.code, node), scope, owner, [])
-        self._scopes.append(
+            for node, owner in owners_of_statements(region, sites, owners).items():
+                self._add_statement(NodeInFile(region.code, node), number, owner, [])
+        self._regions.append(
             {
-                "kind": _kind(repeater.node),
+                "kind": _kind(region.node),
                 "wanted": [[index, self.passes_wanted(index)] for index in sites],
                 "always_hit": always_hit,
                 "shared": shared,
@@ -85,16 +85,18 @@ class Plan:
             }
         )
 
-    def _add_statement(self, place: NodeInFile, scope: int, owner: int, hits: list[int]) -> None:
-        self._mark(place, statement=len(self._statements))
-        self._statements.append({"scope": scope, "owner": owner, "hits": hits})
+    def _add_statement(self, marked: NodeInFile, region: int, owner: int, hits: list[int]) -> None:
+        self._mark(marked, statement=len(self._statements))
+        self._statements.append({"region": region, "owner": owner, "hits": hits})
 
-    def _mark(self, place: NodeInFile, **what: int) -> None:
-        address = self._addresses(place.code.tree)[place.node]
-        self._files[os.path.realpath(place.code.path)]["marks"].append({"address": address, **what})
+    def _mark(self, marked: NodeInFile, **what: int) -> None:
+        address = self._addresses(marked.code.tree)[marked.node]
+        self._files[os.path.realpath(marked.code.path)]["marks"].append(
+            {"address": address, **what}
+        )
 
 
-def _kind(repeater: ast.AST) -> str:
-    if isinstance(repeater, ast.Module):
+def _kind(region: ast.AST) -> str:
+    if isinstance(region, ast.Module):
         return "script"
-    return "function" if isinstance(repeater, (*FUNCTIONS, ast.Lambda)) else "loop"
+    return "function" if isinstance(region, (*FUNCTIONS, ast.Lambda)) else "loop"

@@ -32,8 +32,8 @@ class NodeInFile:
 class FindingSite:
     finding: Finding
     flagged: NodeInFile
-    repeater: NodeInFile
-    hoisted: bool = False  # A fix has moved the flagged code out of the repeater.
+    region: NodeInFile
+    hoisted: bool = False  # A fix has moved the flagged code out of the region.
 
     @property
     def harm(self) -> Harm:
@@ -47,14 +47,14 @@ def harm_of(code: str) -> Harm:
 
 def locate(finding: Finding, sources: CodeByPath) -> FindingSite | None:
     """None if nothing repeats that could be measured."""
-    code, repeater = sources[finding.path], finding.region
+    code, region = sources[finding.path], finding.region
     node: ast.AST | None = code.node_at(finding.span)
     if node is None:
         return None
     flagged = NodeInFile(code, node)
-    if repeater and repeater.path in sources:
-        code = sources[repeater.path]
-        node = code.tree if repeater.kind == "script" else code.node_at(repeater.span)
+    if region and region.path in sources:
+        code = sources[region.path]
+        node = code.tree if region.kind == "script" else code.node_at(region.span)
     else:
         return None
     return FindingSite(finding, flagged, NodeInFile(code, node)) if node else None
@@ -62,27 +62,28 @@ def locate(finding: Finding, sources: CodeByPath) -> FindingSite | None:
 
 def after_fixes(site: FindingSite, fixed: CodeByPath) -> FindingSite | None:
     """The same site in the fixed sources. They need not have a finding there any more."""
-    flagged, repeater = _counterpart(site.flagged, fixed), _counterpart(site.repeater, fixed)
-    if flagged is None or repeater is None:
+    flagged, region = _counterpart(site.flagged, fixed), _counterpart(site.region, fixed)
+    if flagged is None or region is None:
         return None
-    hoisted = site.flagged.is_inside(site.repeater) and not flagged.is_inside(repeater)
-    return replace(site, flagged=flagged, repeater=repeater, hoisted=hoisted)
+    hoisted = site.flagged.is_inside(site.region) and not flagged.is_inside(region)
+    return replace(site, flagged=flagged, region=region, hoisted=hoisted)
 
 
 def is_changed(before: FindingSite, after: FindingSite) -> bool:
-    pairs = (before.repeater, after.repeater), (before.flagged, after.flagged)
+    pairs = (before.region, after.region), (before.flagged, after.flagged)
     return any(_text(old.node) != _text(new.node) for old, new in pairs)
 
 
-def _counterpart(place: NodeInFile, fixed: CodeByPath) -> NodeInFile | None:
+def _counterpart(original: NodeInFile, fixed: CodeByPath) -> NodeInFile | None:
     """Fixes add, move and wrap code, so look for the same text, and then for the same outline."""
-    code = fixed[place.code.path]
-    if code is place.code:
-        return place
+    code = fixed[original.code.path]
+    if code is original.code:
+        return original
     for describe in (_text, _outline):
-        old, new = _alike(place.node, place.code, describe), _alike(place.node, code, describe)
+        old = _alike(original.node, original.code, describe)
+        new = _alike(original.node, code, describe)
         if len(old) == len(new):
-            return NodeInFile(code, new[old.index(place.node)])
+            return NodeInFile(code, new[old.index(original.node)])
     return None
 
 

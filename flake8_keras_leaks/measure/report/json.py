@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from flake8_keras_leaks.measure.report.rows import Row, others
+from flake8_keras_leaks.measure.report.rows import FindingRow, others
 from flake8_keras_leaks.measure.verdict import Verdict
 
 
-def as_json(rows: Sequence[Row], exact: bool) -> str:
-    def measured(row: Row, verdict: Verdict) -> dict[str, object]:
+def as_json(rows: Sequence[FindingRow], exact: bool) -> str:
+    def measured(row: FindingRow, verdict: Verdict) -> dict[str, object]:
         return {
             "verdict": verdict.verdict,
             "reason": verdict.reason,
@@ -36,7 +36,7 @@ def as_json(rows: Sequence[Row], exact: bool) -> str:
     return json.dumps(objects, indent=2)
 
 
-def _identity(row: Row) -> dict[str, object]:
+def _identity(row: FindingRow) -> dict[str, object]:
     return {
         "path": row.path,
         "cell": row.cell,

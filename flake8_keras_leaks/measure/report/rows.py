@@ -12,7 +12,7 @@ from flake8_keras_leaks.measure.verdict import Verdict
 
 
 @dataclass(frozen=True)
-class Row:
+class FindingRow:
     finding: Finding
     path: str  # As it is shown.
     span: Span
@@ -41,5 +41,5 @@ class Row:
         return None
 
 
-def others(verdict: Verdict, rows: Sequence[Row]) -> list[Row]:
+def others(verdict: Verdict, rows: Sequence[FindingRow]) -> list[FindingRow]:
     return [rows[site] for site in verdict.shared_with]

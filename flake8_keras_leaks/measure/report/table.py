@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.measure.report.curves import TableLine, height_of, print_lines
-from flake8_keras_leaks.measure.report.rows import Row, others
+from flake8_keras_leaks.measure.report.rows import FindingRow, others
 from flake8_keras_leaks.measure.report.sizes import size
 from flake8_keras_leaks.measure.verdict import Verdict
 
 NOTEWORTHY = 1024 * 1024  # Bytes, of garbage or of a rise that ended.
 
 
-def print_table(rows: Sequence[Row], compared: bool) -> None:
+def print_table(rows: Sequence[FindingRow], compared: bool) -> None:
     lines = [
         TableLine(
             "  with the fix" if fixed else row.title,
@@ -31,7 +31,7 @@ def print_table(rows: Sequence[Row], compared: bool) -> None:
         print(note)
 
 
-def _costs(row: Row, verdict: Verdict) -> Iterator[str]:
+def _costs(row: FindingRow, verdict: Verdict) -> Iterator[str]:
     for count, noun in ((verdict.ops_per_pass, "op"), (verdict.traces_per_pass, "trace")):
         if count is not None:
             yield f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -46,7 +46,7 @@ def _lasting_rise(verdict: Verdict) -> int:
     return min(rises[len(rises) // 2 :], default=0)
 
 
-def _notes(rows: Sequence[Row], compared: bool) -> Iterator[str]:
+def _notes(rows: Sequence[FindingRow], compared: bool) -> Iterator[str]:
     for row in rows:
         name = row.title
         for fixed, verdict in row.runs:

@@ -12,7 +12,7 @@ from flake8_keras_leaks.measure.child.instrument_all import FUNCTION, SCRIPT
 from flake8_keras_leaks.measure.report.curves import TableLine, height_of, print_lines
 from flake8_keras_leaks.measure.report.sizes import PROJECTED_PASSES, size
 from flake8_keras_leaks.measure.verdict import Verdict
-from flake8_keras_leaks.measure.watch.blame import LOADS_DATA, Result
+from flake8_keras_leaks.measure.watch.attribution import LOADS_DATA, Result
 from flake8_keras_leaks.measure.watch.trend import after_warm_up
 
 MOST_PLOTTED = 9
@@ -38,8 +38,8 @@ Locate = Callable[[str, int], ShownLine]
 class WatchedRow:
     def __init__(self, result: Result, locate: Locate) -> None:
         self.result = result
-        self.loop = locate(result.series.path, result.series.scope.line)
-        self.statement = locate(*result.statement) if result.statement else self.loop
+        self.region_line = locate(result.series.path, result.series.region.line)
+        self.statement = locate(*result.statement) if result.statement else self.region_line
         self.chain = [locate(*frame) for frame in result.chain]
 
     @property
@@ -71,12 +71,12 @@ class WatchedRow:
         return figure * PROJECTED_PASSES if figure and self.verdict.keeps_memory else None
 
     @property
-    def repeater(self) -> str:
-        series, place = self.result.series, self.loop.label
-        names = {FUNCTION: f"{series.function}() at {place}", SCRIPT: f"the script at {place}"}
+    def region_label(self) -> str:
+        series, label = self.result.series, self.region_line.label
+        names = {FUNCTION: f"{series.function}() at {label}", SCRIPT: f"the script at {label}"}
         workers = f" in {self.result.processes} processes" if self.result.processes > 1 else ""
         workers = workers or (" in a worker" if self.result.in_worker else "")
-        return names.get(series.scope.kind, f"the loop at {place}") + workers
+        return names.get(series.region.kind, f"the loop at {label}") + workers
 
 
 def as_json(rows: Sequence[WatchedRow], exact: bool) -> str:
@@ -84,14 +84,14 @@ def as_json(rows: Sequence[WatchedRow], exact: bool) -> str:
         result, cause = row.result, row.result.cause
         return {
             **row.statement.fields(),
-            **row.loop.fields("loop_"),
+            **row.region_line.fields("loop_"),
             "verdict": result.verdict,
             "reason": result.reason,
             "bytes_per_pass": result.bytes_per_pass,
             "bytes_per_1000_passes": row.projection,
             "cause": cause and cause.name,
-            "holder": result.lead and result.lead.holder,
-            "detail": result.lead and result.lead.explanation,
+            "holder": result.candidate and result.candidate.holder,
+            "detail": result.candidate and result.candidate.explanation,
             "cure": (cause and cause.cure) or None,
             "rule": cause and cause.rule,
             "chain": [step.fields() for step in row.chain],
@@ -149,11 +149,11 @@ def _table_line(row: WatchedRow) -> TableLine:
 
 def _paragraph(row: WatchedRow) -> Iterator[str]:
     result = row.result
-    yield f"{row.title} keeps {size(result.bytes_per_pass or 0)} on each pass of {row.repeater}"
+    yield f"{row.title} keeps {size(result.bytes_per_pass or 0)} on each pass of {row.region_label}"
     width = max((len(step.label) for step in row.chain), default=0)
     for step in row.chain:
         yield f"    {step.label:<{width}}  {step.code}"
-    yield f"  Cause: {result.lead and result.lead.explanation}."
+    yield f"  Cause: {result.candidate and result.candidate.explanation}."
     if result.reason == LOADS_DATA:
         yield "  No model runs in this loop, so it seems to load data for later."
     elif result.verdict == meter.GROWS and result.cause and result.cause.advice:

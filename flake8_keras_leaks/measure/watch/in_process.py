@@ -34,7 +34,7 @@ def sampling(
         events = Path(folder, "events")
         events.touch()
         sampler = Sampler(partial(report_to, str(events)), in_project, dense, gauge)
-        sampler.evidence.listen(hooks)
+        sampler.counters.listen(hooks)
         try:
             yield sampler, samples
         finally:

@@ -1,31 +1,31 @@
-"""How the scopes of one process lie within each other, as far as their samples show."""
+"""How the regions of one process lie within each other, as far as their samples show."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import pairwise
 
-from flake8_keras_leaks.measure.child.evidence import Stack
+from flake8_keras_leaks.measure.child.counters import Stack
 from flake8_keras_leaks.measure.child.sampler import DENSE_PASSES
 from flake8_keras_leaks.measure.watch.samples import Series
 from flake8_keras_leaks.measure.watch.trend import FEWEST_PASSES
 
 
 class Nesting:
-    def __init__(self, scopes: Iterable[Series]) -> None:
-        self._scopes = sorted(scopes, key=lambda each: (each.scope.line, each.scope.column))
+    def __init__(self, regions: Iterable[Series]) -> None:
+        self._regions = sorted(regions, key=lambda each: (each.region.line, each.region.column))
 
     def on_stack(self, stack: Stack) -> list[Series]:
-        """The scopes that a statement ran in, outermost first."""
-        return [series for frame in stack for series in self._scopes if series.contains(*frame)]
+        """The regions that a statement ran in, outermost first."""
+        return [series for frame in stack for series in self._regions if series.contains(*frame)]
 
     def around(self, series: Series) -> list[Series]:
-        """The scopes that have several of its passes in each of theirs."""
+        """The regions that have several of its passes in each of theirs."""
         outer = self.on_stack(series.samples[-1].stack)
         return [each for each in outer if repeats_within(series, each)]
 
     def innermost(self, stack: Stack) -> Series | None:
-        """The last scope that really repeats. A loop with one pass in each outer one does not."""
+        """The last region that really repeats. A loop with one pass in each outer one does not."""
         found = None
         for series in self.on_stack(stack):
             repeats = found is None or not series.is_loop or repeats_within(series, found)

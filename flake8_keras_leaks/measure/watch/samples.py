@@ -1,4 +1,4 @@
-"""What the sampler has reported. See child/sampler.py and child/evidence.py for the words."""
+"""What the sampler has reported. See child/sampler.py and child/counters.py for the terms."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from flake8_keras_leaks.measure.child.evidence import Stack
-from flake8_keras_leaks.measure.child.instrument_all import ITEMS, LOOP, ScopeKey
+from flake8_keras_leaks.measure.child.counters import Stack
+from flake8_keras_leaks.measure.child.instrument_all import ITEMS, LOOP, RegionKey
 from flake8_keras_leaks.measure.events import EventLog
 
 
-class Clue(NamedTuple):
+class CounterChange(NamedTuple):
     kind: str
     stack: Stack
-    change: int  # Since the scope's previous sample.
+    change: int  # Since the region's previous sample.
     example: str
 
 
@@ -37,10 +37,10 @@ class Inspected(NamedTuple):
 
 
 class Sample(NamedTuple):
-    passes: dict[str, int]  # Of every scope, by key.
+    passes: dict[str, int]  # Of every region, by key.
     level: int
     stack: Stack
-    clues: list[Clue]
+    counter_changes: list[CounterChange]
     taping: bool
     model_calls: int
     inspected: Inspected | None
@@ -48,7 +48,7 @@ class Sample(NamedTuple):
 
 @dataclass(eq=False)
 class Series:
-    """One scope in one process."""
+    """One region in one process."""
 
     key: str
     path: str
@@ -57,14 +57,14 @@ class Series:
     samples: list[Sample] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.scope = ScopeKey.parse(self.key)
+        self.region = RegionKey.parse(self.key)
 
     @property
     def is_loop(self) -> bool:
-        return self.scope.kind in (LOOP, ITEMS)
+        return self.region.kind in (LOOP, ITEMS)
 
     def contains(self, path: str, line: int) -> bool:
-        return path == self.path and self.scope.line <= line <= self.scope.end_line
+        return path == self.path and self.region.line <= line <= self.region.end_line
 
     def points(self) -> list[tuple[int, int]]:
         """The level after each pass that was sampled."""
@@ -84,7 +84,7 @@ class Samples(EventLog):
     def __init__(self) -> None:
         super().__init__()
         self.processes: defaultdict[int, Process] = defaultdict(Process)
-        self.loaded: set[str] = set()  # The keys of the scopes in every file that was loaded.
+        self.loaded: set[str] = set()  # The keys of the regions in every file that was loaded.
         self.helpers: set[str] = set()  # Functions that only the project's own code has called.
         self.faults: list[str] = []
 
@@ -107,7 +107,7 @@ class Samples(EventLog):
             case _:
                 super().note(event)
 
-    def by_scope(self) -> dict[str, dict[int, Series]]:
+    def by_region(self) -> dict[str, dict[int, Series]]:
         """For each key, its series in each process."""
         found: dict[str, dict[int, Series]] = {}
         for pid, process in self.processes.items():
@@ -117,13 +117,15 @@ class Samples(EventLog):
 
 
 def _sample(event: dict[str, Any]) -> Sample:
-    clues = [Clue(kind, _stack(stack), *rest) for kind, stack, *rest in event["clues"]]
+    counter_changes = [
+        CounterChange(kind, _stack(stack), *rest) for kind, stack, *rest in event["counter_changes"]
+    ]
     inspected = event["inspected"] and _inspected(**event["inspected"])
     return Sample(
         event["passes"],
         event["level"],
         _stack(event["stack"]),
-        clues,
+        counter_changes,
         event["taping"],
         event["model_calls"],
         inspected,

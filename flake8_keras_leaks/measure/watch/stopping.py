@@ -10,12 +10,12 @@ from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.measure.watch.samples import Samples, Series
 
 # A buffer that will level off looks like a leak while it fills. So unless the user has asked for
-# a number of passes, a scope is watched until it has run this long, or has kept this much.
+# a number of passes, a region is watched until it has run this long, or has kept this much.
 PATIENCE_SECONDS, PATIENCE_BYTES = 60.0, 512 * 1024 * 1024
 
 
 class WatchedRun(Samples):
-    """`chosen` are the keys of the scopes that `--at` names, if any."""
+    """`chosen` are the keys of the regions that `--at` names, if any."""
 
     def __init__(self, passes: int | None, chosen: Collection[str]) -> None:
         super().__init__()
@@ -39,20 +39,20 @@ class WatchedRun(Samples):
 
     def has_enough(self) -> bool:
         """Code that has not been reached yet may be the code that leaks."""
-        scopes = self.by_scope()
-        finished = {key for key, each in scopes.items() if self._is_finished(key, each)}
+        regions = self.by_region()
+        finished = {key for key, each in regions.items() if self._is_finished(key, each)}
         if self._chosen:
             return finished.issuperset(self._chosen)
         latest = next(iter(self.latest_first()), None)
         if latest is None or latest.key not in finished:
             return False
         began, stack = self._first_heard[latest.key], latest.samples[-1].stack
-        for key in scopes.keys() - finished:
-            series = next(iter(scopes[key].values()))
+        for key in regions.keys() - finished:
+            series = next(iter(regions[key].values()))
             is_running = any(series.contains(*frame) for frame in stack)
             if is_running or self._last_heard[key] > began:
                 return False
-        return self.loaded <= scopes.keys() | self.helpers
+        return self.loaded <= regions.keys() | self.helpers
 
     def _is_finished(self, key: str, by_process: dict[int, Series]) -> bool:
         passes = {pid: series.passes for pid, series in by_process.items()}

@@ -1,4 +1,4 @@
-"""Judges the levels of one scope, which were sampled ever more seldom."""
+"""Judges the levels of one region, which were sampled ever more seldom."""
 
 from __future__ import annotations
 

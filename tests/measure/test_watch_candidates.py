@@ -2,7 +2,7 @@
 
 import pytest
 
-from flake8_keras_leaks.measure.watch.leads import leads
+from flake8_keras_leaks.measure.watch.candidates import candidate_causes
 from flake8_keras_leaks.measure.watch.samples import FilledContainer, Inspected, Sample, Series
 from tests.measure.support import MIB
 
@@ -16,5 +16,5 @@ def test_a_container_is_cleared_only_by_enough_passes_without_an_item(passes, ca
     samples = [
         Sample({KEY: n}, n * MIB // 4, (), [], False, 0, inspections.get(n)) for n in range(1, 33)
     ]
-    first = next(leads(Series(KEY, "main.py", "<module>", 32, samples), 3, MIB // 4))
+    first = next(candidate_causes(Series(KEY, "main.py", "<module>", 32, samples), 3, MIB // 4))
     assert first.cause.name == cause

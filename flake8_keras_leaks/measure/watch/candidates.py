@@ -1,4 +1,4 @@
-"""From a growing scope's samples to the things that could explain its growth, likeliest first."""
+"""Finds the candidate causes of a region's growth in its samples."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from flake8_keras_leaks.measure.child import evidence, meter
-from flake8_keras_leaks.measure.child.evidence import Stack
+from flake8_keras_leaks.measure.child import counters, meter
+from flake8_keras_leaks.measure.child.counters import Stack
 from flake8_keras_leaks.measure.child.sampler import SMALLEST_LEAK
 from flake8_keras_leaks.measure.child.weights import BYTES
 from flake8_keras_leaks.measure.watch import causes
@@ -21,14 +21,14 @@ IN_STEP = 0.4  # The part of the growth that has to come in the steps in which a
 LAYERS_OF_A_MODEL = 300  # A loop with more passes is not stacking the layers of one model.
 
 
-class Lead(NamedTuple):
+class CandidateCause(NamedTuple):
     cause: Cause | None  # None for growth that is meant: the layers of one model.
     stack: Stack
     size: int | None = None  # The bytes for each pass that it explains. None if it can be any.
     holder: str | None = None
     example: str = ""
-    # As with a finding, a model is blamed on the scope's own statement, and not on a layer's line.
-    blames_the_caller: bool = False
+    # As with a finding, a model is attributed to the region's own statement, not to a layer's line.
+    attributed_to_caller: bool = False
 
     @property
     def is_vague(self) -> bool:
@@ -42,7 +42,7 @@ class Lead(NamedTuple):
 
 
 class Rise(NamedTuple):
-    """A clue whose count goes up whenever the memory does."""
+    """A counter that goes up whenever the memory does."""
 
     stack: Stack
     per_pass: float
@@ -52,16 +52,16 @@ class Rise(NamedTuple):
 Rises = defaultdict[str, list[Rise]]  # By kind, in the order in which they first happened.
 
 
-def leads(series: Series, first: int, bytes_per_pass: int) -> Iterator[Lead]:
+def candidate_causes(series: Series, first: int, bytes_per_pass: int) -> Iterator[CandidateCause]:
     """`first` is the index of the first sample that counts."""
     rises = _rises(series, first)
     yield from _in_containers(series, rises, bytes_per_pass)
     yield from _in_live_objects(series, rises)
     if all(sample.taping for sample in series.samples[first:]):
         stack = _heaviest_line(series) or series.samples[-1].stack
-        yield Lead(causes.TAPE, stack, blames_the_caller=True)
+        yield CandidateCause(causes.TAPE, stack, attributed_to_caller=True)
     yield from _in_caches(rises, bytes_per_pass)
-    yield _last_resort(series)
+    yield _fallback(series)
 
 
 def _filling(series: Series) -> dict[FilledContainer, int]:
@@ -79,82 +79,92 @@ def _filling(series: Series) -> dict[FilledContainer, int]:
     return dict(latest.values())
 
 
-def _in_containers(series: Series, rises: Rises, bytes_per_pass: int) -> Iterator[Lead]:
+def _in_containers(series: Series, rises: Rises, bytes_per_pass: int) -> Iterator[CandidateCause]:
     containers = _filling(series)
-    models = rises[evidence.MODELS]
+    models = rises[counters.MODELS]
     with_models = [each for each in containers if each.model and models]
     least = max(SMALLEST_LEAK, min(meter.THRESHOLD, bytes_per_pass / 4))
     for each, size in sorted(containers.items(), key=lambda pair: -pair[1]):
         if size >= least and not (each in with_models or each.holds_more or each.what == BYTES):
             cause = causes.BOUNDED if each.is_bounded else causes.CONTAINER
-            yield Lead(cause, each.stack or _heaviest_line(series), size, each.path, each.what)
+            yield CandidateCause(
+                cause, each.stack or _heaviest_line(series), size, each.path, each.what
+            )
     for each in with_models:
         # Where a library fills the container, the line to show is the one that builds the model.
         stack, holder = each.stack or models[-1].stack, f"{each.path}{each.model}"
-        yield Lead(causes.HELD_MODELS, stack, holder=holder, blames_the_caller=not each.stack)
+        yield CandidateCause(
+            causes.HELD_MODELS, stack, holder=holder, attributed_to_caller=not each.stack
+        )
     for each in containers:
         if each.holds_more and each.stack and each not in with_models:
-            yield Lead(causes.AUTOGRAD, each.stack, holder=each.path)
+            yield CandidateCause(causes.AUTOGRAD, each.stack, holder=each.path)
 
 
-def _in_live_objects(series: Series, rises: Rises) -> Iterator[Lead]:
+def _in_live_objects(series: Series, rises: Rises) -> Iterator[CandidateCause]:
     for kind, cause in (
-        (evidence.OBJECT_TRACES, causes.OBJECT_TRACES),
-        (evidence.VALUE_TRACES, causes.VALUE_TRACES),
-        (evidence.SHAPE_TRACES, causes.SHAPE_TRACES),
+        (counters.OBJECT_TRACES, causes.OBJECT_TRACES),
+        (counters.VALUE_TRACES, causes.VALUE_TRACES),
+        (counters.SHAPE_TRACES, causes.SHAPE_TRACES),
     ):
-        yield from (Lead(cause, rise.stack, example=rise.example) for rise in rises[kind])
+        yield from (CandidateCause(cause, rise.stack, example=rise.example) for rise in rises[kind])
     # The last of a pass's models is the whole, and those before it are its parts.
-    for rise in rises[evidence.MODELS][-1:]:
-        yield Lead(causes.LIVE_MODELS, rise.stack, blames_the_caller=True)
-    built = rises[evidence.MODELS_BUILT]
+    for rise in rises[counters.MODELS][-1:]:
+        yield CandidateCause(causes.LIVE_MODELS, rise.stack, attributed_to_caller=True)
+    built = rises[counters.MODELS_BUILT]
     for kind, cause in (
-        (evidence.XLA, causes.XLA),
-        (evidence.JAX, causes.JAX),
-        (evidence.GRADIENTS, causes.GRADIENTS),
+        (counters.XLA, causes.XLA),
+        (counters.JAX, causes.JAX),
+        (counters.GRADIENTS, causes.GRADIENTS),
     ):
         # From TensorFlow 2.22 on, a gradient is still registered but lets go of its graph.
-        if rises[kind] and (kind != evidence.GRADIENTS or rises[evidence.GRAPHS]):
-            yield Lead(cause, (built or rises[kind])[0].stack, blames_the_caller=bool(built))
-    yield from (Lead(causes.DATA_SOURCES, rise.stack) for rise in rises[evidence.SOURCES][:1])
-    yield from (Lead(causes.FIGURES, rise.stack) for rise in rises[evidence.FIGURES][:1])
-    for rise in rises[evidence.DATASETS]:
-        yield Lead(causes.DATASETS, rise.stack, round(rise.per_pass * DATASET_BYTES))
-    if rises[evidence.LAYERS] and not built and series.passes <= LAYERS_OF_A_MODEL:
-        yield Lead(None, rises[evidence.LAYERS][0].stack)
-    if ops := rises[evidence.OPS]:
-        yield Lead(causes.GRAPH_OPS, max(ops, key=lambda rise: rise.per_pass).stack)
+        if rises[kind] and (kind != counters.GRADIENTS or rises[counters.GRAPHS]):
+            yield CandidateCause(
+                cause, (built or rises[kind])[0].stack, attributed_to_caller=bool(built)
+            )
+    yield from (
+        CandidateCause(causes.DATA_SOURCES, rise.stack) for rise in rises[counters.SOURCES][:1]
+    )
+    yield from (CandidateCause(causes.FIGURES, rise.stack) for rise in rises[counters.FIGURES][:1])
+    for rise in rises[counters.DATASETS]:
+        yield CandidateCause(causes.DATASETS, rise.stack, round(rise.per_pass * DATASET_BYTES))
+    if rises[counters.LAYERS] and not built and series.passes <= LAYERS_OF_A_MODEL:
+        yield CandidateCause(None, rises[counters.LAYERS][0].stack)
+    if ops := rises[counters.OPS]:
+        yield CandidateCause(causes.GRAPH_OPS, max(ops, key=lambda rise: rise.per_pass).stack)
 
 
-def _in_caches(rises: Rises, bytes_per_pass: int) -> Iterator[Lead]:
-    if names := rises[evidence.NAMES] + rises[evidence.OPTIMIZER_NAMES]:
+def _in_caches(rises: Rises, bytes_per_pass: int) -> Iterator[CandidateCause]:
+    if names := rises[counters.NAMES] + rises[counters.OPTIMIZER_NAMES]:
         size = round(sum(rise.per_pass for rise in names) * KERNEL_BYTES)
-        if built := rises[evidence.MODELS_BUILT]:
-            is_loaded = built[0].example == evidence.LOADED
+        if built := rises[counters.MODELS_BUILT]:
+            is_loaded = built[0].example == counters.LOADED
             cause = causes.LOADED_MODELS if is_loaded else causes.NEW_MODELS
-            yield Lead(cause, built[0].stack, size, blames_the_caller=True)
-        elif layers := rises[evidence.LAYERS_BUILT]:
-            yield Lead(causes.NEW_LAYERS, layers[0].stack, size)
+            yield CandidateCause(cause, built[0].stack, size, attributed_to_caller=True)
+        elif layers := rises[counters.LAYERS_BUILT]:
+            yield CandidateCause(causes.NEW_LAYERS, layers[0].stack, size)
         else:
             cause = (
-                causes.NEW_OPTIMIZERS if rises[evidence.OPTIMIZER_NAMES] else causes.NEW_VARIABLES
+                causes.NEW_OPTIMIZERS if rises[counters.OPTIMIZER_NAMES] else causes.NEW_VARIABLES
             )
-            first = (rises[evidence.OPTIMIZER_NAMES] or names)[0]
-            yield Lead(cause, first.stack, size, example=repr(first.example))
+            first = (rises[counters.OPTIMIZER_NAMES] or names)[0]
+            yield CandidateCause(cause, first.stack, size, example=repr(first.example))
     for kind, cause in (
-        (evidence.SEEDS, causes.SEEDS),
-        (evidence.TOKENS, causes.PY_FUNCTIONS),
-        (evidence.DATASET_SHAPES, causes.DATASET_SHAPES),
+        (counters.SEEDS, causes.SEEDS),
+        (counters.TOKENS, causes.PY_FUNCTIONS),
+        (counters.DATASET_SHAPES, causes.DATASET_SHAPES),
     ):
         for rise in rises[kind]:
             size = round(rise.per_pass * KERNEL_BYTES)
             # oneDNN can keep far more for the same shapes, and they have one cure.
-            is_minor = kind == evidence.DATASET_SHAPES and size < bytes_per_pass / 2
-            if not (is_minor and rises[evidence.ONEDNN_SHAPES]):
-                yield Lead(cause, rise.stack, size, example=rise.example)
-    yield from (Lead(causes.KEPT_GRAPHS, rise.stack) for rise in rises[evidence.GRAPHS][:1])
-    for rise in rises[evidence.ONEDNN_SHAPES][:1]:
-        yield Lead(causes.ONEDNN_SHAPES, rise.stack, example=rise.example)
+            is_minor = kind == counters.DATASET_SHAPES and size < bytes_per_pass / 2
+            if not (is_minor and rises[counters.ONEDNN_SHAPES]):
+                yield CandidateCause(cause, rise.stack, size, example=rise.example)
+    yield from (
+        CandidateCause(causes.KEPT_GRAPHS, rise.stack) for rise in rises[counters.GRAPHS][:1]
+    )
+    for rise in rises[counters.ONEDNN_SHAPES][:1]:
+        yield CandidateCause(causes.ONEDNN_SHAPES, rise.stack, example=rise.example)
 
 
 def _rises(series: Series, first: int) -> Rises:
@@ -165,7 +175,7 @@ def _rises(series: Series, first: int) -> Rises:
     rose_in: defaultdict[tuple[str, Stack], list[int]] = defaultdict(list)
     examples = {}
     for sample, step in zip(samples[1:], steps, strict=True):
-        for kind, stack, change, example in sample.clues:
+        for kind, stack, change, example in sample.counter_changes:
             changes[kind, stack] += change
             examples[kind, stack] = example
             if change > 0:
@@ -178,7 +188,7 @@ def _rises(series: Series, first: int) -> Rises:
     return rises
 
 
-def _last_resort(series: Series) -> Lead:
+def _fallback(series: Series) -> CandidateCause:
     """An array whose size only varies is larger now and then, so it has to have grown each time."""
     larger = [
         {
@@ -190,8 +200,10 @@ def _last_resort(series: Series) -> Lead:
     ]
     for path, array in larger[-1].items() if larger else ():
         if path in larger[0]:
-            return Lead(causes.LARGER_ARRAY, array.stack or _heaviest_line(series), holder=path)
-    return Lead(causes.UNKNOWN, _heaviest_line(series))
+            return CandidateCause(
+                causes.LARGER_ARRAY, array.stack or _heaviest_line(series), holder=path
+            )
+    return CandidateCause(causes.UNKNOWN, _heaviest_line(series))
 
 
 def _heaviest_line(series: Series) -> Stack:

@@ -1,4 +1,4 @@
-"""Which loop and which line `watch` blames, in programs that keep a known number of bytes."""
+"""Which loop and which line `watch` names, in programs that keep a known number of bytes."""
 
 import pytest
 
@@ -23,7 +23,7 @@ def leak(loop, line, kib):
     return loop, line, pytest.approx(kib, rel=0.1)
 
 
-REGION_LABELS = {
+REGIONS = {
     "for": """
         for _ in range(20):  # repeats
             kept.append(borrow(200))  # keeps
@@ -157,7 +157,7 @@ REGION_LABELS = {
 }
 
 
-@pytest.mark.parametrize("source", REGION_LABELS.values(), ids=REGION_LABELS)
+@pytest.mark.parametrize("source", REGIONS.values(), ids=REGIONS)
 def test_the_loop_and_the_statement_are_named(watch, source):
     assert leaks(watch(source)) == [leak("repeats", "keeps", 200)]
 
@@ -309,7 +309,7 @@ def test_the_holder_is_named(watch, holder):
     assert (row["name"], row["cause"], row["holder"]) == ("keeps", "container", holder)
 
 
-def test_small_items_do_not_take_the_blame_for_what_they_share(watch):
+def test_small_items_are_not_charged_for_what_they_share(watch):
     [row] = watch(f"""{HIDDEN}
 shared = borrow(200)
 for step in range(20):

@@ -1,7 +1,7 @@
 """Counts what the libraries make, by the lines of the project that were running.
 
-A *clue* is a kind of thing together with that stack of lines. Most counts go down again when the
-thing is freed, so a count that rises from pass to pass is a candidate for the cause of a leak.
+There is one *counter* for each kind of thing and each such stack of lines. Most go down again when
+the thing is freed, so one that rises from pass to pass points to a candidate cause of a leak.
 """
 
 from __future__ import annotations
@@ -54,10 +54,10 @@ def is_tracing() -> bool:
     return inside_function is not None and bool(inside_function())
 
 
-class Evidence:
+class Counters:
     def __init__(self, in_project: Callable[[FrameType], bool]) -> None:
         self.counts: dict[tuple[str, Stack], int] = {}
-        self.examples: dict[tuple[str, Stack], str] = {}  # The latest of each clue.
+        self.examples: dict[tuple[str, Stack], str] = {}  # The latest for each counter.
         self._in_project = in_project
         self._kernels: dict[str, set[int]] = {kind: set() for kind in KERNELS}
         self._shapes: set[int] = set()
@@ -88,8 +88,8 @@ class Evidence:
             listeners[f"{engine}.base_layer:Layer._init_set_name"] = self._layer
             listeners[f"{engine}.training:Model._init_batch_counters"] = self._layer
             listeners[f"{engine}.input_spec:assert_input_compatibility"] = self._layer_call
-        for place, listener in listeners.items():
-            hooks.after(place, _harmless(listener))
+        for hook_point, listener in listeners.items():
+            hooks.after(hook_point, _harmless(listener))
         hooks.after("jax._src.compiler:compile_or_get_cached", lambda *_, **__: self._count(JAX))
         hooks.after("matplotlib.pyplot:new_figure_manager", _harmless(self._figure))
 
@@ -102,14 +102,14 @@ class Evidence:
         return tuple(reversed(lines))
 
     def _count(self, kind: str, example: str = "", while_alive: object = None) -> None:
-        clue = kind, self.stack(sys._getframe(1))
+        counter = kind, self.stack(sys._getframe(1))
         if while_alive is not None:
-            weakref.finalize(while_alive, self._freed, clue).atexit = False
-        self.counts[clue] = self.counts.get(clue, 0) + 1
-        self.examples[clue] = example
+            weakref.finalize(while_alive, self._freed, counter).atexit = False
+        self.counts[counter] = self.counts.get(counter, 0) + 1
+        self.examples[counter] = example
 
-    def _freed(self, clue: tuple[str, Stack]) -> None:
-        self.counts[clue] -= 1
+    def _freed(self, counter: tuple[str, Stack]) -> None:
+        self.counts[counter] -= 1
 
     def _layer(self, _: None, layer: Any, /, *__: Any, **___: Any) -> None:
         if id(layer) not in self._layers:
@@ -193,7 +193,9 @@ class Evidence:
     def _forget_kernels(self, kinds: Sequence[str]) -> None:
         if any(self._kernels[kind] for kind in kinds):
             self._kernels.update({kind: set() for kind in kinds})
-            self.counts.update({clue: 0 for clue in self.counts.copy() if clue[0] in kinds})
+            self.counts.update(
+                {counter: 0 for counter in self.counts.copy() if counter[0] in kinds}
+            )
 
     def _function_call(self, _: Any, function: Any, /, *args: Any, **kwargs: Any) -> None:
         self.model_calls += 1

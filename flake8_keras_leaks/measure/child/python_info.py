@@ -1,4 +1,4 @@
-"""`python survey.py BUILDS [MODULE]` prints what the parent must know before it lints and runs.
+"""`python python_info.py BUILDS [MODULE]` prints what the parent needs before it lints and runs.
 
 BUILDS has the names of TensorFlow's distributions, with commas between them.
 
@@ -48,7 +48,7 @@ if __name__ == "__main__":
         facts["has_ipython"] = find_spec("IPython") is not None
         facts["tensorflow"] = tensorflow_version(sys.argv[1].split(","))
         pools = runpy.run_path(os.path.join(os.path.dirname(__file__), "small_objects.py"))
-        facts["counts_small_objects"] = pools["counter"]() is not None
+        facts["counts_small_objects"] = pools["pool_reader"]() is not None
         if not getattr(sys.flags, "safe_path", False):
             sys.path[0] = os.getcwd()
         facts["module_files"] = module_files(sys.argv[2]) if sys.argv[2:] else []
