@@ -35,6 +35,7 @@ XLA, JAX, ONEDNN_SHAPES = "xla", "jax", "onednn shapes"
 TF = "tensorflow.python"
 KERAS_2 = ("keras.src.engine", "tf_keras.src.engine", "keras.engine")
 LOADED = "loaded"  # The example of a model that comes from a file.
+INPUT, WEIGHTS = "an input", "weights"  # What has a shape, as an example names it.
 REMEMBERED = 20_000  # Names or shapes. Past that many, the memory for them would itself grow.
 
 
@@ -176,7 +177,7 @@ class Counters:
         if _is_eager():
             kind = OPTIMIZER_NAMES if _is_called_from("optimizer") else NAMES
             self._kernel(kind, (name, str(shape)), name.rstrip("/"))
-            self._shape("weights", [tuple(shape)])
+            self._shape(WEIGHTS, [tuple(shape)])
 
     def _kernel(self, kind: str, attributes: object, example: str = "") -> None:
         if _is_new(attributes, self._kernels[kind]):
@@ -200,16 +201,16 @@ class Counters:
     def _function_call(self, _: Any, function: Any, /, *args: Any, **kwargs: Any) -> None:
         self.model_calls += 1
         tensors = args[0] if args else ()
-        self._shape("an input", [each._shape_tuple() for each in tensors[:4]])
+        self._shape(INPUT, [each._shape_tuple() for each in tensors[:4]])
 
     def _layer_call(self, _: None, spec: Any, inputs: Any, /, *__: Any, **___: Any) -> None:
         self.model_calls += 1
         if type(inputs).__name__ == "EagerTensor":
-            self._shape("an input", [inputs._shape_tuple()])
+            self._shape(INPUT, [inputs._shape_tuple()])
 
     def _shape(self, of: str, shapes: list[Any]) -> None:
         if shapes and _is_new((of, *shapes), self._shapes) and _is_eager():
-            if self._has_xla and of == "an input":
+            if self._has_xla and of == INPUT:
                 self._count(XLA)
             elif _has_onednn():
                 self._count(ONEDNN_SHAPES, f"{of} of shape {max(shapes, key=len)}")

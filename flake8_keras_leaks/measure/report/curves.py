@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from rich.console import Console
 from rich.table import Table
@@ -18,6 +18,8 @@ from flake8_keras_leaks.measure.verdict import Verdict
 COLOURS = {meter.GROWS: "red", meter.FLAT: "green", meter.INCONCLUSIVE: "yellow"}
 BARS, ASCII_BARS = "▁▂▃▄▅▆▇█", "_.-=*#"
 CURVE_WIDTH = 8
+
+Column = tuple[str, Literal["left", "right"]]  # Its heading and its alignment.
 
 
 class Charted(Protocol):
@@ -40,17 +42,23 @@ class TableLine(NamedTuple):
     more: tuple[str, ...] = ()
 
 
-def print_lines(subject: str, lines: Sequence[TableLine], more: Sequence[str] = ()) -> None:
+def print_lines(subject: str, lines: Sequence[TableLine], more: Sequence[Column] = ()) -> None:
     """`subject` heads the first column, and `more` the columns after the curve."""
     # In a log, nothing is gained by folding lines.
     width = None if sys.stdout.isatty() else 1000
     console = Console(highlight=False, width=width, force_jupyter=False)
     bars = BARS if console.encoding.startswith("utf") else ASCII_BARS
     table = Table(box=None, pad_edge=False, header_style="bold")
-    for title in (subject, "Verdict", "Each pass", f"{PROJECTED_PASSES:,} passes", "Curve", *more):
-        table.add_column(
-            title, overflow="fold", justify="right" if "pass" in title.lower() else "left"
-        )
+    columns: list[Column] = [
+        (subject, "left"),
+        ("Verdict", "left"),
+        ("Each pass", "right"),
+        (f"{PROJECTED_PASSES:,} passes", "right"),
+        ("Curve", "left"),
+        *more,
+    ]
+    for heading, alignment in columns:
+        table.add_column(heading, overflow="fold", justify=alignment)
     for title, verdict, each_pass, projection, height, rest in lines:
         colour = COLOURS[verdict.verdict]
         table.add_row(

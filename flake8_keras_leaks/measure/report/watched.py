@@ -111,7 +111,8 @@ def print_report(rows: Sequence[WatchedRow], printable: Callable[[str], str]) ->
     others = sorted((row for row in rows if not row.result.cause), key=_interest)
     shown = explained + [row for row in rows if row in others[:MOST_FLAT_LINES]]
     if shown:
-        print_lines("Line", [_table_line(row) for row in shown], ("Passes", "Cause"))
+        lines = [_table_line(row) for row in shown]
+        print_lines("Line", lines, [("Passes", "right"), ("Cause", "left")])
     if left_out := len(rows) - len(shown):
         print(f"{left_out} more did not grow or had too few passes; --output-format=json has all.")
     for row in explained:
