@@ -54,7 +54,7 @@ def register(shell: Any) -> None:
 
 
 def _lint(shell: Any, text: str) -> None:
-    """The cells that have run before say what the cell's names mean."""
+    """Print the findings in a cell. The cells that have run before say what its names mean."""
     history = shell.history_manager.input_hist_raw if shell.history_manager else []
     earlier = [Cell(_without_magic(each), n) for n, each in enumerate(history) if each]
     this = Cell(f"\n{text}", len(history))
@@ -79,7 +79,7 @@ def _without_magic(text: str) -> str:
 
 
 class _AddProbes:
-    """One of IPython's `ast_transformers`."""
+    """Puts probes into each tree that IPython runs, as one of its `ast_transformers`."""
 
     def visit(self, tree: ast.AST) -> ast.AST:
         if isinstance(tree, ast.Module):

@@ -148,7 +148,7 @@ class Runner:
 
 
 def _backend(entries: list[Path]) -> Backend | None:
-    """That of the environment, unless the program chooses its own."""
+    """Return the back end that KERAS_BACKEND names, or None if the program may choose its own."""
     chosen = os.environ.get("KERAS_BACKEND")
     if not chosen or any("KERAS_BACKEND" in read_document(path).code.source for path in entries):
         return None
@@ -180,7 +180,10 @@ def _fixes(
 
 
 def _fixed_documents(findings: Sequence[Finding], workspace: Workspace) -> dict[Path, Document]:
-    """As `check --fix --unsafe-fixes` would leave them, for the TensorFlow that will run."""
+    """Return the fixed files, as `check --fix --unsafe-fixes` would leave them.
+
+    The fixes are those for the TensorFlow that will run.
+    """
     fixer = Fixer(workspace, unsafe=True)
     for path in dict.fromkeys(finding.path for finding in findings):
         try:

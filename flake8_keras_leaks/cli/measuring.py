@@ -45,7 +45,7 @@ def _memory_size(_: click.Context, __: click.Parameter, value: str | None) -> in
 
 
 def _plot_file(_: click.Context, __: click.Parameter, file: Path | None) -> Path | None:
-    """Checks the plot's file before the program runs, which may take an hour."""
+    """Check the plot's file before the program runs, which may take an hour."""
     if file is None:
         return None
     try:

@@ -124,7 +124,10 @@ class ProgramLines:
 
 
 def _project_folders(program: Invocation, files: Sequence[Path]) -> list[str]:
-    """With `-m flask` the module is a library's, and the project is where the command is run."""
+    """Return the folders whose files get probes: those of the files, and their projects' roots.
+
+    With `-m flask` the module is a library's, and the project is where the command is run.
+    """
     roots = ProjectRoots()
     folders = [str(file.parent) for file in files if program.script or not is_installed(str(file))]
     folders += [os.getcwd()] if program.module else []
@@ -158,7 +161,10 @@ def _joined_line(document: Document, number: object, line: int) -> int:
 
 
 def _concerns(result: Result, chosen: Sequence[RegionKey]) -> bool:
-    """A leak further in is shown too, or the chosen loop would seem to be sound."""
+    """Whether a result is for a chosen region, or for a leak inside one.
+
+    A leak further in is shown too, or the chosen loop would seem to be sound.
+    """
     frames = result.stack if result.verdict == meter.GROWS else ()
     return result.series.region in chosen or any(
         os.path.realpath(path) == region.origin and region.line <= line <= region.end_line

@@ -10,7 +10,7 @@ from flake8_keras_leaks.measure.child.meter import MIN_PASSES, threshold
 
 
 class EventLog:
-    """Each command has a subclass, which knows its own events."""
+    """Collects the events of one run. Each command has a subclass, which knows its own events."""
 
     def __init__(self) -> None:
         self.coarse_gauge: str | None = None
@@ -37,6 +37,6 @@ class EventLog:
         raise NotImplementedError
 
     def one_pass_each(self, passes_by_process: Mapping[int, int]) -> int:
-        """How many processes ended after one pass, if that is how the program runs some code."""
+        """Return how many processes have ended, if some code gets one for each pass, or else 0."""
         ended = len(passes_by_process.keys() - self.running)
         return ended if ended >= MIN_PASSES and max(passes_by_process.values()) == 1 else 0

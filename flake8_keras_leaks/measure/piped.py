@@ -12,7 +12,10 @@ STDIN, CHUNK = 0, 65536
 
 
 class ReplayedInput:
-    """It reads only as far as a run asks, as the input may be endless."""
+    """Copies standard input, so that each run can read it from the start.
+
+    The input may be endless, so it is read only as far as a run asks.
+    """
 
     def __init__(self) -> None:
         self._copy = tempfile.TemporaryFile()  # noqa: SIM115
@@ -21,7 +24,7 @@ class ReplayedInput:
 
     @contextmanager
     def from_the_start(self) -> Iterator[int]:
-        """A file descriptor for one run to read."""
+        """Yield a file descriptor from which one run reads the whole input."""
         readable, writable = os.pipe()
         threading.Thread(target=self._feed, args=(writable,), daemon=True).start()
         try:

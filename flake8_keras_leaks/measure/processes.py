@@ -17,7 +17,10 @@ GUARD = 'while read -r line; do pids=$line; done; [ -z "$pids" ] || kill -s KILL
 
 
 class ProcessTree:
-    """Make it before the program starts. Only processes that descend from it are ever ended."""
+    """Tracks the program and the processes that it starts, and ends them together.
+
+    Create the tree before the program starts. Only the program's own processes are ever ended.
+    """
 
     def __init__(self) -> None:
         self._adopt_orphans(True)
@@ -33,7 +36,7 @@ class ProcessTree:
         self._living()
 
     def pids(self) -> set[int]:
-        """Of the members that were alive at the latest look."""
+        """Return the ids of the processes that were alive at the latest look."""
         return {member.pid for member in self._members}
 
     def resident_bytes(self) -> int:
@@ -44,7 +47,10 @@ class ProcessTree:
         return total
 
     def end(self) -> None:
-        """Ask first. Then kill, and again, in case a dying process has started another."""
+        """Ask every process to end, and then kill those that are left.
+
+        The killing is repeated, in case a dying process has started another.
+        """
         asked = False
         for _ in range(10):
             if not (members := self._living()):
@@ -71,7 +77,7 @@ class ProcessTree:
 
     @staticmethod
     def _adopt_orphans(adopt: bool) -> None:
-        """A process that detaches itself then stays our descendant."""
+        """Set whether a process that detaches itself stays our descendant. Only Linux has this."""
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(adopt), 0, 0, 0)
 

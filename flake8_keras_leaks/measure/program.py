@@ -16,7 +16,7 @@ CHILD = Path(__file__).with_name("child")
 
 
 class CannotRun(Exception):
-    """The message says what the user has to mend."""
+    """Signals that the program cannot be run. The message says what the user has to mend."""
 
 
 class Invocation(NamedTuple):
@@ -70,7 +70,10 @@ def _check_script(script: str) -> None:
 
 
 def _files_for_a_runner(arguments: tuple[str, ...]) -> Iterator[str]:
-    """As in `-m streamlit -- run app.py` and `-m uvicorn -- service.api:app`."""
+    """Yield each Python file that the arguments of a runner name.
+
+    Examples are `-m streamlit -- run app.py` and `-m uvicorn -- service.api:app`.
+    """
     for argument in arguments:
         name = argument.rpartition("=")[2].partition(":")[0]
         for file in (argument, name, f"{name.replace('.', os.sep)}.py"):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def read_document(path: Path, data: bytes | None = None) -> Document:
-    """`data` stands in for the file's own bytes. Raises CannotRun."""
+    """Return a file's document, or raise CannotRun. `data` stands in for the file's own bytes."""
     from flake8_keras_leaks.documents.document import Document
     from flake8_keras_leaks.documents.files import decode
 
@@ -34,7 +34,7 @@ def read_document(path: Path, data: bytes | None = None) -> Document:
 
 
 def with_cells(program: Invocation, script: Document) -> Invocation:
-    """If the script is a notebook, tell the child what to run."""
+    """Return the invocation, with the cells for the child to run if the script is a notebook."""
     if not (program.script or "").endswith(".ipynb"):
         return program
     cells = [

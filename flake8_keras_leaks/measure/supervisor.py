@@ -63,7 +63,10 @@ def run(
     on_poll: OnPoll = lambda *_: None,
     stdin: int | None = None,
 ) -> Outcome:
-    """All that the program prints goes to the file descriptor `output`."""
+    """Run the program under a plan, feed its events to `log`, and return how it ended.
+
+    All that the program prints goes to the file descriptor `output`.
+    """
     with tempfile.TemporaryDirectory(prefix="keras-leaks-") as folder, _interrupts() as interrupted:
         events_file, plan_file = Path(folder, "events"), Path(folder, "plan")
         orders = {**plan, **program._asdict(), "events": str(events_file)}
@@ -132,7 +135,10 @@ def _environment(counts_small_objects: bool) -> dict[str, str]:
 
 @contextmanager
 def _interrupts() -> Iterator[threading.Event]:
-    """Signals only set a flag here, so that a second Ctrl-C cannot cut the clean-up short."""
+    """Yield an event that Ctrl-C and other ending signals set, in place of their usual action.
+
+    A second Ctrl-C then cannot cut the clean-up short.
+    """
     interrupted = threading.Event()
     names = [name for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
     previous = {signal.Signals[name]: signal.getsignal(signal.Signals[name]) for name in names}

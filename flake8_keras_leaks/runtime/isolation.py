@@ -81,7 +81,10 @@ class _Call:
                 executor.shutdown(kill_workers=future is None or not future.done())
 
     def _answer(self, requests: Any) -> None:
-        """The worker asks for the state of what it has imported, and at last tells its own."""
+        """Handle one message from the worker.
+
+        The worker asks for the state of what it has imported, and at last tells its own.
+        """
         message = pickling.loads(requests.recv_bytes())
         if isinstance(message, worker.Drawn):
             library_state.write(message.settings if self._has_global_generators else {})
@@ -113,7 +116,10 @@ class _Call:
 
 @contextmanager
 def _children_allowed() -> Iterator[None]:
-    """A pool's worker may not start a process, lest that outlive it. Ours has a lifeline."""
+    """Let this process start children within the block, even if it is a pool's worker.
+
+    A pool's worker may not start a process, lest that outlive it. Ours has a lifeline.
+    """
     from multiprocessing import current_process
 
     with _lock:

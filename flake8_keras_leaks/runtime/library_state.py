@@ -50,7 +50,10 @@ def _get_sequence(module: Any) -> tuple[Any, ...]:
 
 
 def _put_sequence(module: Any, value: tuple[Any, ...]) -> None:
-    """`set_seed` would also restart the caller's own seeded ops."""
+    """Set TensorFlow's global seed and its place in the sequence of seeds.
+
+    This avoids `set_seed`, which would also restart the caller's own seeded ops.
+    """
     context = module.context()
     context._seed, context._rng, begun = value
     randomness.sequences_begun(context).update(begun)

@@ -15,7 +15,7 @@ _caller: Any = None  # The connection on which the caller answers requests for i
 
 
 class Request(NamedTuple):
-    """What the worker has imported since its last request."""
+    """Lists what the worker has imported since its last request."""
 
     modules: set[str]
     variables: dict[module_state.Path, module_state.Summary]
@@ -23,14 +23,17 @@ class Request(NamedTuple):
 
 
 class Drawn(NamedTuple):
-    """The random state that the function has left."""
+    """Holds the random state that the function has left."""
 
     settings: dict[tuple[str, str], Any]
     generators: list[Any]
 
 
 def start(lifeline: Any, caller: Any) -> None:
-    """Nothing is ever sent on the lifeline. It ends when the caller does, even by SIGKILL."""
+    """Keep the connection to the caller, and make this process exit when the caller does.
+
+    Nothing is ever sent on the lifeline. It ends when the caller does, even by SIGKILL.
+    """
     global _caller
     _caller = caller
 
@@ -70,7 +73,7 @@ def run(task: bytes, modules: set[str]) -> bytes:
 
 
 class _CallersState:
-    """An import hook that gives each module the caller's state, once it has been imported."""
+    """Gives each module the caller's state once it has been imported, as an import hook."""
 
     def __init__(self, modules: set[str]) -> None:
         self.generators: list[Any] = []  # The copies of the caller's, in the caller's order.
@@ -91,7 +94,10 @@ class _CallersState:
 
     @contextmanager
     def catching_up(self) -> Iterator[None]:
-        """Only the outermost import catches up, since a value may need a half-imported module."""
+        """Fetch and apply the caller's state for whatever the block has imported.
+
+        Only the outermost import catches up, since a value may need a half-imported module.
+        """
         # The caller has run these modules already, so their seeding must not count twice.
         settings = {} if self._depth else library_state.read(self._done)
         self._depth += 1

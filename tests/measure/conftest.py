@@ -16,7 +16,7 @@ def run(tmp_path):
 
 @pytest.fixture
 def watch(project):
-    """Runs the command on a source, and returns its rows. A `# name` comment names its line."""
+    """Run the command on a source, and return its rows. A `# name` comment names its line."""
 
     def watch(source, *options):
         source = "from helpers import *" + dedent(source)

@@ -81,7 +81,10 @@ def write(folder, files):
 
 
 def measure(folder, source, files=None, *, passes=8, fixed=None, limits=SAFETY, **program):
-    """Runs `source` as main.py, beside `files` and helpers.py. `fixed` replaces it in memory."""
+    """Run `source` as main.py, beside `files` and helpers.py, and return what was measured.
+
+    `fixed` replaces the source in memory.
+    """
     files = {"main.py": source, "helpers.py": HELPERS, **(files or {})}
     write(folder, files)
     paths = [folder / name for name in files]
@@ -103,7 +106,7 @@ def measure(folder, source, files=None, *, passes=8, fixed=None, limits=SAFETY, 
 
 
 def confirm(*arguments, command="confirm", **options):
-    """In a process of its own, because the program writes to the real standard error."""
+    """Run the command in a new process, because the program writes to the real standard error."""
     words = [*KERAS_LEAKS, command, "--max-memory=4G", *arguments]
     return subprocess.run(words, capture_output=True, encoding="utf-8", **options)
 
@@ -115,7 +118,7 @@ def results(*arguments, **options):
 
 
 def notebook(*cells):
-    """A text that starts with "# " is a Markdown cell."""
+    """Return a notebook's JSON. A text that starts with "# " is a Markdown cell."""
     kinds = [{"cell_type": "markdown" if text.startswith("# ") else "code"} for text in cells]
     listed = [{**kind, "source": dedent(text)} for kind, text in zip(kinds, cells, strict=True)]
     return json.dumps({"cells": listed, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})

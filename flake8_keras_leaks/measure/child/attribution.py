@@ -96,7 +96,10 @@ class Attributor:
     def __init__(
         self, read: Callable[[int | None], Usage], report: Callable[[dict[str, Any]], None]
     ) -> None:
-        """`read(None)` measures everything. `read(kept)` is cheap: it takes the memory as given."""
+        """Take readings with `read`, and send each recorded pass to `report`.
+
+        `read(None)` measures everything. `read(kept)` is cheap: it takes the memory as given.
+        """
         self._read = read
         self._report = report
         self._reading = Usage()
@@ -104,7 +107,7 @@ class Attributor:
         self._ran_last: MeasuredRegion | None = None
 
     def begin_run(self, region: MeasuredRegion) -> RegionRun | None:
-        """None if this run is to count as a part of the pass around it."""
+        """Open and return a run, or return None if it is to count as part of the pass around it."""
         outer = self._open[-1].region if self._open else None
         if outer and outer is not region and region.finished:
             outer.nested_runs += 1
@@ -199,7 +202,10 @@ class Attributor:
         outer.nested[inner.index] = outer.nested.get(inner.index, 0) - kept
 
     def _note_overlaps(self, run: RegionRun) -> None:
-        """Threads, coroutines and generators let runs take turns where they would nest."""
+        """Mark regions as mixed with each other where their open runs do not nest.
+
+        Threads, coroutines and generators let runs take turns where they would nest.
+        """
         position = self._open.index(run)
         for index, other in enumerate(self._open):
             if other.region is not run.region and (index > position or other.thread != run.thread):

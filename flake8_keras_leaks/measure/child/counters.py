@@ -187,7 +187,10 @@ class Counters:
         self._forget_kernels(KERNELS)
 
     def _function_removed(self, _: None, __: Any, name: Any) -> None:
-        """release() drops the kernels of eager ops in this way, but for those of random ops."""
+        """Forget the counted kernels when release() drops those of eager ops.
+
+        It drops them by removing their functions, and leaves those of random ops.
+        """
         if isinstance(name, str) and name.startswith("__wrapped__"):
             self._forget_kernels([kind for kind in KERNELS if kind != SEEDS])
 
@@ -217,7 +220,10 @@ class Counters:
 
 
 def _harmless(listener: Callable[..., None]) -> Callable[..., None]:
-    """A listener reads private attributes. Where they differ, the program must still run."""
+    """Return a listener that ignores the exceptions of the given one.
+
+    Listeners read private attributes. Where those differ, the program must still run.
+    """
 
     def listen(*args: Any, **kwargs: Any) -> None:
         with suppress(Exception):
@@ -252,7 +258,7 @@ def _is_new(value: object, seen: set[int]) -> bool:
 
 
 def _described_arguments(function: Any, args: Any, kwargs: Any) -> dict[str, tuple[str, str, Any]]:
-    """For each parameter: the kind of trace that a change of it causes, a text and an identity."""
+    """Return, by parameter, the kind of trace that a change causes, a text and an identity."""
     try:
         bound = dict(inspect.signature(function).bind(*args, **kwargs).arguments)
     except (TypeError, ValueError):

@@ -65,7 +65,10 @@ def _count_dataset(_: None, dataset: Any, /, *__: Any, **___: Any) -> None:
 
 
 def _keep_probes(files: PlannedFiles, parser: Any) -> None:
-    """AutoGraph compiles a function anew from its text, which has no probes."""
+    """Make AutoGraph's parser return the tree with probes for a function that has them.
+
+    AutoGraph compiles a function anew from its text, which has no probes.
+    """
     parse_entity, ast_to_gast = parser.parse_entity, parser.gast.ast_to_gast
 
     def parse_with_probes(entity: Any, future_features: Any) -> Any:

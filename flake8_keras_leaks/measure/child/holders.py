@@ -34,7 +34,7 @@ MANY = 64  # A dict may be a namespace, and gets more.
 
 
 def variables(in_project: Callable[[types.FrameType], bool]) -> list[tuple[str, Any]]:
-    """Those of the project's running functions, and then those of its modules."""
+    """Return the variables of the project's running functions, and then those of its modules."""
     found: list[tuple[str, Any]] = []
     namespaces: dict[int, tuple[str, dict[str, Any]]] = {}
     # Our own frame would refer to itself here, and hold all this until the next collection.
@@ -66,10 +66,12 @@ def variables(in_project: Callable[[types.FrameType], bool]) -> list[tuple[str, 
 
 
 def local_variables(frame: types.FrameType, may_tidy: bool) -> list[tuple[str, Any]]:
-    """Before Python 3.13 the frame keeps a copy of them, which would keep their values alive.
+    """Return the names and values of a function's local variables.
 
-    That copy must not be tidied while a trace or profile function runs for the frame, as Python
-    then writes it back to the variables. In another thread, that could be at any time.
+    Before Python 3.13 the frame keeps a copy of them, which would keep their values alive, so with
+    `may_tidy` the copy is emptied. That must not happen while a trace or profile function runs for
+    the frame, as Python then writes the copy back to the variables. In another thread, that could
+    be at any time.
     """
     if not frame.f_code.co_flags & inspect.CO_OPTIMIZED:
         return []
@@ -83,13 +85,16 @@ def local_variables(frame: types.FrameType, may_tidy: bool) -> list[tuple[str, A
 
 
 def lasting_variables(function: types.FrameType) -> list[tuple[str, Any]]:
-    """Those that outlive the call. Nothing else may lead to a callback, or to a closure's list."""
+    """Return the variables that outlive a call: `self` and those of the closure.
+
+    They may be the only way to reach a callback, or a closure's list.
+    """
     lasting = ("self", *function.f_code.co_freevars)
     return [(name, value) for name, value in local_variables(function, False) if name in lasting]
 
 
 def walk(roots: Iterable[tuple[str, Any]], most: int = MOST_OBJECTS) -> Iterator[tuple[str, Any]]:
-    """Each object once, with the shortest expression that leads to it."""
+    """Yield up to `most` reachable objects, each once with the shortest expression for it."""
     pending = deque(roots)
     seen: dict[int, Any] = {}
     while pending and len(seen) < most:
@@ -103,7 +108,7 @@ def walk(roots: Iterable[tuple[str, Any]], most: int = MOST_OBJECTS) -> Iterator
 
 
 def length(value: Any) -> int | None:
-    """None for what is no container."""
+    """Return the number of items in a container, or None if the value is no container."""
     kind = type(value)
     if kind is LRU_CACHE:
         return int(value.cache_info().currsize)
@@ -112,7 +117,7 @@ def length(value: Any) -> int | None:
 
 
 def extent(value: Any) -> int | None:
-    """What grows with a holder: a container's items, a graph's nodes or a large array's bytes."""
+    """Return a holder's size: a container's items, a graph's nodes or a large array's bytes."""
     if autograd_node(value) is not None:
         nodes: set[Any] = set()
         pending = [value.grad_fn]
@@ -138,7 +143,7 @@ def autograd_node(value: Any) -> Any:
 
 
 def array_bytes(value: Any) -> int | None:
-    """The size of an array's or a tensor's data, and None for anything else."""
+    """Return the size of an array's or a tensor's data, and None for anything else."""
     kind = type(value)
     if kind in (bytes, bytearray):
         return len(value)
@@ -168,7 +173,7 @@ def _parts(value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def members(value: Any) -> Iterator[tuple[str, Any]]:
-    """What it holds other than as its items, each with the step that leads there."""
+    """Yield what a value holds other than as its items, each with the step that reaches it."""
     kind = type(value)
     if kind is types.FunctionType:
         for name, cell in zip(value.__code__.co_freevars, value.__closure__ or ()):
@@ -206,7 +211,7 @@ def _attributes(value: Any) -> Any:
 
 
 def latest(container: Any, count: int) -> list[tuple[str, Any]]:
-    """The newest items first, each with its subscript."""
+    """Return up to `count` items of a container, newest first, each with its subscript."""
     kind = type(container)
     if kind is LRU_CACHE:
         return _cached_results(container, count)
@@ -226,7 +231,10 @@ def _key(key: object) -> str:
 
 
 def _cached_results(function: Any, count: int) -> list[tuple[str, Any]]:
-    """An `lru_cache` shows its entries only to the collector, each key just before its result."""
+    """Return up to `count` results in an `lru_cache`, newest first, each with its arguments.
+
+    The cache shows its entries only to the collector, each key just before its result.
+    """
     parts, size = gc.get_referents(function), function.cache_info().currsize
     caches = [each for each in parts if type(each) is dict and len(each) == size]
     caches = [each for each in caches if each is not function.__dict__]

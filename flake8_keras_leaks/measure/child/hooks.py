@@ -20,9 +20,9 @@ DATASET_CREATED = "tensorflow.python.data.ops.dataset_ops:DatasetV2.__init__"
 
 
 class Hooks(ExitStack):
-    """A library is left for the program to import, as it may set variables for it first.
+    """Installs hooks in libraries as they are imported, and takes them out again when closed.
 
-    Closing this takes every hook out again.
+    A library is left for the program to import, as the program may set variables for it first.
     """
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class Hooks(ExitStack):
         self.on_import(module, replace)
 
     def after(self, hook_point: str, listener: Callable[..., None]) -> None:
-        """After each call, give `listener` the result and then the arguments."""
+        """Call `listener` after each call of the hooked function, with its result and arguments."""
 
         def decorator(original: Any) -> Any:
             def hooked(*args: Any, **kwargs: Any) -> Any:

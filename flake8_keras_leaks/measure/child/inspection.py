@@ -21,7 +21,10 @@ NAME = re.compile(r"[^\W\d]\w*")
 
 
 class Clocks(threading.local):
-    """A thread's clocks, which stand still in a probe. A reading would pass for work otherwise."""
+    """Keeps a thread's wall and CPU time, without the time spent in probes.
+
+    A reading would pass for the program's work otherwise.
+    """
 
     wall = cpu = 0.0  # As of the latest probe.
     _wall_in_probes = _cpu_in_probes = 0.0
@@ -36,7 +39,7 @@ class Clocks(threading.local):
 
 
 class RunningStatement(NamedTuple):
-    """With the level and the clocks at its start."""
+    """Holds the statement that a thread is running, with the level and the clocks at its start."""
 
     stack: Stack
     level: int | None
@@ -45,7 +48,10 @@ class RunningStatement(NamedTuple):
 
 
 class Inspection:
-    """Tell it with `reach` whenever the program comes to another statement."""
+    """Finds which containers grow over some passes, and what each statement keeps.
+
+    Call `reach` whenever the program comes to another statement.
+    """
 
     def __init__(self, variables: holders.Variables, weighs_lines: bool) -> None:
         self.readings_left = MOST_READINGS if weighs_lines else 0
@@ -65,7 +71,10 @@ class Inspection:
         self._running: dict[int, RunningStatement] = {}  # By thread.
 
     def note_containers(self) -> None:
-        """Call it before each reading, as it also lets go of what the program has dropped."""
+        """Record the running statements for each container that has grown or been dropped.
+
+        Call this before each reading, as it also lets go of what the program has dropped.
+        """
         for index, extent in enumerate(self._extents):
             is_dropped = sys.getrefcount(self._holders[index]) <= 2
             if is_dropped:
@@ -75,7 +84,10 @@ class Inspection:
                 self._changed_at[index] = self._running_statements()
 
     def _running_statements(self) -> list[Stack]:
-        """This thread's comes first. Before a handler's first one, it is the library that runs."""
+        """Return the stack of the statement that each thread is running, this thread's first.
+
+        A stack is empty before a handler's first statement, when it is the library that runs.
+        """
         this = threading.get_ident()
         threads = [this, *(each for each in sys._current_frames() if each != this)]
         return [self._running[each].stack if each in self._running else () for each in threads]
@@ -108,7 +120,10 @@ class Inspection:
 
 
 def _likeliest(stacks: list[Stack], path: str) -> Stack:
-    """The thread that sees a container grow may not be the one that filled it."""
+    """Return the stack of the thread that most likely filled the container at `path`.
+
+    The thread that sees a container grow may not be the one that filled it.
+    """
     naming = (stack for stack in stacks if _names(stack, path))
     return next(naming, stacks[0]) if any(stacks[1:]) else stacks[0]
 

@@ -19,7 +19,10 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 def in_order(node: ast.AST) -> Iterator[ast.AST]:
-    """Every node, parents first. It does not recurse, as a long `elif` chain is a deep tree."""
+    """Yield each node of a tree, parents first.
+
+    This does not recurse, as a long `elif` chain is a deep tree.
+    """
     pending = [node]
     while pending:
         yield (node := pending.pop())
@@ -27,7 +30,10 @@ def in_order(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def addresses(tree: ast.Module) -> dict[ast.AST, str]:
-    """A name for each node that is the same on every Python version, which columns are not."""
+    """Return a name for the module and for each statement and expression in it.
+
+    The names are the same on every Python version, which columns are not.
+    """
     seen: Counter[str] = Counter()
     found: dict[ast.AST, str] = {tree: "Module"}
     for node in in_order(tree):
@@ -39,7 +45,10 @@ def addresses(tree: ast.Module) -> dict[ast.AST, str]:
 
 
 def instrumented(tree: ast.Module, marks: list[dict[str, Any]]) -> ast.Module:
-    """Change `tree` in place. A mark has an `address`, and the index of a region or statement."""
+    """Put a probe at each mark, in place, and return the tree.
+
+    A mark has an `address`, and the index of a region or statement.
+    """
     nodes = {address: node for node, address in addresses(tree).items()}
     around: defaultdict[ast.AST, list[str]] = defaultdict(list)
     for mark in marks:
@@ -81,7 +90,7 @@ def _probe_inside(node: ast.AST, region: int) -> None:
 
 
 def first_statement(node: Any) -> int:
-    """Where a probe may go in a body: after the docstring and the imports from `__future__`."""
+    """Return the index in a body where a probe may go: after the docstring and future imports."""
     start = int(ast.get_docstring(node) is not None)
     while start < len(node.body) and getattr(node.body[start], "module", None) == "__future__":
         start += 1

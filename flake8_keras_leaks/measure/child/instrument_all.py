@@ -24,7 +24,7 @@ PAUSES = (ast.Yield, ast.YieldFrom)
 
 
 class RegionKey(NamedTuple):
-    """Names a loop or a function, in the same way in every process."""
+    """Names a loop, a function or a script, in the same way in every process."""
 
     kind: str
     line: int
@@ -42,7 +42,10 @@ class RegionKey(NamedTuple):
 
 
 def source_file(code: CodeType) -> str:
-    """cloudpickle sends a function to a worker without its file's name, but its probes have it."""
+    """Return the name of the file that a code object came from.
+
+    cloudpickle sends a function to a worker without its file's name, but its probes have it.
+    """
     if code.co_filename == "<dynamic-code>" and "keras_leaks_sample" in code.co_names:
         texts = (each for each in code.co_consts if isinstance(each, str))
         return next((match[1] for match in map(KEY.fullmatch, texts) if match), code.co_filename)
@@ -50,7 +53,7 @@ def source_file(code: CodeType) -> str:
 
 
 def regions_in(tree: ast.Module, origin: str) -> Iterator[tuple[Any, RegionKey]]:
-    """Everything that can repeat, outermost first."""
+    """Yield the node and the key of each region in a tree, outermost first."""
     compiled = _compiled_names(tree)
     pending: list[tuple[Any, bool]] = [(tree, False)]
     while pending:
@@ -73,7 +76,10 @@ def regions_in(tree: ast.Module, origin: str) -> Iterator[tuple[Any, RegionKey]]
 
 
 def instrument_all(tree: ast.Module, origin: str, rerun: bool = False) -> list[str]:
-    """Change `tree` in place, and return the keys of its regions. A `rerun` script is one too."""
+    """Put probes into `tree` in place, and return the keys of its regions other than generators.
+
+    With `rerun`, the script itself is a region too.
+    """
     regions = list(regions_in(tree, origin))
     if rerun and tree.body[first_statement(tree) :]:
         regions.append((tree, RegionKey(SCRIPT, 1, tree.body[-1].end_lineno or 1, 0, origin)))
@@ -119,7 +125,10 @@ def _calls_for_each_item(node: ast.AST) -> bool:
 
 
 def _can_keep(body: list[Any]) -> bool:
-    """Plain arithmetic on local variables keeps nothing, and is where probes would cost most."""
+    """Whether code has a call, a list display or a store to an item or an attribute.
+
+    Plain arithmetic on local variables keeps nothing, and is where probes would cost most.
+    """
     return any(
         isinstance(node, (ast.Call, ast.List))
         or (isinstance(node, (ast.Subscript, ast.Attribute)) and isinstance(node.ctx, ast.Store))
@@ -129,7 +138,7 @@ def _can_keep(body: list[Any]) -> bool:
 
 
 def _blocks(region: Any) -> Iterator[list[ast.stmt]]:
-    """The region's own lists of statements, without the bodies of the regions in it."""
+    """Yield each of a region's own lists of statements, without the bodies of regions in it."""
     pending = [region.body]
     while pending:
         yield (block := pending.pop())
@@ -155,7 +164,7 @@ def _is_generator(function: Any) -> bool:
 
 
 def _marked(statement: ast.stmt, file_number: int) -> list[ast.stmt]:
-    """The statement, after the probe that tells an inspection which line is running."""
+    """Return the statement, after any probe that tells an inspection which line is running."""
     value = getattr(statement, "value", None)
     is_docstring = isinstance(statement, ast.Expr) and isinstance(value, ast.Constant)
     is_test = isinstance(statement, ast.If) and _can_keep([statement.test])
@@ -166,13 +175,16 @@ def _marked(statement: ast.stmt, file_number: int) -> list[ast.stmt]:
 
 
 def _end_of_pass(key: RegionKey) -> ast.stmt:
-    """`if keras_leaks_due[key](): keras_leaks_sample(key)`"""
+    """Return the probe `if keras_leaks_due[key](): keras_leaks_sample(key)`."""
     due = ast.parse(f"keras_leaks_due[{str(key)!r}]()", mode="eval").body
     return ast.If(due, [_call("sample", str(key))], [])
 
 
 def _mark(number: int, in_caller: bool) -> ast.stmt:
-    """`if keras_leaks_marking and number not in keras_leaks_seen: keras_leaks_mark(...)`"""
+    """Return the probe that tells an inspection which statement is running.
+
+    Its text is `if keras_leaks_marking and number not in keras_leaks_seen: keras_leaks_mark(...)`.
+    """
     is_new = ast.Compare(ast.Constant(number), [ast.NotIn()], [_probe("seen")])
     test = ast.BoolOp(ast.And(), [_probe("marking"), is_new])
     return ast.If(test, [_call("mark", number, in_caller)], [])

@@ -41,7 +41,7 @@ def is_installed(filename: object) -> bool:
 
 
 class ProbedFiles:
-    """Subclasses say which files get probes, and which probes."""
+    """Compiles a set of files with probes. Subclasses say which files, and which probes."""
 
     def __contains__(self, filename: object) -> bool:
         raise NotImplementedError
@@ -50,7 +50,10 @@ class ProbedFiles:
         raise NotImplementedError
 
     def code(self, filename: str, source: Any = None, rerun: bool = False) -> types.CodeType:
-        """`source` is the text or the tree that a runner has. It may `rerun` the code."""
+        """Return a file's code, compiled with probes.
+
+        `source` is the text or the tree that a runner has. The runner may `rerun` the code.
+        """
         raise NotImplementedError
 
     def serve_imports(self) -> None:
@@ -62,7 +65,10 @@ class ProbedFiles:
         SourceFileLoader.get_code = with_probes  # type: ignore[assignment, method-assign]
 
     def serve_compile(self) -> None:
-        """For runners such as Streamlit and runpy, which compile a script by themselves."""
+        """Make the built-in `compile` put probes into these files.
+
+        Runners such as Streamlit and runpy compile a script by themselves.
+        """
 
         def with_probes(
             source: Any, filename: Any, mode: str, flags: int = 0, *rest: Any, **kw: Any
@@ -79,7 +85,7 @@ class ProbedFiles:
 
 
 class PlannedFiles(ProbedFiles):
-    """For `confirm`: the plan has the text of each file, and the marks for its probes."""
+    """Compiles the files of `confirm`'s plan, which has each one's text and marks for probes."""
 
     def __init__(self, files: dict[str, Any]) -> None:
         self._files = files
@@ -108,10 +114,10 @@ class PlannedFiles(ProbedFiles):
 
 
 class ProjectFiles(ProbedFiles):
-    """For `watch`: every file under the project's folders, but for installed packages."""
+    """Gives `watch`'s probes to each file in the project's folders, but for installed packages."""
 
     def __init__(self, folders: list[str], announce: Callable[[list[str]], None]) -> None:
-        """`announce` is given the keys of the regions in each file that is loaded."""
+        """Watch `folders`, and give `announce` the keys of the regions in each loaded file."""
         self._folders = tuple(os.path.join(folder, "") for folder in folders)
         self._announce = announce
         self._known: dict[str, bool] = {}

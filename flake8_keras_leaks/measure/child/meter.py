@@ -67,7 +67,7 @@ def threshold(exact: bool) -> int:
 
 
 def warm_up(passes: int) -> int:
-    """How many of a loop's passes to leave out."""
+    """Return how many of a loop's first passes to leave out."""
     return min(WARM_UP, max(passes - MIN_PASSES, SHORTEST_WARM_UP))
 
 
@@ -78,7 +78,7 @@ def freeze() -> None:
 
 
 def bytes_in_use(gauge: Gauge | None = None) -> int:
-    """The memory that this process holds once its garbage is collected."""
+    """Return the memory that this process holds once its garbage is collected."""
     _clear_caches()
     gc.collect()
     return (gauge or GAUGE).read()
@@ -108,7 +108,10 @@ def growth(samples: Sequence[int], threshold: int = THRESHOLD, warm_up: int = WA
 
 
 def _growth_once_settled(levels: Sequence[int], threshold: int) -> Growth | None:
-    """A cache can take dozens of passes to fill: oneDNN's, in a search over layer sizes."""
+    """Return a flat verdict if memory grew early and has levelled off since, or else None.
+
+    A cache can take dozens of passes to fill: oneDNN's, in a search over layer sizes.
+    """
     middle = len(levels) // 2
     early, late = levels[middle] - levels[0], levels[-1] - levels[middle]
     if len(levels) <= 2 * PASSES or late >= early / 3:
@@ -151,7 +154,10 @@ def glibc_heap() -> Gauge:
 
 
 def old_glibc_heap() -> Gauge:
-    """Before glibc 2.33 the counters wrap at 4 GiB, so this adds up their changes."""
+    """Return a gauge of the heap for glibc before 2.33.
+
+    Its figures wrap at 4 GiB, so the gauge adds up their changes.
+    """
     mallinfo = ctypes.CDLL("libc.so.6").mallinfo
     mallinfo.restype = _fields(ctypes.c_uint32, MALLINFO)
     total = 0
@@ -222,7 +228,7 @@ def _best_gauge() -> Gauge:
 
 
 def gauge_of_this_process() -> Gauge:
-    """For a process that was not started with `ENVIRONMENT`, such as a notebook's kernel."""
+    """Return a gauge for a process started without `ENVIRONMENT`, such as a notebook's kernel."""
     if not GAUGE.exact or not sys.getallocatedblocks():  # It is 0 if Python's pools are off.
         return GAUGE
 

@@ -54,7 +54,10 @@ class Compiler(CachingCompiler):
 
 
 def _align(piece: list[str], cell: list[str]) -> list[int]:
-    """For each line of a piece, its index in the cell. IPython drops, joins and rewrites lines."""
+    """Return the index in the cell of each line of a piece that IPython compiles.
+
+    IPython drops, joins and rewrites lines.
+    """
     stripped = [
         [line.strip().replace(MAGIC, "").strip() for line in each] for each in (piece, cell)
     ]
@@ -70,7 +73,7 @@ def _align(piece: list[str], cell: list[str]) -> list[int]:
 
 class Shell(InteractiveShell):
     def enable_gui(self, gui: Any = None) -> None:
-        """`%matplotlib` calls this. There is no window to keep alive."""
+        """Do nothing when `%matplotlib` calls this, as there is no window to keep alive."""
 
     def system(self, cmd: str) -> None:
         if INSTALLER.search(cmd):
@@ -86,7 +89,7 @@ class Shell(InteractiveShell):
 
 
 def run(path: str, plan: dict[str, Any], files: ProbedFiles) -> Any:
-    """Returns the exit status. As in Jupyter, the cells run in the notebook's folder."""
+    """Run a notebook's cells, in its folder as Jupyter does, and return the exit status."""
     os.chdir(os.path.dirname(path))
     # Jupyter's back end closes each figure that it shows. With any other, they would pile up.
     inline = find_spec("matplotlib_inline") and "module://matplotlib_inline.backend_inline"

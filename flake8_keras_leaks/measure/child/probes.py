@@ -16,7 +16,10 @@ from .readings import Reader, after_return
 
 
 class ProbeContext(AbstractContextManager):  # type: ignore[type-arg]
-    """Unlike `contextmanager`, it leaves no frame in a traceback and holds on to none."""
+    """Calls `leave` at the end of a `with` block, and notes whether an exception ended the pass.
+
+    Unlike `contextmanager`, it leaves no frame in a traceback and holds on to none.
+    """
 
     def __init__(self, leave: Callable[[], None], pass_of: MeasuredRegion | None = None) -> None:
         self._leave = leave
@@ -39,7 +42,7 @@ class Probes:
         self.restart(is_worker)
 
     def restart(self, is_worker: bool = True) -> None:
-        """A forked worker has a heap of its own, so its passes are counted from the start."""
+        """Count passes from the start, as a forked worker must: it has a heap of its own."""
         self._is_worker = is_worker
         self._regions = [MeasuredRegion(*each) for each in enumerate(self._plan["regions"])]
         self._attributor = Attributor(self._read, self._report)
@@ -155,7 +158,7 @@ class Probes:
                     os.kill(os.getpid(), signal.SIGTERM)
 
     def _is_current(self, run: RegionRun) -> bool:
-        """A run that began before a fork belongs to the parent."""
+        """Whether a run is still measured here. One that began before a fork is the parent's."""
         return self._active and run.region is self._regions[run.region.index]
 
     def _end_after_return(self, run: RegionRun) -> None:

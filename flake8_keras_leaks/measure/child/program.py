@@ -110,7 +110,10 @@ def _install(plan: dict[str, Any], is_worker: bool) -> tuple[ProbedFiles, Probes
 
 
 def _find_this_package(name: str, *_: object) -> ModuleSpec | None:
-    """A fix may import `release`, into an interpreter that does not have it installed."""
+    """Return the import spec of this package or of a copy of `release`, and None for the rest.
+
+    A fix may import `release`, into an interpreter that does not have it installed.
+    """
     package = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     if name.rpartition(".")[2].startswith("keras_release"):  # The project's copy is not written.
         return spec_from_file_location(name, os.path.join(package, "runtime", "keras_release.py"))
@@ -119,7 +122,7 @@ def _find_this_package(name: str, *_: object) -> ModuleSpec | None:
 
 
 def _exit_on_sigterm(probes: Probes | Sampler) -> None:
-    """End as `sys.exit` does, so that `finally` blocks and context managers clean up."""
+    """Make SIGTERM act as `sys.exit`, so that `finally` blocks and context managers clean up."""
 
     def leave(number: int, frame: object) -> None:
         probes.stop()
@@ -136,7 +139,10 @@ def _exit_on_sigterm(probes: Probes | Sampler) -> None:
 
 
 def _reach_workers(plan_file: str) -> None:
-    """A worker that is not forked is a new interpreter, which runs `sitecustomize` first."""
+    """Set the environment so that each Python that the program starts joins the measurement.
+
+    A worker that is not forked is a new interpreter, which runs `sitecustomize` first.
+    """
     folder = os.path.join(os.path.dirname(__file__), "workers")
     os.environ[PLAN_VARIABLE] = plan_file
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, os.getenv("PYTHONPATH")]))

@@ -27,7 +27,7 @@ def tensorflow_version(builds: "list[str]") -> "str | None":
 
 
 def module_files(module: str) -> "list[str]":
-    """The files that `python -m` would run: each package's __init__.py, then the module."""
+    """Return the files that `python -m` would run: each package's __init__.py, then the module."""
     top, *rest = module.split(".")
     spec = find_spec(top) if top else None
     files = []

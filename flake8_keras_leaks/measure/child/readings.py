@@ -16,7 +16,7 @@ HEAVY_IMPORT = 500  # Modules. After that many more, such as TensorFlow's, it pa
 
 
 def whole_heap() -> meter.Gauge:
-    """The meter's gauge, with Python's pools added if they are on and it cannot see them."""
+    """Return the meter's gauge, with Python's pools added if they are on and it cannot see them."""
     if meter.GAUGE.exact and (count := small_objects.pool_reader()):
         return meter.GAUGE._replace(read=lambda: meter.GAUGE.read() + count())
     return meter.gauge_of_this_process()
@@ -47,7 +47,10 @@ class Reader:
 
 
 def after_return(function: FrameType, action: Callable[[], None]) -> None:
-    """A function's variables live until it returns, so act at the next call or return after it."""
+    """Run `action` at the first call or return after a function has returned.
+
+    The function's variables live until then. If the program has a profiler, `action` runs at once.
+    """
     if sys.getprofile():  # The program's own profiler must stay.
         action()
         return
@@ -65,12 +68,15 @@ def after_return(function: FrameType, action: Callable[[], None]) -> None:
 
 
 def is_profile_callback(frame: FrameType) -> bool:
-    """Whether it is that of `after_return`, at work for the frame that it was called from."""
+    """Whether a frame is `after_return`'s callback, at work for the frame that called it."""
     return frame.f_code in after_return.__code__.co_consts
 
 
 def report_to(file: str, event: dict[str, Any]) -> None:
-    """One write for each line, so that the lines of several processes do not mix."""
+    """Append an event to the file, as one line of JSON with the process's id.
+
+    Each line is one write, so that the lines of several processes do not mix.
+    """
     line = json.dumps({**event, "pid": os.getpid()}) + "\n"
     with suppress(FileNotFoundError):  # The command has ended before this process.
         descriptor = os.open(file, os.O_WRONLY | os.O_APPEND)

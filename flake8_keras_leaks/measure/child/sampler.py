@@ -62,13 +62,16 @@ class SampledRegion:
         self.is_shared |= before != self.thread and before in sys._current_frames()
 
     def skip(self, passes: int) -> Callable[[], bool]:
-        """The probe's test of whether a sample is due. It is all C, and counts as it goes."""
+        """Return the probe's test of whether a sample is due, which is false for `passes` calls.
+
+        The test is all C, and counts the passes as it goes.
+        """
         self._counted, self._skips = self.passes + passes, repeat(False, passes)
         return functools.partial(next, self._skips, True)
 
 
 class Sampler:
-    """The first `dense` passes of each region are all sampled."""
+    """Samples the memory after each of a region's first `dense` passes, then ever less often."""
 
     def __init__(
         self,
@@ -89,7 +92,7 @@ class Sampler:
         self.restart()
 
     def restart(self) -> None:
-        """A forked worker has a heap of its own, so its passes are counted from the start."""
+        """Count passes from the start, as a forked worker must: it has a heap of its own."""
         self._regions: dict[str, SampledRegion] = {}
         self._helper_calls: dict[str, int] = {}
         self._visits: dict[int, int] = {}
@@ -106,7 +109,10 @@ class Sampler:
         vars(sys)["keras_leaks_each"] = self._each
 
     def stop(self) -> None:
-        """The probes stay, and cost next to nothing: functions that have them may live on."""
+        """Report the final numbers of passes, and take no more samples.
+
+        The probes stay, and cost next to nothing: functions that have them may live on.
+        """
         if self._active:
             self._active = False
             self._report({"event": "passes", **self._totals()})
@@ -136,7 +142,10 @@ class Sampler:
             self.sample_now(key, frame)
 
     def sample_now(self, key: str, frame: FrameType, roots: Variables = ()) -> None:
-        """`roots` are where to look for containers, besides the project's variables."""
+        """Count a pass and sample it at once.
+
+        `roots` are where to look for containers, besides the project's variables.
+        """
         self._counted(key, frame, roots)()
 
     def _counted(self, key: str, frame: FrameType, roots: Variables) -> Callable[[], None]:
@@ -165,7 +174,10 @@ class Sampler:
         return passes(iter(items)) if self._active else items
 
     def _safely(self, action: Callable[..., None], *arguments: Any) -> None:
-        """A fault of ours must not become an exception in the middle of the program."""
+        """Run an action under the lock, and stop sampling if it meets a fault of ours.
+
+        The fault is reported, as it must not become an exception in the middle of the program.
+        """
         with self._lock:
             if self._busy or not self._active:  # A collection can close a generator with probes.
                 return
@@ -226,7 +238,7 @@ class Sampler:
         region.time = time.monotonic()
 
     def _gap(self, region: SampledRegion, passes: int, now: float) -> int:
-        """The passes until the next sample: more if they are quick, or if time is running out."""
+        """Return the passes until the next sample: more if they are quick, or time is short."""
         if passes < self._dense or (region.inspection and region.inspected_from[0] == passes):
             return 1
         seconds_per_pass = max((now - region.time) / (passes - region.sampled_at), 1e-9)
@@ -256,7 +268,10 @@ class Sampler:
     def _end_inspection(
         self, region: SampledRegion, passes: int, level: int, roots: Variables
     ) -> Any:
-        """It goes on until memory has grown again, as a leak may skip some passes."""
+        """End the region's inspection and return its results, or return None if none is due.
+
+        An inspection goes on until memory has grown again, as a leak may skip some passes.
+        """
         inspection, (first_pass, first_level, rate) = region.inspection, region.inspected_from
         is_quiet = level - first_level < min(rate, meter.THRESHOLD) / 2
         if inspection is None or (is_quiet and meter.WARM_UP < first_pass > passes / 4):
@@ -297,7 +312,10 @@ class Sampler:
 
 
 def _caller_of(function: FrameType) -> FrameType | None:
-    """A lambda has no probes, and most often only passes the call on."""
+    """Return the frame of a function's nearest caller that is not a lambda.
+
+    A lambda has no probes, and most often only passes the call on.
+    """
     caller = function.f_back
     while caller is not None and caller.f_code.co_name == "<lambda>":
         caller = caller.f_back

@@ -16,7 +16,10 @@ REPORT_BYTES = 16 * 1024
 
 
 def pool_reader() -> Callable[[], int] | None:
-    """None if this interpreter has no pools, or does not report on them."""
+    """Return a function that reads the bytes in use in Python's pools.
+
+    Return None if this interpreter has no pools, or does not report on them.
+    """
     try:
         libc = ctypes.PyDLL("libc.so.6")  # It holds the GIL, so threads can share the buffer.
         write_report = ctypes.pythonapi._PyObject_DebugMallocStats

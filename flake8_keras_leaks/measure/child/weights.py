@@ -19,7 +19,7 @@ SIZED_BY_PYTHON = ("builtins", "_io", "array", "collections")  # Their __sizeof_
 
 
 class Contents(NamedTuple):
-    """What a container's newest items hold, and the items before them do not."""
+    """Describes what a container's newest items hold, and the items before them do not."""
 
     bytes_per_item: int
     what: str  # The kind of thing that takes the most, in the plural.
@@ -49,7 +49,10 @@ def weigh(container: Any, added: int) -> Contents:
 
 
 def _held(items: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any, float]]:
-    """Each object once, with how many it stands for: a long list is judged by its last items."""
+    """Yield each item and each object in it once, with its path and how many it stands for.
+
+    A long list is judged by its last items.
+    """
     pending = deque((path, value, 1.0) for path, value in items)
     seen: dict[int, Any] = {}
     while pending and len(seen) < holders.MOST_OBJECTS:
@@ -71,7 +74,7 @@ def _held(items: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any, float]]:
 
 
 def _hidden_parts(value: Any) -> list[tuple[str, Any]]:
-    """What only the collector sees: a DataFrame's blocks, or the frames of an exception."""
+    """Return what only the collector sees: a DataFrame's blocks, an exception's frames."""
     kind = type(value)
     is_opaque = holders.library_of(kind) in holders.OPAQUE or holders.is_of_keras(kind)
     if is_opaque or kind is types.FunctionType:  # A function would lead to all of its module.

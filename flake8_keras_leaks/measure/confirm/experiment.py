@@ -14,7 +14,7 @@ from flake8_keras_leaks.measure.verdict import Verdict
 
 
 def plan_as_it_is(findings: Sequence[Finding], sources: CodeByPath, passes: int) -> Plan:
-    """A site has the number of its finding."""
+    """Return the plan for the unchanged program. Each site has the index of its finding."""
     sites = {index: locate(finding, sources) for index, finding in enumerate(findings)}
     return Plan({index: site for index, site in sites.items() if site}, sources, passes)
 
@@ -22,7 +22,10 @@ def plan_as_it_is(findings: Sequence[Finding], sources: CodeByPath, passes: int)
 def plan_with_fixes(
     plan: Plan, sources: CodeByPath, fixed_texts: Mapping[Path, str], passes: int
 ) -> tuple[Plan, set[int]]:
-    """Also returns the sites that a fix touches. The rest are watched so that none takes blame."""
+    """Return the plan for the fixed program, and the sites that a fix touches.
+
+    The other sites are measured too, so that their growth is not attributed to a fixed one.
+    """
     changed = {
         path: Code(text, path) for path, text in fixed_texts.items() if text != sources[path].source
     }

@@ -36,7 +36,7 @@ def judge(plan: Plan, recording: Recording) -> dict[int, Verdict]:
 
 
 def _verdict(site: int, plan: Plan, recording: Recording) -> Verdict:
-    """Of the processes that ran the site, the worst speaks for it."""
+    """Return a site's verdict, which is the worst of those in the processes that ran it."""
     region, harm = plan.region_of[site], plan.sites[site].harm
     if recording.processes_for_one_pass(site) and harm is not Harm.CONSTANT:
         return Verdict(FLAT, bytes_per_pass=0)
@@ -102,7 +102,10 @@ def _memory(site: int, plan: Plan, passes: Sequence[Pass], limit: int) -> Verdic
 
 
 def _evened_out(passes: Sequence[Pass]) -> list[int]:
-    """If threads share a region, one pass's end can find the growth of two, and the next none."""
+    """Return the bytes that each pass kept, or their mean for each if threads share the region.
+
+    With threads, one pass's end can find the growth of two, and the next none.
+    """
     steps, threads = [each.usage.kept for each in passes], max(each.threads for each in passes)
     if threads == 1:
         return steps

@@ -17,7 +17,10 @@ SIMPLE = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Delete, ast.Expr, ast.Re
 
 
 def owners_of_sites(sites: Mapping[int, FindingSite]) -> dict[int, int]:
-    """Sites that share a statement or a variable free each other's objects: they get one owner."""
+    """Return the owner of each site.
+
+    Sites that share a statement or a variable free each other's objects, so they get one owner.
+    """
     owners = {index: index for index in sites}
     first_with: dict[object, int] = {}
     for index, site in sites.items():
@@ -30,7 +33,7 @@ def owners_of_sites(sites: Mapping[int, FindingSite]) -> dict[int, int]:
 def owners_of_statements(
     region: NodeInFile, sites: Mapping[int, FindingSite], owners: Mapping[int, int]
 ) -> dict[ast.stmt, int]:
-    """For the statements in `region` that are not flagged themselves."""
+    """Return the owner of each unflagged statement in `region` that uses one owner's values."""
     sources: defaultdict[str, set[int]] = defaultdict(set)
     for index, site in sites.items():
         for name in _stored(site.flagged.statement) or _receiver(site.flagged):
@@ -50,7 +53,10 @@ def owners_of_statements(
 
 
 def _own_statements(region: ast.AST) -> Iterator[ast.stmt]:
-    """Not those of inner functions, which may run anywhere, and which TensorFlow may convert."""
+    """Return the simple statements of a region, without those of its inner functions.
+
+    Inner functions may run anywhere, and TensorFlow may convert them.
+    """
     inner = {
         node
         for function in in_order(region)
@@ -70,7 +76,10 @@ def _stored(statement: ast.stmt) -> list[str]:
 
 
 def _receiver(flagged: NodeInFile) -> list[str]:
-    """`model` of `model.compile()`, but not `tf` of `tf.py_function()`."""
+    """Return the variable whose method the flagged code calls, as a list of one or none.
+
+    That is `model` of `model.compile()`, but not `tf` of `tf.py_function()`.
+    """
     call = flagged.node
     if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)):
         return []

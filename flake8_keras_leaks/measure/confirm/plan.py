@@ -20,7 +20,10 @@ WHILE_TRACING = (Harm.UNROLLING, Harm.CONSTANT)
 
 
 class Plan:
-    """`sites` are numbered by the caller. `fixed` are the files whose text is not that on disk."""
+    """Lists the regions and statements that the child is to measure for some sites.
+
+    `sites` are numbered by the caller. `fixed` are the files whose text is not that on disk.
+    """
 
     def __init__(
         self,
@@ -51,7 +54,10 @@ class Plan:
         return {"command": "confirm", **parts}
 
     def passes_wanted(self, site: int) -> int:
-        """Warm-up included. One trace shows all that there is to know about a constant."""
+        """Return the number of passes that a site needs, warm-up included.
+
+        One trace shows all that there is to know about a constant.
+        """
         return 1 if self.sites[site].harm is Harm.CONSTANT else meter.WARM_UP + self._passes
 
     def _add_region(self, region: NodeInFile, sites: dict[int, FindingSite]) -> None:

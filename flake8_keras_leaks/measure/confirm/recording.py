@@ -30,7 +30,7 @@ class Recording(EventLog):
         self._hits: defaultdict[int, Counter[int]] = defaultdict(Counter)  # By site and process.
 
     def passes(self, region: int) -> list[list[Pass]]:
-        """Those of each process."""
+        """Return a region's recorded passes, in one list for each process."""
         return list(self._passes[region].values())
 
     def hits(self, site: int) -> int:

@@ -46,7 +46,7 @@ def harm_of(code: str) -> Harm:
 
 
 def locate(finding: Finding, sources: CodeByPath) -> FindingSite | None:
-    """None if nothing repeats that could be measured."""
+    """Return a finding's site in the sources, or None if nothing repeats that could be measured."""
     code, region = sources[finding.path], finding.region
     node: ast.AST | None = code.node_at(finding.span)
     if node is None:
@@ -61,7 +61,10 @@ def locate(finding: Finding, sources: CodeByPath) -> FindingSite | None:
 
 
 def after_fixes(site: FindingSite, fixed: CodeByPath) -> FindingSite | None:
-    """The same site in the fixed sources. They need not have a finding there any more."""
+    """Return the same site in the fixed sources, or None if it cannot be found.
+
+    The fixed sources need not have a finding there any more.
+    """
     flagged, region = _counterpart(site.flagged, fixed), _counterpart(site.region, fixed)
     if flagged is None or region is None:
         return None
@@ -75,7 +78,10 @@ def is_changed(before: FindingSite, after: FindingSite) -> bool:
 
 
 def _counterpart(original: NodeInFile, fixed: CodeByPath) -> NodeInFile | None:
-    """Fixes add, move and wrap code, so look for the same text, and then for the same outline."""
+    """Return the node that matches `original` in the fixed sources, or None.
+
+    Fixes add, move and wrap code, so this looks for the same text, and then for the same outline.
+    """
     code = fixed[original.code.path]
     if code is original.code:
         return original
@@ -94,7 +100,10 @@ def _alike(node: ast.AST, code: Code, describe: Callable[[ast.AST], object]) -> 
 
 
 def _text(node: ast.AST) -> list[object]:
-    """Like `ast.dump`, which a long `elif` chain is too deep for."""
+    """Return the types, strings and integers in a tree, to compare it with another.
+
+    This stands in for `ast.dump`, which a long `elif` chain is too deep for.
+    """
     return [
         (type(each), [value for _, value in ast.iter_fields(each) if isinstance(value, str | int)])
         for each in in_order(node)

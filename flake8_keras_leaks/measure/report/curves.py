@@ -23,14 +23,14 @@ Column = tuple[str, Literal["left", "right"]]  # Its heading and its alignment.
 
 
 class Charted(Protocol):
-    """What a plot needs of a row."""
+    """Declares what a plot needs of a row."""
 
     @property
     def title(self) -> str: ...
 
     @property
     def runs(self) -> list[tuple[bool, Verdict]]:
-        """Each verdict, after whether it is that of the fixed program."""
+        """Return a pair for each run: whether it was of the fixed program, and its verdict."""
 
 
 class TableLine(NamedTuple):
@@ -43,7 +43,7 @@ class TableLine(NamedTuple):
 
 
 def print_lines(subject: str, lines: Sequence[TableLine], more: Sequence[Column] = ()) -> None:
-    """`subject` heads the first column, and `more` the columns after the curve."""
+    """Print the table. `subject` heads the first column, and `more` are those after the curve."""
     # In a log, nothing is gained by folding lines.
     width = None if sys.stdout.isatty() else 1000
     console = Console(highlight=False, width=width, force_jupyter=False)

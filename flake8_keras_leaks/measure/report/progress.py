@@ -14,10 +14,13 @@ from flake8_keras_leaks.measure.report.sizes import size
 
 
 class Progress:
-    """Use it in a `with` block, and give the program `output` to write to."""
+    """Shows a status line under the program's output.
+
+    Use it in a `with` block, and give the program `output` to write to.
+    """
 
     def __init__(self, describe: Callable[[], list[str]]) -> None:
-        """`describe` says how far each thing is measured, what matters most first."""
+        """Take from `describe` how far each thing is measured, what matters most first."""
         self._describe = describe
         self._lock = threading.Lock()
         self._shown = 0  # The width of the status line, if it is on the screen.

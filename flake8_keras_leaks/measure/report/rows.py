@@ -28,7 +28,7 @@ class FindingRow:
 
     @property
     def runs(self) -> list[tuple[bool, Verdict]]:
-        """Each verdict, after whether it is that of the fixed program."""
+        """Return a pair for each run: whether it was of the fixed program, and its verdict."""
         return [(False, self.verdict), *([(True, self.with_fix)] if self.with_fix else [])]
 
     @property

@@ -40,7 +40,7 @@ def _costs(row: FindingRow, verdict: Verdict) -> Iterator[str]:
 
 
 def _lasting_rise(verdict: Verdict) -> int:
-    """What the steady pace of a pass does not explain."""
+    """Return the bytes of a lasting rise that the steady growth of each pass does not explain."""
     pace = max(verdict.bytes_per_pass or 0, 0)
     rises = [level - pace * passes for passes, level in enumerate(verdict.curve, 1)]
     return min(rises[len(rises) // 2 :], default=0)

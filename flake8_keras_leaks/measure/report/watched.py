@@ -20,7 +20,7 @@ MOST_FLAT_LINES = 12  # In the table. Those with the most passes are shown.
 
 
 class ShownLine(NamedTuple):
-    """A line of the program, as its author knows it."""
+    """Describes a line of the program as its author knows it."""
 
     path: str
     cell: int | None
@@ -106,7 +106,7 @@ def as_json(rows: Sequence[WatchedRow], exact: bool) -> str:
 
 
 def print_report(rows: Sequence[WatchedRow], printable: Callable[[str], str]) -> None:
-    """`printable` makes the user's own text safe to show."""
+    """Print the table and explain each cause. `printable` makes the user's text safe to show."""
     explained = [row for row in rows if row.result.cause]
     others = sorted((row for row in rows if not row.result.cause), key=_interest)
     shown = explained + [row for row in rows if row in others[:MOST_FLAT_LINES]]
@@ -126,7 +126,7 @@ def plotted(rows: Sequence[WatchedRow]) -> list[WatchedRow]:
 
 
 def summary(rows: Sequence[WatchedRow]) -> str:
-    """For a run in which nothing grew."""
+    """Return the closing sentence for a run in which nothing grew."""
     passes = [row.result.passes for row in rows if row.result.verdict == meter.FLAT]
     if not passes:
         return "No loop or handler had the five steady passes of a verdict, so this proves nothing."

@@ -42,7 +42,7 @@ LOADS_DATA, BOUNDED = "loads data", "bounded buffer"
 
 @dataclass(frozen=True)
 class Result:
-    """A leak, or a region that has none."""
+    """Holds the verdict on one leak, or on a region that has none."""
 
     series: Series
     verdict: str
@@ -69,7 +69,7 @@ class Result:
 
     @property
     def chain(self) -> Stack:
-        """From the region's own statement down to the one that keeps the memory."""
+        """Return the stack from the region's own statement down to the one that keeps memory."""
         inside = [index for index, frame in enumerate(self.stack) if self.series.contains(*frame)]
         return self.stack[inside[0] :] if inside else self.stack[-1:]
 
@@ -89,7 +89,7 @@ class Share(NamedTuple):
 
 
 class Judge:
-    """For the regions of one process."""
+    """Attributes the growth of one process to its regions, and gives each region its results."""
 
     def __init__(self, process: Process, threshold: int) -> None:
         self._process = process
@@ -120,7 +120,10 @@ class Judge:
         }
 
     def _is_explained_further_in(self, series: Series, leaks: dict[Series, list[Result]]) -> bool:
-        """Its passes may each run other code, so that no one candidate rises with them all."""
+        """Whether the leaks of inner regions explain most of a region's growth.
+
+        Its passes may each run other code, so that no one candidate cause rises with them all.
+        """
         inner = [each for each in leaks if series in self._nesting.around(each)]
         kept = sum(
             (leak.bytes_per_pass or 0) * each.passes for each in inner for leak in leaks[each]
@@ -129,7 +132,10 @@ class Judge:
         return kept > total * (1 - LEFT_OVER_UNEXPLAINED)
 
     def _is_explained_beside(self, series: Series, leaks: dict[Series, list[Result]]) -> bool:
-        """A region that only waits sees another thread's leak, and may miss the holder."""
+        """Whether other regions' leaks with a known cause explain most of a region's growth.
+
+        A region that only waits sees another thread's leak, and may miss the holder.
+        """
         kept = sum(
             (leak.bytes_per_pass or 0) * self._ratio(each, series)
             for each in leaks

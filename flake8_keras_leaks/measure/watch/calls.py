@@ -16,7 +16,7 @@ KEY = str(RegionKey(FUNCTION, 0, 0, 0, "the function that is called"))
 
 
 def describe_growth(function: Callable[[], object], calls: int) -> str | None:
-    """None if memory does not grow."""
+    """Call a function again and again, and return a text on its leaks, or None if it has none."""
     __tracebackhide__ = True
     if calls < meter.MIN_PASSES:
         raise ValueError(f"calls must be at least {meter.MIN_PASSES}, not {calls}")

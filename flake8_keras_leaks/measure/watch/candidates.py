@@ -32,7 +32,7 @@ class CandidateCause(NamedTuple):
 
     @property
     def is_vague(self) -> bool:
-        """Whether it rests on weighing statements alone."""
+        """Whether the candidate rests on weighing statements alone."""
         return self.cause in (causes.UNKNOWN, causes.LARGER_ARRAY)
 
     @property
@@ -42,7 +42,7 @@ class CandidateCause(NamedTuple):
 
 
 class Rise(NamedTuple):
-    """A counter that goes up whenever the memory does."""
+    """Describes a counter that goes up whenever the memory does."""
 
     stack: Stack
     per_pass: float
@@ -53,7 +53,10 @@ Rises = defaultdict[str, list[Rise]]  # By kind, in the order in which they firs
 
 
 def candidate_causes(series: Series, first: int, bytes_per_pass: int) -> Iterator[CandidateCause]:
-    """`first` is the index of the first sample that counts."""
+    """Yield each thing that could explain a region's growth, likeliest first.
+
+    `first` is the index of the first sample that counts.
+    """
     rises = _rises(series, first)
     yield from _in_containers(series, rises, bytes_per_pass)
     yield from _in_live_objects(series, rises)
@@ -65,9 +68,10 @@ def candidate_causes(series: Series, first: int, bytes_per_pass: int) -> Iterato
 
 
 def _filling(series: Series) -> dict[FilledContainer, int]:
-    """With the bytes that each gets in a pass. The latest inspection speaks for a container.
+    """Return the containers that are being filled, with the bytes that each gets in a pass.
 
-    One that gets an item only now and then may have got none in so few passes.
+    The latest inspection decides, unless it was too short: a container that gets an item only now
+    and then may have got none in so few passes.
     """
     inspections = [each for each in series.inspections() if each.kept >= SMALLEST_LEAK]
     latest = {
@@ -189,7 +193,10 @@ def _rises(series: Series, first: int) -> Rises:
 
 
 def _fallback(series: Series) -> CandidateCause:
-    """An array whose size only varies is larger now and then, so it has to have grown each time."""
+    """Return the candidate for growth that nothing else explains: a larger array, or unknown.
+
+    An array whose size only varies is larger now and then, so it has to have grown each time.
+    """
     larger = [
         {
             each.path: each
@@ -207,9 +214,10 @@ def _fallback(series: Series) -> CandidateCause:
 
 
 def _heaviest_line(series: Series) -> Stack:
-    """Follow the calls down for as long as one statement keeps about as much as all of them do.
+    """Return the stack of the statement that keeps about as much as the whole pass, or ().
 
-    The statement that adds the most may only make something that a later one frees.
+    Calls are followed down for as long as one statement keeps about as much as all of them do. The
+    statement that adds the most may only make something that a later one frees.
     """
     weighed = [each for each in series.inspections() if each.lines and each.kept > 0]
     if not weighed:

@@ -24,7 +24,10 @@ FROZEN_BY_PYTHON = 1000  # Objects. With more, the program itself has called gc.
 def sampling(
     in_project: Callable[[FrameType], bool], dense: int = DENSE_PASSES
 ) -> Iterator[tuple[Sampler, Samples]]:
-    """The samples are complete after the block. The libraries are then as they were before."""
+    """Yield a sampler for this process, and the samples that it takes.
+
+    The samples are complete after the block. The libraries are then as they were before.
+    """
     gauge, samples = with_pooled_tensors(meter.gauge_of_this_process()), Samples()
     samples.coarse_gauge = None if gauge.exact else gauge.name
     samples.threshold = meter.threshold(meter.GAUGE.exact)

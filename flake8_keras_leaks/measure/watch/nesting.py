@@ -16,16 +16,19 @@ class Nesting:
         self._regions = sorted(regions, key=lambda each: (each.region.line, each.region.column))
 
     def on_stack(self, stack: Stack) -> list[Series]:
-        """The regions that a statement ran in, outermost first."""
+        """Return the regions that a statement ran in, outermost first."""
         return [series for frame in stack for series in self._regions if series.contains(*frame)]
 
     def around(self, series: Series) -> list[Series]:
-        """The regions that have several of its passes in each of theirs."""
+        """Return the outer regions that have several passes of `series` in each of theirs."""
         outer = self.on_stack(series.samples[-1].stack)
         return [each for each in outer if repeats_within(series, each)]
 
     def innermost(self, stack: Stack) -> Series | None:
-        """The last region that really repeats. A loop with one pass in each outer one does not."""
+        """Return the innermost region on a stack that really repeats, or None.
+
+        A loop with one pass in each outer pass does not.
+        """
         found = None
         for series in self.on_stack(stack):
             repeats = found is None or not series.is_loop or repeats_within(series, found)
@@ -35,14 +38,17 @@ class Nesting:
 
 
 def repeats_within(inner: Series, outer: Series) -> bool:
-    """It may run in only some of the outer passes, and then have no more passes in all."""
+    """Whether `inner` has several passes within a pass of `outer`.
+
+    An inner region may run in only some of the outer passes, and then have no more passes in all.
+    """
     outer_passes = [sample.passes.get(outer.key, 0) for sample in inner.samples[:DENSE_PASSES]]
     within_one = [before == after for before, after in pairwise(outer_passes)]
     return inner.passes >= 1.5 * outer.passes or sum(within_one) > len(within_one) / 2
 
 
 def passes_in_one_of(series: Series, other: Series, first: int) -> float:
-    """How many passes `series` had in each of `other`'s, from that one's sample `first` on."""
+    """Return how many passes `series` had in each of `other`'s, from its sample `first` on."""
     before, after = other.samples[first].passes, other.samples[-1].passes
     passes = [after.get(each.key, 0) - before.get(each.key, 0) for each in (series, other)]
     return passes[0] / max(passes[1], 1)

@@ -11,7 +11,10 @@ from flake8_keras_leaks.measure.watch.samples import Samples
 
 
 def results_of(samples: Samples) -> list[Result]:
-    """Leaks first, the largest at the top. Of a region's processes, the worst speaks for it."""
+    """Return the results of a run: leaks first, the largest at the top.
+
+    A region that ran in several processes gets the results of the worst one.
+    """
     judged = {
         series: results
         for process in samples.processes.values()

@@ -48,7 +48,7 @@ class Sample(NamedTuple):
 
 @dataclass(eq=False)
 class Series:
-    """One region in one process."""
+    """Holds the samples of one region in one process."""
 
     key: str
     path: str
@@ -67,7 +67,7 @@ class Series:
         return path == self.path and self.region.line <= line <= self.region.end_line
 
     def points(self) -> list[tuple[int, int]]:
-        """The level after each pass that was sampled."""
+        """Return the number of each pass that was sampled, with the level after it."""
         return [(sample.passes[self.key], sample.level) for sample in self.samples]
 
     def inspections(self) -> list[Inspected]:
@@ -108,7 +108,7 @@ class Samples(EventLog):
                 super().note(event)
 
     def by_region(self) -> dict[str, dict[int, Series]]:
-        """For each key, its series in each process."""
+        """Return the series of each region, by the region's key and then by process id."""
         found: dict[str, dict[int, Series]] = {}
         for pid, process in self.processes.items():
             for key, series in process.series.items():

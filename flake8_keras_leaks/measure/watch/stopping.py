@@ -15,7 +15,10 @@ PATIENCE_SECONDS, PATIENCE_BYTES = 60.0, 512 * 1024 * 1024
 
 
 class WatchedRun(Samples):
-    """`chosen` are the keys of the regions that `--at` names, if any."""
+    """Collects the samples of a running program, and says when there are enough.
+
+    `chosen` are the keys of the regions that `--at` names, if any.
+    """
 
     def __init__(self, passes: int | None, chosen: Collection[str]) -> None:
         super().__init__()
@@ -38,7 +41,11 @@ class WatchedRun(Samples):
         return list(reversed(self._by_recency.values()))
 
     def has_enough(self) -> bool:
-        """Code that has not been reached yet may be the code that leaks."""
+        """Whether the chosen regions, or else all that are still running, have had enough passes.
+
+        With none chosen, every loaded region must also have been reached, as code that has not run
+        yet may be the code that leaks.
+        """
         regions = self.by_region()
         finished = {key for key, each in regions.items() if self._is_finished(key, each)}
         if self._chosen:

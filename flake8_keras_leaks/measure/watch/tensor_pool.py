@@ -16,7 +16,10 @@ FIRST_SLAB = 2 * 1024 * 1024
 
 
 def with_pooled_tensors(gauge: Gauge) -> Gauge:
-    """Counts the pool's tensors in place of its slabs, which are known only by their sizes."""
+    """Return a gauge that counts the pool's tensors in place of its slabs.
+
+    The slabs are known only by their sizes.
+    """
     slabs, next_slab = 0, FIRST_SLAB
     heap, tensors = gauge.read(), _pooled_bytes()
 

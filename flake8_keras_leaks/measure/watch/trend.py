@@ -16,7 +16,10 @@ FEWEST_PASSES = meter.SHORTEST_WARM_UP + meter.MIN_PASSES
 
 
 class Trend(NamedTuple):
-    """It `grows` from `SMALLEST_LEAK` on. Whether so little matters depends on the cause."""
+    """Holds the verdict on one region's levels, before any growth is attributed.
+
+    A trend `grows` from `SMALLEST_LEAK` on. Whether so little matters depends on the cause.
+    """
 
     verdict: str
     bytes_per_pass: int | None = None
@@ -26,7 +29,7 @@ class Trend(NamedTuple):
 
 
 def after_warm_up(points: Points) -> int:
-    """The index of the first point that counts."""
+    """Return the index of the first point that counts."""
     return meter.warm_up(len(points)) - 1
 
 
@@ -53,7 +56,7 @@ def trend_of(points: Points, threshold: int = THRESHOLD) -> Trend:
 
 
 def _rate_once_settled(points: Points, threshold: int) -> int | None:
-    """What a pass still keeps, if a cache made it grow and has now been full for a while."""
+    """Return what a pass still keeps if a cache grew and has been full for a while, or None."""
     middle = len(points) // 2
     early, late = points[: middle + 1], points[middle:]
     is_long = late[-1][0] - late[0][0] >= meter.PASSES and len(late) > meter.MIN_PASSES
@@ -66,7 +69,10 @@ def rates(points: Points) -> list[int]:
 
 
 def early_rate(points: Points) -> int:
-    """What a pass keeps when no outer pass ends in between. Early on, every pass is sampled."""
+    """Return what a pass keeps when no outer pass ends in between.
+
+    This uses the early passes, which are all sampled.
+    """
     return round(statistics.median(rates(points[after_warm_up(points) :][:9]) or [0]))
 
 
@@ -97,7 +103,7 @@ def _steady_trend(points: Points, earlier: Points, threshold: int) -> Trend:
 
 
 def _has_levelled_off(points: Points, figure: int) -> bool:
-    """Whether it has been quiet for much longer at the end than between any two earlier rises."""
+    """Whether memory has been steady for much longer at the end than between any earlier rises."""
     quiet = [0]
     for pair in pairwise(points):
         if _slope(pair) < max(figure, 0) / 8:
@@ -108,7 +114,10 @@ def _has_levelled_off(points: Points, figure: int) -> bool:
 
 
 def _trend_of_floor(points: Points, threshold: int) -> Trend:
-    """Memory that goes up and down grows if its late lows are above its early highs."""
+    """Return the trend of memory that goes up and down.
+
+    Such memory grows if its late lows are above its early highs.
+    """
     first, span = points[0][0], points[-1][0] - points[0][0] + 1
     thirds = [[each for each in points if (each[0] - first) * 3 // span == n] for n in range(3)]
     if len(points) < 6 or not all(thirds):
