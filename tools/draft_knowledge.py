@@ -17,12 +17,12 @@ from typing import NamedTuple
 
 import click
 
+from flake8_keras_leaks.analysis.deep_stack import on_a_deep_stack
 from flake8_keras_leaks.analysis.interpreter.entries import timelines
 from flake8_keras_leaks.analysis.interpreter.program import Program
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Timeline
 from flake8_keras_leaks.analysis.modules import Modules, outline_of
 from flake8_keras_leaks.analysis.parsing.limits import PastLimit
-from flake8_keras_leaks.analysis.pipeline import on_a_deep_stack
 from flake8_keras_leaks.knowledge import Knowledge
 from flake8_keras_leaks.project.settings import ProjectRoots
 from flake8_keras_leaks.project.sources import Sources

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import click
 
+from flake8_keras_leaks.analysis.deep_stack import on_a_deep_stack
 from flake8_keras_leaks.analysis.interpreter.entries import timelines
 from flake8_keras_leaks.analysis.interpreter.program import Program
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Timeline
 from flake8_keras_leaks.analysis.modules import Modules, outline_of
-from flake8_keras_leaks.analysis.pipeline import on_a_deep_stack
 from flake8_keras_leaks.knowledge import Knowledge
 from flake8_keras_leaks.project.settings import ProjectRoots, load_settings
 from flake8_keras_leaks.project.sources import Sources

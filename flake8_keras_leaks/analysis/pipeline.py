@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import TypeVar
 
+from flake8_keras_leaks.analysis.deep_stack import on_a_deep_stack
 from flake8_keras_leaks.analysis.interpreter.program import Program
 from flake8_keras_leaks.analysis.interpreter.timeline import Timeline
 from flake8_keras_leaks.analysis.modules import Modules, outline_of
@@ -23,14 +19,8 @@ from flake8_keras_leaks.knowledge.targets import Target
 from flake8_keras_leaks.rules import Rule
 from flake8_keras_leaks.rules.helpers.context import Context
 
-T = TypeVar("T")
 # Gives a file's context, and the other targets for which its findings are wanted too.
 ContextOf = Callable[[Outline], tuple[Context, Sequence[Target]]]
-
-# libcst and the interpreter both recurse, as deeply as the limits in limits.py and calls.py allow.
-STACK_BYTES = 255 * 2**20  # On Windows, CPython refuses 256 MiB or more.
-RECURSION_LIMIT = 200_000
-_ONE_AT_A_TIME = threading.Lock()  # The caches, and the limits above, are the whole process's.
 
 
 class Pipeline:
@@ -86,19 +76,3 @@ def _timelines(program: Program, starts: Starts | None) -> Iterator[Timeline]:
     from flake8_keras_leaks.analysis.interpreter.entries import timelines  # It imports libcst.
 
     return timelines(program, starts)
-
-
-def on_a_deep_stack(work: Callable[[], T]) -> T:
-    with _ONE_AT_A_TIME, _roomy_interpreter(), ThreadPoolExecutor(1) as executor:
-        return executor.submit(work).result()
-
-
-@contextmanager
-def _roomy_interpreter() -> Iterator[None]:
-    limit, stack = sys.getrecursionlimit(), threading.stack_size(STACK_BYTES)
-    sys.setrecursionlimit(RECURSION_LIMIT)
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
-        threading.stack_size(stack)

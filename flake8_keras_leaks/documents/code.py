@@ -12,12 +12,9 @@ from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 
+from flake8_keras_leaks.documents.ast_nodes import IMPORTS
 from flake8_keras_leaks.documents.syntax import parse, validate
 from flake8_keras_leaks.findings import Span
-
-LOOPS = (ast.For, ast.AsyncFor, ast.While)
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 class Code:
@@ -105,7 +102,7 @@ class Code:
     def _logical_line_ends(self) -> list[int]:
         return [0, *(token.start[0] for token in self.tokens if token.type == tokenize.NEWLINE)]
 
-    def span(self, node: ast.expr | ast.stmt) -> Span:
+    def span(self, node: ast.expr | ast.stmt | ast.arg) -> Span:
         def characters(line: int, utf8_offset: int) -> int:
             return len(self.lines[line - 1].encode()[:utf8_offset].decode())
 

@@ -7,14 +7,14 @@ import re
 from itertools import count, takewhile
 
 from flake8_keras_leaks.analysis.inspection.loaders import loading_calls, local_import, local_inputs
-from flake8_keras_leaks.analysis.inspection.names import is_read, scope_of
-from flake8_keras_leaks.analysis.inspection.project import last_name
+from flake8_keras_leaks.documents.ast_nodes import is_read, last_name
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.documents.edits import Edit, insertion, splice
 from flake8_keras_leaks.documents.syntax import validate
 from flake8_keras_leaks.findings import Remedy, Span
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
+from flake8_keras_leaks.fixes.names import names_of
 
 # Python 3.8 has no functools.cache, and Streamlit's spinner would be a new element on the page.
 ARGUMENTS = {
@@ -90,7 +90,7 @@ def _body(code: Code, calls: list[ast.Call], inputs: dict[ast.expr, str]) -> lis
     names = [
         node for each in calls for node in ast.walk(each) if is_read(node) and node not in passed
     ]
-    local = [each for each in names if scope_of(code, each.id, each) is not code.tree]
+    local = [each for each in names if not names_of(code).is_global(each)]
     imports = dict.fromkeys(filter(None, (local_import(code, each) for each in local)))
     made = text(code.span(calls[0]))
     if len(calls) == 1:

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import ast
 
-from flake8_keras_leaks.analysis.inspection.names import dotted_name, free_names, is_read
-from flake8_keras_leaks.analysis.inspection.project import last_name
+from flake8_keras_leaks.documents.ast_nodes import is_read, last_name
 from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.fixes.names import names_of
 from flake8_keras_leaks.fixes.tensors import Arguments, tensor_dtype
 
 DEFAULT = "default"  # The dtype that `tf.constant` chooses by itself.
@@ -46,7 +46,7 @@ def _dtype_at(code: Code, use: ast.AST, arguments: Arguments) -> str | None:
 
 
 def _called(code: Code, call: ast.AST) -> str:
-    return dotted_name(code, call.func) if isinstance(call, ast.Call) else ""
+    return names_of(code).qualified(call.func) if isinstance(call, ast.Call) else ""
 
 
 def _is_folded(function: ast.AST, parameter: str) -> bool:
@@ -57,12 +57,16 @@ def _is_folded(function: ast.AST, parameter: str) -> bool:
     derived, operands = {parameter}, []
     for node in sorted(ast.walk(function), key=lambda each: getattr(each, "lineno", 0)):
         match node:
-            case ast.Assign(targets, value) if derived & free_names(value):
-                derived |= {name for each in targets for name in free_names(each)}
+            case ast.Assign(targets, value) if derived & _names_in(value):
+                derived |= {name for each in targets for name in _names_in(each)}
             case ast.BinOp(_, ast.Div() | ast.Pow(), right):
                 operands.append(right)
             case ast.AugAssign(_, ast.Div() | ast.Pow(), right):
                 operands.append(right)
             case ast.Call(args=[_, right]) if last_name(node) in ("divide", "truediv", "pow"):
                 operands.append(right)
-    return any(derived & free_names(each) for each in operands)
+    return any(derived & _names_in(each) for each in operands)
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from flake8_keras_leaks.documents.code import FUNCTIONS, IMPORTS, LOOPS, Code
+from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, IMPORTS, LOOPS
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.documents.edits import Edit, insertion
 from flake8_keras_leaks.findings import Finding
 

@@ -6,11 +6,12 @@ import ast
 import tokenize
 from collections.abc import Iterator
 
-from flake8_keras_leaks.analysis.inspection.names import binders, bindings, free_names, walk_scope
-from flake8_keras_leaks.documents.code import FUNCTIONS, LOOPS, Code
+from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, LOOPS, walk_scope
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.documents.edits import Edit, insertion
 from flake8_keras_leaks.findings import Remedy, Span
 from flake8_keras_leaks.fixes.fix import Fix
+from flake8_keras_leaks.fixes.names import names_of
 
 JUMPS = (ast.Continue, ast.Break, ast.Return, ast.Raise, ast.Assert)
 
@@ -28,10 +29,11 @@ def hoist(code: Code, remedy: Remedy, loop: ast.AST | None) -> Fix | None:
             pass
         case _:
             return None
+    names = names_of(code)
     if not (
         _runs_on_every_pass(code, statement, loop)
         and _is_only_source_of(code, name, statement, loop)
-        and (free_names(statement) - {name}).isdisjoint(bindings(loop))
+        and not any(names.binders_within(loop, each) for each in names.free_in(statement) - {name})
         # A shell command can change any file, and a magic any variable.
         and code.stand_ins.keys().isdisjoint(range(loop.lineno, code.span(loop).end_line + 1))
     ):
@@ -40,7 +42,7 @@ def hoist(code: Code, remedy: Remedy, loop: ast.AST | None) -> Fix | None:
     if edits is None:
         return None
     # After a loop of no passes the name is now bound, which matters if it had another value.
-    is_bound_once = len(binders(code, name, statement)) == 1
+    is_bound_once = len(names.binders(name, statement)) == 1
     return Fix(f"Create {name} once, before the loop", edits, is_bound_once and remedy.is_safe)
 
 
@@ -72,7 +74,9 @@ def _is_only_source_of(code: Code, name: str, statement: ast.stmt, loop: ast.stm
         if isinstance(each, LOOPS) and (each is loop or loop in code.ancestors(each))
     ]
     earlier = (*headers, *_earlier_in(code, statement, loop))
-    return len(bindings(loop)[name]) == 1 and not any(name in free_names(n) for n in earlier)
+    names = names_of(code)
+    is_bound_once = len(names.binders_within(loop, name)) == 1
+    return is_bound_once and not any(name in names.free_in(each) for each in earlier)
 
 
 def _move(code: Code, statement: ast.stmt, loop: ast.stmt) -> tuple[Edit, Edit] | None:

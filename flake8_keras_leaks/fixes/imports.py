@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from textwrap import indent
 
-from flake8_keras_leaks.analysis.inspection.names import (
-    binders,
-    bindings,
-    imports_of,
-    visible_scopes,
-)
-from flake8_keras_leaks.documents.code import LOOPS, Code
+from libcst.metadata import ClassScope
+
+from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, LOOPS, imports_of
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.documents.edits import Edit, insertion
+from flake8_keras_leaks.fixes.names import names_of
 
 
 def spell(code: Code, wanted: Sequence[str], at: ast.AST) -> str | None:
     """How to write, at a place, one of several dotted names for the same thing (best first)."""
     candidates = []
-    for name in {name for scope in visible_scopes(code, at) for name in _imported_in(scope)}:
-        nodes = binders(code, name, at)
+    for name in set(names_of(code).imported(at)):
+        nodes = names_of(code).binders(name, at)
         targets = [imports_of(node).get(name) for node in nodes if not _is_placeholder(code, node)]
         # Under `try`, one name can have two imports. The same text must be right for both.
         ways = [_rest_of(wanted, target) for target in targets]
@@ -29,11 +26,6 @@ def spell(code: Code, wanted: Sequence[str], at: ast.AST) -> str | None:
             if all(way and way[1] == rest for way in ways) and _imported_before(code, nodes, at):
                 candidates.append((rank, len(name + rest), name + rest))
     return min(candidates)[2] if candidates else None
-
-
-@lru_cache(maxsize=32)
-def _imported_in(scope: ast.AST) -> list[str]:
-    return [name for name, nodes in bindings(scope).items() if any(map(imports_of, nodes))]
 
 
 def _rest_of(wanted: Sequence[str], target: str | None) -> tuple[int, str] | None:
@@ -80,16 +72,17 @@ def import_edit(code: Code, statement: str, user: ast.stmt, *, late: bool = Fals
     ((name, target), *_) = (
         i for n in ast.walk(ast.parse(statement)) for i in imports_of(n).items()
     )
-    others = (*binders(code, name, user), *bindings(user).get(name, ()))
-    scope = visible_scopes(code, user)[0]
-    for other in others:  # A local import would hide an outer one from the lines above it.
-        if imports_of(other).get(name) != target or visible_scopes(code, other)[0] is not scope:
+    names = names_of(code)
+    scope = names.scope_at(user)
+    own = user.body[0] if isinstance(user, FUNCTIONS) else user  # Its variables would hide it.
+    for other in (*names.binders(name, user), *names.binders(name, own)):
+        # A local import would hide an outer one from the lines above it.
+        if imports_of(other).get(name) != target or names.scope_at(other) is not scope:
             return None
-    scopes = [each for each in visible_scopes(code, user) if not isinstance(each, ast.ClassDef)]
     for previous in () if late else code.preceding(user, among=code.imports):
         if code.cell_index(previous.lineno) != code.cell_index(user.lineno):
             break
-        if visible_scopes(code, previous)[0] in scopes:
+        if not isinstance(names.scope_at(previous), ClassScope):
             indentation = code.indentation(previous)
             if indentation is not None:
                 return insertion(

@@ -6,13 +6,15 @@ import ast
 import re
 from collections import Counter
 
-from flake8_keras_leaks.analysis.inspection.names import assignments, binders, is_read, scope_of
-from flake8_keras_leaks.analysis.inspection.project import last_name
-from flake8_keras_leaks.documents.code import FUNCTIONS, Code
+from libcst.metadata import ClassScope
+
+from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, last_name
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.documents.edits import Edit, insertion
 from flake8_keras_leaks.findings import Span
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit
+from flake8_keras_leaks.fixes.names import names_of
 
 TITLE = "Keep only the History's figures"
 BY_NAME = ("eval", "exec", "globals", "locals")
@@ -37,14 +39,14 @@ def keep_history(code: Code, span: Span) -> Fix | None:
     try:
         reads = [
             read
-            for use in _loads(code, owner, code.tree)
+            for use in names_of(code).reads(owner, code.tree)
             if use is not owner
             for read in _reads_through(code, use)
         ]
     except _OtherUse:
         return None
     readers = {each.value.id for each in reads if isinstance(each.value, ast.Name)}
-    is_in_a_class = isinstance(scope_of(code, owner.id, owner), ast.ClassDef)
+    is_in_a_class = isinstance(names_of(code).owner(owner.id, owner), ClassScope)
     if is_in_a_class or _has_hidden_readers(code, {owner.id, *readers}):
         return None
     place = code.span(kept)
@@ -61,7 +63,7 @@ def keep_history(code: Code, span: Span) -> Fix | None:
 
 def _starts_empty(code: Code, owner: ast.Name) -> bool:
     """Whether the variable only ever gets a new, empty list or dict."""
-    found = assignments(code, owner.id, owner)
+    found = names_of(code).binders(owner.id, owner)
     return bool(found) and all(
         isinstance(statement := code.parents[each], ast.Assign | ast.AnnAssign)
         and len(getattr(statement, "targets", ())) <= 1
@@ -87,12 +89,6 @@ def _is_python(code: Code, line: int, written: str) -> bool:
     return Counter(re.findall(r"\w+", written)[1:]) <= Counter(
         re.findall(r"\w+", code.lines[line - 1])
     )
-
-
-def _loads(code: Code, variable: ast.Name, within: ast.AST) -> list[ast.Name]:
-    name, scope = variable.id, scope_of(code, variable.id, variable)
-    reads = (each for each in ast.walk(within) if is_read(each) and each.id == name)
-    return [each for each in reads if scope_of(code, name, each) is scope]
 
 
 def _reads_through(code: Code, collection: ast.expr) -> list[ast.Attribute]:
@@ -124,15 +120,17 @@ def _reads_in_loop(code: Code, items: ast.AST, is_pair: bool) -> list[ast.Attrib
         raise _OtherUse
     body = loop if isinstance(loop, ast.For) else code.parents[loop]
     inside = set(ast.walk(body))
-    if any(each in inside and each is not target for each in binders(code, target.id, target)):
+    if any(
+        each in inside and each is not target for each in names_of(code).binders(target.id, target)
+    ):
         raise _OtherUse
     if isinstance(loop, ast.For) and any(
         _may_see_the_last_item(code, use, loop)
-        for use in _loads(code, target, code.tree)
+        for use in names_of(code).reads(target, code.tree)
         if use not in inside
     ):
         raise _OtherUse
-    return [_history_of(code, use) for use in _loads(code, target, body)]
+    return [_history_of(code, use) for use in names_of(code).reads(target, body)]
 
 
 def _may_see_the_last_item(code: Code, use: ast.Name, loop: ast.For) -> bool:

@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterable
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.analysis.inspection.names import binders, dotted_name
 from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.fixes.names import names_of
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 RESULTS = {"float": float, "int": int, "len": int}
@@ -28,16 +28,19 @@ def number_type(code: Code, node: ast.AST, seen: frozenset[str] = frozenset()) -
             if float in kinds or (isinstance(operator, ast.Div) and any(kinds)):
                 return float
             return _widest(kinds)
-        case ast.Call(ast.Name(name), arguments) if not binders(code, name, node):
+        case ast.Call(ast.Name(name), arguments) if not names_of(code).binders(name, node):
             if name in ("min", "max", "abs"):
                 return _widest(number_type(code, each, seen) for each in arguments)
             return RESULTS.get(name)
-        case ast.Call(function) if dotted_name(code, function) in (*FLOAT_FUNCTIONS, *FLOAT_DRAWS):
+        case ast.Call(function) if names_of(code).qualified(function) in (
+            *FLOAT_FUNCTIONS,
+            *FLOAT_DRAWS,
+        ):
             return float
         case ast.Name(name):
             if name in seen:
                 return int  # `n = n + 1`: the other bindings decide.
-            found = binders(code, name, node)
+            found = names_of(code).binders(name, node)
             return _widest(_bound_type(code, binder, seen | {name}) for binder in found)
     return None
 
@@ -65,7 +68,7 @@ def _bound_type(code: Code, target: ast.AST, seen: frozenset[str]) -> type | Non
 
 
 def _meaning(code: Code, function: ast.expr) -> Meaning:
-    return knowledge.meaning(dotted_name(code, function))
+    return knowledge.meaning(names_of(code).qualified(function))
 
 
 def _without_progress_bar(code: Code, items: ast.expr) -> ast.expr:

@@ -6,12 +6,15 @@ import ast
 import os
 from functools import partial
 
-from flake8_keras_leaks.analysis.inspection.names import binders, bindings, visible_scopes
-from flake8_keras_leaks.documents.code import FUNCTIONS, LOOPS, Code
+from libcst.metadata.scope_provider import LocalScope
+
+from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, LOOPS, imports_of
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.findings import Finding, Remedy
 from flake8_keras_leaks.fixes.first_call import RegionNode, first_places, insert_before, title_for
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
+from flake8_keras_leaks.fixes.names import names_of
 
 
 def release(finding: Finding, code: Code, region: ast.AST | None, remedy: Remedy) -> Fix | None:
@@ -43,7 +46,7 @@ def release(finding: Finding, code: Code, region: ast.AST | None, remedy: Remedy
 
 def _defined_here(code: Code, name: str, place: ast.stmt) -> str | None:
     """Code at the top level cannot call a function that is defined below it."""
-    match binders(code, name, place):
+    match names_of(code).binders(name, place):
         case [ast.FunctionDef() as function] if function not in code.ancestors(place):
             if function.lineno < place.lineno or _runs_later(code, function, place):
                 return name
@@ -53,15 +56,15 @@ def _defined_here(code: Code, name: str, place: ast.stmt) -> str | None:
 def _runs_later(code: Code, function: ast.FunctionDef, place: ast.stmt) -> bool:
     """Whether the place is in a function, and nothing but definitions come between the two."""
     between = (each for each in code.tree.body if place.lineno < each.lineno < function.lineno)
-    return len(visible_scopes(code, place)) > 1 and all(
+    return isinstance(names_of(code).scope_at(place), LocalScope) and all(
         isinstance(each, (*FUNCTIONS, ast.ClassDef)) for each in between
     )
 
 
 def _is_used(code: Code, name: str) -> bool:
     """A star import may have bound it. An import of ours elsewhere in the file is no obstacle."""
-    return "*" in bindings(code.tree) and any(
-        isinstance(node, ast.Name) and node.id == name and not binders(code, name, node)
+    return any("*" in imports_of(each) for each in code.imports) and any(
+        isinstance(node, ast.Name) and node.id == name and not names_of(code).binders(name, node)
         for node in code.parents
     )
 

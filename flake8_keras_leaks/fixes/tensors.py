@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.analysis.inspection.names import assignments, dotted_name
-from flake8_keras_leaks.analysis.inspection.project import arguments_of, last_name
+from flake8_keras_leaks.documents.ast_nodes import arguments_of, last_name
 from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.fixes.names import names_of
 
 DTYPE = re.compile(r"(b?float|u?int)\d+")
 # These have a float dtype of their own, if they are given nothing but a shape.
@@ -52,7 +52,7 @@ class _DtypeReader:
             return self.dtype(*self._arguments[node], is_passed=True)
         match node:
             case ast.Name(name, ast.Load()):
-                binders = assignments(code, name, node)
+                binders = names_of(code).binders(name, node)
                 dtypes = {self.dtype(code, each, is_passed) for each in binders}
                 return dtypes.pop() if len(dtypes) == 1 else None
             case ast.Name():
@@ -71,7 +71,7 @@ class _DtypeReader:
         return None
 
     def _made_by(self, code: Code, call: ast.Call, is_passed: bool) -> str | None:
-        name, given = knowledge.canonical(dotted_name(code, call.func)), arguments_of(call)
+        name, given = knowledge.canonical(names_of(code).qualified(call.func)), arguments_of(call)
         if name.startswith("numpy.") or last_name(call) == "astype":
             if not is_passed:
                 return None
@@ -102,9 +102,9 @@ def _of_literal(node: ast.expr) -> str | None:
 
 def _is_a_plain_model(code: Code, callee: ast.expr) -> bool:
     """Whether it is a model of Keras's own layers, in a file that chooses no other dtype."""
-    found = assignments(code, callee.id, callee) if isinstance(callee, ast.Name) else []
+    found = names_of(code).binders(callee.id, callee) if isinstance(callee, ast.Name) else []
     values = [getattr(code.parents[each], "value", None) for each in found]
-    makers = [dotted_name(code, getattr(each, "func", each or callee)) for each in values]
+    makers = [names_of(code).qualified(getattr(each, "func", each or callee)) for each in values]
     # What a fix has put in does not count, so that it does not stand in the way of the next.
     words = (
         last_name(e) or str(getattr(e, "arg", "")) for e in code.parents if not _is_ours(code, e)

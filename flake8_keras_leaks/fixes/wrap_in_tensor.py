@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from flake8_keras_leaks.analysis.inspection.names import binders
-from flake8_keras_leaks.documents.code import FUNCTIONS, Code
+from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.documents.edits import insertion
 from flake8_keras_leaks.findings import Remedy
 from flake8_keras_leaks.fixes.dtypes import DEFAULT, dtype_for
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
+from flake8_keras_leaks.fixes.names import names_of
 from flake8_keras_leaks.fixes.numbers import number_type
 from flake8_keras_leaks.fixes.tensors import Arguments
 
@@ -40,7 +41,7 @@ def wrap_in_tensor(code: Code, remedy: Remedy) -> Fix | None:
     if tf is None:
         tf = "tf"
         added = import_edit(code, "import tensorflow as tf", code.statement_of(argument))
-        if added is None or binders(code, tf, argument):
+        if added is None or names_of(code).binders(tf, argument):
             return None
         edits.append(added)
     span = code.span(argument)

@@ -46,8 +46,8 @@ from collections.abc import Iterator
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.invariance import Invariance
 from flake8_keras_leaks.analysis.inspection.models import Use
-from flake8_keras_leaks.analysis.inspection.project import arguments_of, last_name
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role, Timeline
+from flake8_keras_leaks.documents.ast_nodes import arguments_of, last_name
 from flake8_keras_leaks.findings import Action, Harm, Remedy
 from flake8_keras_leaks.knowledge.targets import FIRST_WITH_KERAS_3, Backend
 from flake8_keras_leaks.rules.helpers import cures, model_costs

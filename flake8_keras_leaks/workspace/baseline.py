@@ -19,7 +19,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from flake8_keras_leaks.documents.code import FUNCTIONS, Code
+from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.findings import NOT_ANALYSED, Finding, Span
 from flake8_keras_leaks.project.paths import path_from
 from flake8_keras_leaks.project.settings import SettingsError

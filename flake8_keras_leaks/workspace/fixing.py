@@ -9,8 +9,7 @@ from flake8_keras_leaks.documents.document import Document
 from flake8_keras_leaks.documents.files import decode
 from flake8_keras_leaks.documents.text import line_end, with_plain_line_ends
 from flake8_keras_leaks.findings import NOT_ANALYSED, UNUSED_NOQA, Finding, Span
-from flake8_keras_leaks.fixes import next_round
-from flake8_keras_leaks.fixes.fix import Fix
+from flake8_keras_leaks.fixes.fix import Fix, next_round
 from flake8_keras_leaks.project import release_copy
 from flake8_keras_leaks.workspace.api import Workspace
 

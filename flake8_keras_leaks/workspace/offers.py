@@ -9,7 +9,6 @@ from pathlib import Path
 from flake8_keras_leaks.documents.cells import Cell
 from flake8_keras_leaks.documents.document import Document
 from flake8_keras_leaks.findings import Finding
-from flake8_keras_leaks.fixes import fixes_for
 from flake8_keras_leaks.fixes.fix import Fix
 
 
@@ -21,6 +20,8 @@ def offered_fixes(
     is_excluded: Callable[[Path], bool],
 ) -> list[Fix | None]:
     """`before` is all that `lint` finds in the document, selected or not."""
+    from flake8_keras_leaks.fixes.dispatch import fixes_for  # It imports libcst.
+
     known = Counter(each.code for each in before)
 
     def harmful(fixes: list[Fix]) -> list[Fix]:

@@ -10,13 +10,14 @@ from pathlib import PureWindowsPath
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.invariance import PURE_FUNCTIONS, PURE_METHODS
 from flake8_keras_leaks.analysis.inspection.models import Use
-from flake8_keras_leaks.analysis.inspection.project import (
+from flake8_keras_leaks.analysis.inspection.project import Project
+from flake8_keras_leaks.documents.ast_nodes import (
     DEFINITIONS,
-    Project,
+    FUNCTIONS,
+    LOOPS,
     arguments_of,
     last_name,
 )
-from flake8_keras_leaks.documents.code import FUNCTIONS, LOOPS
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 
 SAVES_A_MODEL = {"save_model", "save_weights", "export", "ModelCheckpoint", "BackupAndRestore"}

@@ -7,14 +7,14 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 
-from flake8_keras_leaks.analysis.inspection.project import (
+from flake8_keras_leaks.analysis.inspection.project import Project
+from flake8_keras_leaks.documents.ast_nodes import (
     DEFINITIONS,
-    Project,
+    FUNCTIONS,
     arguments_of,
     last_name,
     returned_by,
 )
-from flake8_keras_leaks.documents.code import FUNCTIONS
 
 # Functions and methods that give the same text or number for the same arguments.
 PURE_FUNCTIONS = re.compile(

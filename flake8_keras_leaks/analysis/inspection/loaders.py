@@ -13,13 +13,9 @@ from flake8_keras_leaks.analysis.inspection.invariance import (
     Invariance,
 )
 from flake8_keras_leaks.analysis.inspection.models import SET_UP, Use, set_up_after, use_of
-from flake8_keras_leaks.analysis.inspection.names import assignments, is_read, scope_of
-from flake8_keras_leaks.analysis.inspection.project import (
-    Project,
-    arguments_of,
-    last_name,
-    returned_by,
-)
+from flake8_keras_leaks.analysis.inspection.names import assignments, scope_of
+from flake8_keras_leaks.analysis.inspection.project import Project
+from flake8_keras_leaks.documents.ast_nodes import arguments_of, is_read, last_name, returned_by
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.knowledge.schema import Meaning
 

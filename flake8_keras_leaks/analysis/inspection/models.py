@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.analysis.inspection.project import Project, last_name
-from flake8_keras_leaks.documents.code import FUNCTIONS, Code
+from flake8_keras_leaks.analysis.inspection.project import Project
+from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, last_name
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 READERS = {

@@ -12,13 +12,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.analysis.inspection.names import assignments, bindings, imports_of, is_read
+from flake8_keras_leaks.analysis.inspection.names import assignments, bindings
 from flake8_keras_leaks.analysis.parsing.outline import Outline
-from flake8_keras_leaks.documents.code import FUNCTIONS, IMPORTS, Code
+from flake8_keras_leaks.documents.ast_nodes import (
+    DEFINITIONS,
+    FUNCTIONS,
+    IMPORTS,
+    imports_of,
+    is_read,
+    last_name,
+    returned_by,
+)
+from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.project import release_copy
 from flake8_keras_leaks.project.sources import Sources
 
-DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 LAZY = (ast.Yield, ast.YieldFrom, ast.GeneratorExp, ast.ClassDef)
 CHANGES_ANYTHING = re.compile(
     r"builtins\.(exec|eval|setattr)|(keras|tensorflow)\.(\w+\.)*(set|enable|disable|run)_\w+"
@@ -30,16 +38,6 @@ class Meant(NamedTuple):
 
     binders: Sequence[ast.AST] = ()  # The project's nodes that bind it, or its module's tree.
     library: str = ""  # Its usual dotted name, such as "keras.Model" or "builtins.print".
-
-
-def last_name(node: ast.AST) -> str:
-    """Return the last word of a name, of an attribute, or of what a call calls."""
-    node = node.func if isinstance(node, ast.Call) else node
-    return str(getattr(node, "attr", getattr(node, "id", "")))
-
-
-def arguments_of(call: ast.Call) -> list[ast.expr]:
-    return [*call.args, *(keyword.value for keyword in call.keywords)]
 
 
 class Project:
@@ -307,9 +305,3 @@ class Project:
         # What a variable holds can do whatever the code that made it can.
         packages = filter(None, map(self.library, self.derivation(subject)))
         return not all((known := knowledge.package(each)) and known.harmless for each in packages)
-
-
-def returned_by(function: ast.AST) -> list[ast.expr]:
-    return [
-        each.value for each in ast.walk(function) if isinstance(each, ast.Return) and each.value
-    ]

@@ -6,7 +6,8 @@ import ast
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.names import dotted_name
-from flake8_keras_leaks.analysis.inspection.project import Project, last_name
+from flake8_keras_leaks.analysis.inspection.project import Project
+from flake8_keras_leaks.documents.ast_nodes import last_name
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 RANDOM_LAYERS = ("Dropout", "Noise", "Random")

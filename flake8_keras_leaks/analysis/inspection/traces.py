@@ -11,8 +11,8 @@ from enum import Enum, auto
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.invariance import Invariance
-from flake8_keras_leaks.analysis.inspection.project import Project, last_name
-from flake8_keras_leaks.documents.code import FUNCTIONS
+from flake8_keras_leaks.analysis.inspection.project import Project
+from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, last_name
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 PLAIN = re.compile(

@@ -8,14 +8,15 @@ from flake8_keras_leaks.analysis.parsing.nodes import MOST_ITEMS
 from flake8_keras_leaks.documents import syntax
 
 DEEPEST_NESTING = 2_000
-MOST_NODES = 100_000
+MOST_NODES = 100_000  # In one piece.
+MOST_NODES_IN_A_FILE = 500_000  # Several times the largest generated file of TensorFlow.
 
 
 class PastLimit(Exception):
     """Code is too large to analyse. The message names the limit."""
 
 
-def is_fit_to_parse(source: str) -> bool:
+def is_fit_to_parse(source: str, most_nodes: int) -> bool:
     """Whether libcst should get the text as it is, which is too slow if it has a long table.
 
     Raises PastLimit.
@@ -24,7 +25,7 @@ def is_fit_to_parse(source: str) -> bool:
         return True
     has_a_long_table = False
     pending: list[tuple[ast.AST, int]] = [(syntax.parse(source), 0)]
-    for _ in range(MOST_NODES):
+    for _ in range(most_nodes):
         if not pending:
             return not has_a_long_table
         node, depth = pending.pop()
@@ -36,7 +37,7 @@ def is_fit_to_parse(source: str) -> bool:
             has_a_long_table = True
         elif not isinstance(node, ast.Name | ast.Constant):
             pending += [(each, depth + 1) for each in ast.iter_child_nodes(node) if each._fields]
-    raise PastLimit(f"one function or statement is past the limit of {MOST_NODES:,} syntax nodes")
+    raise PastLimit(f"one function or statement is past the limit of {most_nodes:,} syntax nodes")
 
 
 def long_table(node: ast.AST) -> list[ast.expr] | None:

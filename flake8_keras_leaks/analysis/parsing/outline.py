@@ -15,13 +15,11 @@ from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from flake8_keras_leaks.analysis.parsing.limits import PastLimit
+from flake8_keras_leaks.analysis.parsing.limits import MOST_NODES_IN_A_FILE, PastLimit
 from flake8_keras_leaks.documents import syntax
+from flake8_keras_leaks.documents.ast_nodes import DEFINITIONS, FUNCTIONS
 from flake8_keras_leaks.knowledge.schema import Meaning
 
-MOST_NODES_IN_A_FILE = 500_000  # Several times the largest generated file of TensorFlow.
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 CONSUMERS = {"all", "any", "dict", "extend", "join", "list", "max", "min", "set", "sorted", "sum"}
 CONSUMERS |= {"tuple"}

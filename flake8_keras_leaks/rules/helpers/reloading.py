@@ -9,8 +9,8 @@ from typing import NamedTuple
 from flake8_keras_leaks.analysis.inspection.files import served_code, use_of_files
 from flake8_keras_leaks.analysis.inspection.invariance import Invariance
 from flake8_keras_leaks.analysis.inspection.models import Use, set_up_after, use_of
-from flake8_keras_leaks.analysis.inspection.project import arguments_of
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role
+from flake8_keras_leaks.documents.ast_nodes import arguments_of
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.discarded import Discarded
 
