@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, reduce
 from operator import or_
 
@@ -56,7 +56,11 @@ class Modules:
     def _imported_by(self, importer: Outline) -> Iterator[str]:
         for _, module, member in importer.imports:
             yield from self.sources.imported(module, member, importer.path)
-        yield from self.sources.imported_by_name(importer.path)
+        # These are found in the text, so a comment could have named them.
+        if (paths := self.sources.imported_by_name(importer.path)) and any(
+            "import_module" in each.block.words for each in importer.statements
+        ):
+            yield from paths
 
     def rerun_row(self, outline: Outline) -> Row | None:
         """Return the row of the package that reruns a file, if it imports one, even by a star."""
@@ -89,9 +93,9 @@ class Modules:
                     found |= _names_offered(statement.block)
         return found
 
-    def mentioned(self, outline: Outline) -> Meaning:
-        """Return what the names mean that a file, or one that it imports, uses."""
-        return reduce(or_, map(self._mentions, self.with_imports(outline)))
+    def mentioned(self, outlines: Iterable[Outline]) -> Meaning:
+        """Return what the names that these files use say about the program."""
+        return reduce(or_, map(self._mentions, outlines))
 
 
 def _names_offered(statement: Block) -> set[str]:
@@ -105,14 +109,14 @@ def _library_names(outline: Outline) -> set[str]:
     """Return what a file imports, and what it takes from TensorFlow or Transformers by a dot."""
     names = {f"{module}.{member}" for _, module, member in outline.imports}
     if {"tensorflow", "transformers"} & outline.packages:
-        dotted = _spellings(outline)
+        dotted = outline.spellings
         names.update(e for e in dotted if e.startswith(("tf.", "tensorflow.", "transformers.")))
     return names
 
 
 def _mentions(outline: Outline) -> Meaning:
-    return knowledge.mentioned(_spellings(outline))
-
-
-def _spellings(outline: Outline) -> set[str]:
-    return {name for block in outline.blocks() for name in (*block.calls, *block.values)}
+    """Return what a file's names say. The `Session` of `requests` is not TensorFlow's."""
+    unrelated = {each.name for each in outline.imports if knowledge.is_unrelated(each.module)}
+    spellings = outline.spellings
+    related = {each for each in spellings if each.partition(".")[0] not in unrelated}
+    return knowledge.mentioned(spellings, related)

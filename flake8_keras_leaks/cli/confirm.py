@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import os
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -150,7 +151,8 @@ class Runner:
 def _backend(entries: list[Path]) -> Backend | None:
     """Return the back end that KERAS_BACKEND names, or None if the program may choose its own."""
     chosen = os.environ.get("KERAS_BACKEND")
-    if not chosen or any("KERAS_BACKEND" in read_document(path).code.source for path in entries):
+    nodes = (node for path in entries for node in ast.walk(read_document(path).code.tree))
+    if not chosen or any(getattr(each, "value", None) == "KERAS_BACKEND" for each in nodes):
         return None
     return next((each for each in Backend if each.value == chosen), None)
 

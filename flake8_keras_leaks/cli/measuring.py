@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import click
 
@@ -22,9 +22,6 @@ from flake8_keras_leaks.measure.report.progress import Progress
 from flake8_keras_leaks.measure.supervisor import Ending, Limits, Outcome
 from flake8_keras_leaks.workspace.display import printable
 from flake8_keras_leaks.workspace.writing import refuse_other_kinds, write_safely
-
-if TYPE_CHECKING:
-    pass
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

@@ -10,6 +10,7 @@ LOOPS = (ast.For, ast.AsyncFor, ast.While)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+SETTERS = ("putenv", "setdefault", "setenv")
 SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef, ast.Module)
 
 
@@ -53,3 +54,32 @@ def walk_scope(node: ast.AST) -> Iterator[ast.AST]:
         yield node
         if not isinstance(node, SCOPES):
             pending.extend(ast.iter_child_nodes(node))
+
+
+def settings_in(node: ast.AST) -> Iterator[tuple[str, object]]:
+    """Yield each name or key that a node sets to a constant, with that constant.
+
+    It is an assignment, a keyword argument, a dict, or a call such as `setdefault(key, value)`.
+    """
+    pairs: list[tuple[object, ast.expr | None]] = []
+    match node:
+        case ast.Assign(targets, value):
+            pairs += [(_key_of(each), value) for each in targets]
+        case ast.AnnAssign(target, _, value):
+            pairs.append((_key_of(target), value))
+        case ast.keyword(name, value):
+            pairs.append((name, value))
+        case ast.Dict(keys, values):
+            pairs += [(getattr(k, "value", None), v) for k, v in zip(keys, values, strict=True)]
+        case ast.Call(args=[ast.Constant(key), value]) if last_name(node) in SETTERS:
+            pairs.append((key, value))
+    for setting, given in pairs:
+        for each in (given.body, given.orelse) if isinstance(given, ast.IfExp) else (given,):
+            if isinstance(setting, str) and isinstance(each, ast.Constant):
+                yield setting, each.value
+
+
+def _key_of(target: ast.expr) -> object:
+    if isinstance(target, ast.Subscript):
+        return getattr(target.slice, "value", None)
+    return last_name(target)

@@ -15,12 +15,7 @@ from flake8_keras_leaks.findings import Remedy, Span
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
 from flake8_keras_leaks.fixes.names import names_of
-
-# Python 3.8 has no functools.cache, and Streamlit's spinner would be a new element on the page.
-ARGUMENTS = {
-    "functools.lru_cache": "maxsize=None",
-    "streamlit.cache_resource": "show_spinner=False",
-}
+from flake8_keras_leaks.knowledge import apis
 
 
 def cached_loader(code: Code, remedy: Remedy) -> Fix | None:
@@ -60,7 +55,8 @@ def cached_loader(code: Code, remedy: Remedy) -> Fix | None:
         above = "\n" * (2 - len(list(blank)))
         if edits and edits[0].span.line >= line:  # The import has to come first.
             above = f"{edits.pop().text}\n\n"
-        text = f"{above}@{decorator}({ARGUMENTS[remedy.decorator]})\ndef {name}{definition}\n\n"
+        arguments = apis.CACHE_ARGUMENTS[remedy.decorator]
+        text = f"{above}@{decorator}({arguments})\ndef {name}{definition}\n\n"
         edits.append(insertion(line, 0, text))
     edits.append(Edit(code.span(call), f"{name}({', '.join(map(ast.unparse, parameters))})"))
     edits += [Edit(Span(e.lineno, 0, code.line_after(e), 0), "") for e in statements[1:]]

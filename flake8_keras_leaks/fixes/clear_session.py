@@ -13,17 +13,7 @@ from flake8_keras_leaks.fixes.first_call import first_places, has_call, insert_b
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
 from flake8_keras_leaks.fixes.names import names_of
-
-TF_KERAS = ("tensorflow.keras", "tensorflow.compat.v2.keras", "tensorflow.compat.v1.keras")
-# For each way to import Keras, the names that lead to the same session: clearing another Keras
-# would free nothing. An import that has to be added uses the first.
-SAME_KERAS = {
-    "keras": ("keras", *TF_KERAS),
-    **dict.fromkeys(TF_KERAS, (*TF_KERAS, "keras")),
-    "keras_core": ("keras_core",),
-    "tf_keras": ("tf_keras",),
-    "tensorflow.python.keras": ("tensorflow.python.keras",),
-}
+from flake8_keras_leaks.knowledge import apis
 
 
 def clear_session(finding: Finding, code: Code, region: ast.AST | None, maker: str) -> Fix | None:
@@ -68,8 +58,8 @@ def _imported(nodes: Iterable[ast.AST]) -> list[str]:
 
 
 def _package_of(name: str) -> tuple[str, ...] | None:
-    roots = (root for root in SAME_KERAS if f"{name}.".startswith(f"{root}."))
-    return SAME_KERAS.get(next(roots, ""))
+    roots = (root for root in apis.SAME_KERAS if f"{name}.".startswith(f"{root}."))
+    return apis.SAME_KERAS.get(next(roots, ""))
 
 
 def _only_names(code: Code, statement: ast.stmt, wanted: list[str]) -> bool:

@@ -12,10 +12,9 @@ from flake8_keras_leaks.documents.ast_nodes import is_read, last_name
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.fixes.names import names_of
 from flake8_keras_leaks.fixes.tensors import Arguments, tensor_dtype
+from flake8_keras_leaks.knowledge import apis
 
 DEFAULT = "default"  # The dtype that `tf.constant` chooses by itself.
-ARITHMETIC = ("add", "maximum", "minimum", "multiply", "subtract", "divide", "pow")
-ASSIGNS = ("assign", "assign_add", "assign_sub")
 
 
 def dtype_for(code: Code, function: ast.AST, arguments: Arguments, parameter: str) -> str | None:
@@ -35,12 +34,12 @@ def _dtype_at(code: Code, use: ast.AST, arguments: Arguments) -> str | None:
             return tensor_dtype(code, right if left is use else left, arguments)
         case ast.keyword("step") if ".summary." in _called(code, code.parents[parent]):
             return "int64"
-        case ast.Call(ast.Attribute(variable, method), [_]) if method in ASSIGNS:
+        case ast.Call(ast.Attribute(variable, method), [_]) if method in apis.ASSIGNS:
             return tensor_dtype(code, variable, arguments)
         case ast.Call(args=[first, second]) if _called(code, parent).startswith("tensorflow."):
             if (last_name(parent), use) in (("cast", first), ("gather", second)):
                 return DEFAULT
-            if last_name(parent) in ARITHMETIC:
+            if last_name(parent) in apis.ARITHMETIC:
                 return tensor_dtype(code, second if first is use else first, arguments)
     return None
 

@@ -8,11 +8,10 @@ from collections.abc import Iterable
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.fixes.names import names_of
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 RESULTS = {"float": float, "int": int, "len": int}
-FLOAT_FUNCTIONS = ("math.cos", "math.exp", "math.log", "math.pow", "math.sin", "math.sqrt")
-FLOAT_DRAWS = ("random.random", "random.uniform", "random.gauss", "time.time")
 
 
 def number_type(code: Code, node: ast.AST, seen: frozenset[str] = frozenset()) -> type | None:
@@ -33,8 +32,8 @@ def number_type(code: Code, node: ast.AST, seen: frozenset[str] = frozenset()) -
                 return _widest(number_type(code, each, seen) for each in arguments)
             return RESULTS.get(name)
         case ast.Call(function) if names_of(code).qualified(function) in (
-            *FLOAT_FUNCTIONS,
-            *FLOAT_DRAWS,
+            *apis.FLOAT_FUNCTIONS,
+            *apis.FLOAT_DRAWS,
         ):
             return float
         case ast.Name(name):

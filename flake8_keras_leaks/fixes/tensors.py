@@ -3,25 +3,13 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Mapping
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.documents.ast_nodes import arguments_of, last_name
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.fixes.names import names_of
-
-DTYPE = re.compile(r"(b?float|u?int)\d+")
-# These have a float dtype of their own, if they are given nothing but a shape.
-NUMPY_FLOATS = re.compile(r"numpy\.(ones|zeros|random\.(rand|randn|random))")
-TENSORFLOW_FLOATS = re.compile(r"tensorflow\.(ones|zeros|random\.(normal|uniform))")
-FROM_VALUES = re.compile(r"tensorflow\.(Variable|constant|convert_to_tensor)")
-SAME_AS_FIRST = re.compile(
-    r"tensorflow\.(\w+\.)?(reduce_(sum|mean|max|min)|exp|log|matmul|relu|reshape|sigmoid|softmax"
-    r"|sqrt|square|tanh|transpose|identity)"
-)
-KERAS_MODELS = ("keras.Sequential", "keras.Model", "keras.models.Sequential", "keras.models.Model")
-OTHER_DTYPES = re.compile(r"dtype|float16|float64|policy|floatx|Lambda|Lookup|Vectorization")
+from flake8_keras_leaks.knowledge import apis
 
 # What a call passes for each parameter of a function, with the file that holds the call.
 Arguments = Mapping[ast.AST, tuple[Code, ast.expr]]
@@ -78,17 +66,17 @@ class _DtypeReader:
         elif not name.startswith("tensorflow."):
             return "float32" if _is_a_plain_model(code, call.func) else None
         words = (str(getattr(each, "attr", getattr(each, "value", ""))) for each in given)
-        if dtype := next(filter(DTYPE.fullmatch, words), None):
+        if dtype := next(filter(apis.DTYPE.fullmatch, words), None):
             return dtype
-        if SAME_AS_FIRST.fullmatch(name) and call.args:
+        if apis.SAME_AS_FIRST.fullmatch(name) and call.args:
             return self.dtype(code, call.args[0], is_passed)
-        if NUMPY_FLOATS.fullmatch(name) and (len(given) == 1 or ".rand" in name[-6:]):
+        if apis.NUMPY_FLOATS.fullmatch(name) and (len(given) == 1 or ".rand" in name[-6:]):
             return "float64"
         if len(given) != 1:
             return None
-        if FROM_VALUES.fullmatch(name):
+        if apis.FROM_VALUES.fullmatch(name):
             return _of_literal(given[0]) or self.dtype(code, given[0], is_passed=True)
-        return "float32" if TENSORFLOW_FLOATS.fullmatch(name) else None
+        return "float32" if apis.TENSORFLOW_FLOATS.fullmatch(name) else None
 
 
 def _of_literal(node: ast.expr) -> str | None:
@@ -111,8 +99,8 @@ def _is_a_plain_model(code: Code, callee: ast.expr) -> bool:
     )
     return (
         bool(makers)
-        and all(knowledge.canonical(each) in KERAS_MODELS for each in makers)
-        and not any(map(OTHER_DTYPES.search, words))
+        and all(knowledge.canonical(each) in apis.KERAS_MODELS for each in makers)
+        and not any(map(apis.OTHER_DTYPES.search, words))
         and not any(isinstance(each, ast.ClassDef) for each in code.parents)
     )
 

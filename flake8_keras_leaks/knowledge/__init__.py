@@ -130,15 +130,24 @@ def attribute(name: str) -> Meaning:
     return _union(row for row in _rows_by_name("attributes") if name in row.names)
 
 
-def mentioned(spellings: Iterable[str]) -> Meaning:
-    """What these dotted names, spelled as a program spells them, say about that program."""
-    spellings = list(spellings)
+def mentioned(spellings: Collection[str], related: Collection[str]) -> Meaning:
+    """Return what dotted names, spelled as a program spells them, say about that program.
+
+    Only those that are `related` may be Keras's or TensorFlow's.
+    """
     return _union(
         row
-        for row in _rows_by_name("mentions")
-        if not row.names.plain.isdisjoint(spellings)
-        or any(matching(spellings, pattern) for pattern in row.names.wildcards)
+        for known in _packages_with("mentions")
+        for row in known.mentions
+        for names in [related if known.is_keras else spellings]
+        if not row.names.plain.isdisjoint(names)
+        or any(matching(names, pattern) for pattern in row.names.wildcards)
     )
+
+
+def is_unrelated(module: str) -> bool:
+    """Whether a module is from a known package that has nothing of Keras's."""
+    return package(module) is not None and not makes_models(module)
 
 
 def convention(
@@ -220,9 +229,13 @@ def _union(rows: Iterable[Row]) -> Meaning:
 
 @cache
 def _rows_by_name(table: str) -> list[Row]:
-    """The rows of a table that applies whatever a file imports. Few packages have one."""
-    names = [name for name, text in _all_texts().items() if f"[[{table}]]" in text]
-    return [row for name in names for row in getattr(_read(name), table)]
+    return [row for known in _packages_with(table) for row in getattr(known, table)]
+
+
+@cache
+def _packages_with(table: str) -> list[Package]:
+    """Return the few packages that have one of the tables which apply whatever a file imports."""
+    return [_read(name) for name, text in _all_texts().items() if f"[[{table}]]" in text]
 
 
 @cache

@@ -21,13 +21,13 @@ Pass the array as an argument, or hold it in a `tf.Variable`.
 An array of small or unknown size, an argument, a variable, and a tensor that is made outside.
 """
 
-import re
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Kind
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
+from flake8_keras_leaks.knowledge import words
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.report import Report, otherwise
@@ -35,15 +35,15 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 CODE = "KLK404"
 SUSPECTS = [Suspect(traced=[], anywhere=[Meaning.LOADED_ARRAY | Meaning.SHAPED_ARRAY])]
 HARM = Harm.CONSTANT
-# What people load from a file under these names is a few numbers.
-SMALL = re.compile(r"mean|std|var\b|scale|m(in|ax)\b|mu\b|sigma|anchor|class_?weight|bias", re.I)
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
     for region in timeline.regions:
         for event in region.events(Effect.OP) if region.role in (Role.TRACED, Role.FORWARD) else ():
             for array in event.arguments:
-                if array.kind is Kind.ARRAY and array.is_large and not SMALL.search(array.name):
+                # What people load from a file under some names is a few numbers.
+                is_large = array.kind is Kind.ARRAY and array.is_large
+                if is_large and not words.SMALL_ARRAY.matches(array.name):
                     name = f"the large array {array.name}" if array.name else "a large array"
                     text = (
                         f"{name} is baked into the graph as a constant {{when}}; "

@@ -43,6 +43,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
 )
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Action, Harm, Remedy
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.report import Report
@@ -51,7 +52,6 @@ CODE = "KLK201"
 SUSPECTS = [Suspect(repeated=[Meaning.FUNCTION | Meaning.BACKEND_FUNCTION])]
 HARM = Harm.RETRACING
 DATA = (Kind.TENSOR, Kind.ARRAY)
-SIZE_KEEPING = ("cast", "constant", "convert_to_tensor", "expand_dims", "identity")
 NEED_A_NEW_TRACE = (Kind.VARIABLE, Kind.OPTIMIZER, Kind.LAYER, Kind.METRIC)
 
 
@@ -109,7 +109,7 @@ def _has_one_shape(value: Value, region: Region) -> bool:
     if value.kind not in DATA or isinstance(value, Choice):
         return False
     for op in region.events_on(value, Effect.OP):
-        if op.api in SIZE_KEEPING and (first := op.arguments.get(0)):
+        if op.api in apis.SIZE_KEEPING_OPS and (first := op.arguments.get(0)):
             return first.kind is Kind.SCALAR or _has_one_shape(first, region)
         return not any_variant_in(op.arguments) & mask
     is_a_row = [(each.kind, each.born) for each in value.holds] == [(value.kind, value.born)]

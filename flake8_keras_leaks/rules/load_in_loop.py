@@ -40,10 +40,10 @@ the model is [freed](../fixes.md#free-the-model).
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
 from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.inspection import usage
 from flake8_keras_leaks.analysis.inspection.invariance import Invariance
 from flake8_keras_leaks.analysis.inspection.models import Use
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role, Timeline
@@ -65,7 +65,6 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 CODE = "KLK103"
 SUSPECTS = MAKING_A_MODEL
 HARM = Harm.MEMORY
-CHANGES_FOLDER = re.compile(r"\bchdir\(")
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -128,7 +127,7 @@ def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[
 def _may_load_another(region: Region, context: Context) -> bool:
     """The same path is another file if a checkpoint callback writes it, or the folder changes."""
     has_callbacks = any(run.arguments.may_have("callbacks") for run in region.events(Effect.RUN))
-    return has_callbacks or context.sees(CHANGES_FOLDER)
+    return has_callbacks or usage.changes_folder(context.project)
 
 
 def _keeps_nothing(model: Discarded, context: Context) -> bool:

@@ -19,7 +19,6 @@ A loop over layers, weights, time steps or the steps of an episode, and the task
 of meta-learning.
 """
 
-import re
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role, Timeline
@@ -27,6 +26,7 @@ from flake8_keras_leaks.analysis.interpreter.values import Kind
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
+from flake8_keras_leaks.knowledge import words
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.report import Report
@@ -35,10 +35,6 @@ from flake8_keras_leaks.rules.helpers.unrolling import Unrolled, outermost
 CODE = "KLK502"
 SUSPECTS = [Suspect(managed=[Meaning.LOOP], anywhere=[Meaning.TAPE])]
 HARM = Harm.MEMORY
-BATCHES = re.compile(
-    r"(^|_)(epochs?|batches|dataset|(data)?loader|ds)$|^(\w+_)?batch(_[xyi]|_idx|_index)?$", re.I
-)
-META_LEARNING = re.compile(r"task|meta|inner|support|adapt", re.IGNORECASE)
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -59,7 +55,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 def _is_over_batches(loop: Region) -> bool:
     header, target = list(names_in(loop.header)), list(names_in(loop.target))
-    if not loop.iterable or any(map(META_LEARNING.search, header + target)):
+    if not loop.iterable or any(map(words.META_LEARNING.matches, header + target)):
         return False
     parts = loop.iterable.zipped or [loop.iterable]
     if any(part.kind in (Kind.DATASET, Kind.SOURCE) for part in parts):
@@ -68,8 +64,9 @@ def _is_over_batches(loop: Region) -> bool:
     opened = max((tape.time for tape in tapes if tape.time < loop.start), default=loop.start)
     if any(part.kind in (Kind.CONTAINER, Kind.TENSOR) and part.born >= opened for part in parts):
         target = []  # What was worked out under the tape is the parts of one step.
-    if "batch_size" in header:  # `range(batch_size)` walks the samples of one batch.
+    # `range(batch_size)` walks the samples of one batch.
+    if any(map(words.BATCH_SIZE.matches, header)):
         return len(set(header)) > 2
     # `for sample in batch` does too.
-    named = target + [name for name in header if "batch" not in name or "batches" in name]
-    return any(map(BATCHES.search, named))
+    named = target + [name for name in header if not words.ONE_BATCH.matches(name)]
+    return any(map(words.BATCHES.matches, named))

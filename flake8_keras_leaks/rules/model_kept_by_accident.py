@@ -27,10 +27,10 @@ Keeping `.history` is offered where [every reader is known](../fixes.md#keep-onl
 reads nothing else. It is unsafe, because code out of sight may read the kept objects too.
 """
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from flake8_keras_leaks.analysis.inspection import usage
 from flake8_keras_leaks.analysis.interpreter.timeline import (
     EVERY_PASS,
     Case,
@@ -54,8 +54,6 @@ STORES: dict[Case | None, str] = {
     Case.TRIAL_RESULT: "the result that the trial returns",
     Case.USER_ATTRIBUTE: "the trial's user attribute",
 }
-# The walk of one function cannot see what another does with a global list of histories.
-READS_A_MODEL = re.compile(r"(\]|\b(h|cb|\w*hist\w*|\w*callback\w*))\.model\b", re.IGNORECASE)
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -87,7 +85,10 @@ def _holders(keep: Event, region: Region, context: Context) -> Iterator[Report]:
             continue
         # A list of callbacks that is given to each `fit` turns them all to the newest model.
         is_shared = not set(keep.value.options).isdisjoint(contents(run.arguments))
-        if is_shared or "model" in holder.slots or READS_A_MODEL.search(context.outline.text):
+        if is_shared or "model" in holder.slots:
+            continue
+        # The walk of one function cannot see what another does with a global list of histories.
+        if usage.reads_the_model_of_a_history(context.project, context.path):
             continue
         is_history = holder.kind is Kind.PLAIN
         what = "History" if is_history else "callback"
@@ -123,10 +124,8 @@ def _is_new_and_dropped(model: Value, region: Region) -> bool:
 
 def _is_read_later(event: Event, context: Context) -> bool:
     """Whether the key that the model is stored under is looked up anywhere."""
-    lookups = (
-        rf"""\[\s*["']{re.escape(key)}["']\s*\](?!\s*=[^=])|get\(\s*["']{re.escape(key)}["']"""
+    return any(
+        usage.looks_up(context.with_imports, key)
         for key, value in event.arguments.named.items()
         if any(each.kind is Kind.MODEL for each in contents([value]))
     )
-    outlines = context.modules.with_imports(context.outline)
-    return any(re.search(lookup, each.text) for lookup in lookups for each in outlines)

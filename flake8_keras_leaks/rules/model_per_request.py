@@ -37,9 +37,9 @@ A handler that only runs a model from a fixed path gets a
 the file. One that trains gets a call of [`release()`](../fixes.md#free-the-model).
 """
 
-import re
 from collections.abc import Iterator
 
+from flake8_keras_leaks.analysis.inspection import usage
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import reachable
 from flake8_keras_leaks.findings import Harm
@@ -57,9 +57,6 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 CODE = "KLK105"
 SUSPECTS = MAKING_A_MODEL
 HARM = Harm.MEMORY
-TASK_LIMIT = r"""(?mi)^[^#\n]*max.tasks.per.child["'\]]*\s*[=:]\s*"""
-ANY_TASK_LIMIT = re.compile(TASK_LIMIT + r"[1-9]")
-ONE_TASK_EACH = re.compile(TASK_LIMIT + r"1\b")
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -88,8 +85,10 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 def _gets_a_new_process(model: Discarded, context: Context) -> bool:
     """Any limit bounds the memory. Only with a limit of one would a cache save no time."""
-    limit = ANY_TASK_LIMIT if model.is_trained else ONE_TASK_EACH
-    return bool(model.region.row and model.region.row.task_limit) and context.sees(limit)
+    if not (setting := model.region.row and model.region.row.task_limit):
+        return False
+    limits = usage.whole_number_settings(context.project, setting)
+    return any(each == 1 or (each > 1 and model.is_trained) for each in limits)
 
 
 def _is_only_stored(model: Discarded) -> bool:

@@ -30,6 +30,7 @@ The fix calls `clear_session()` where that is enough and disturbs nothing in sig
 
 from collections.abc import Iterator
 
+from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.interpreter.timeline import (
     EVERY_PASS,
     Effect,
@@ -57,7 +58,6 @@ HARM = Harm.MEMORY
 FIRST_TO_COLLECT_THEM = (2, 22)
 SOURCES = (Kind.SOURCE, Kind.GENERATOR, Kind.DATASET)
 ONE_FIT, BY_BATCH = "fit once on one source", "use train_on_batch"
-KERAS_KEYWORDS = {"epochs", "steps_per_epoch", "validation_data", "initial_epoch"}
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -80,8 +80,11 @@ def _is_keras_fit(fit: Event, source: Value) -> bool:
     return (
         any(option.kind is Kind.MODEL for option in fit.value.options)
         or source.kind is not Kind.GENERATOR
-        or fit.api == "fit_generator"
-        or not KERAS_KEYWORDS.isdisjoint(fit.arguments.named)
+        or any(
+            not row.with_keywords or fit.arguments.named.keys() & row.with_keywords
+            for row in knowledge.method_rows(fit.api)
+            if row.meaning is Meaning.ONLY_KERAS
+        )
     )
 
 

@@ -25,7 +25,6 @@ rank. A loop over features or classes: its variable says so, each has a layer of
 takes them in pairs.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -34,6 +33,7 @@ from flake8_keras_leaks.analysis.interpreter.values import Container, Kind, Valu
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
 from flake8_keras_leaks.findings import Harm
+from flake8_keras_leaks.knowledge import words
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.report import Report, otherwise
@@ -46,7 +46,6 @@ HARM = Harm.UNROLLING
 AXIS = "a tensor's axis"
 DATASET = "a Python iterator around a dataset"
 LARGE_RANGE = 100
-FEATURE_NAME = re.compile(r"(^|_)(c|ch|channel|cls|class|col|column|feat|feature|field|head)(_|$)")
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:
@@ -104,7 +103,7 @@ def _is_over_features(unrolled: Unrolled, others: list[Unrolled]) -> bool:
         inner.loop.parent is loop and not variables.isdisjoint(names_in(inner.loop.header))
         for inner in others
     )
-    is_named_so = any(map(FEATURE_NAME.search, variables)) and not unrolled.is_recurrent
+    is_named_so = any(map(words.FEATURE.matches, variables)) and not unrolled.is_recurrent
     return has_own_parts or takes_pairs or is_named_so
 
 

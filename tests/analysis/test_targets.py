@@ -199,6 +199,11 @@ def test_a_project_without_keras_is_told_no_version(project):
         ({"another_program.py": ON_JAX}, "unknown"),
         ({"train.py": f'# os.environ["KERAS_BACKEND"] = "jax"\n{CLEARS}'}, "unknown"),
         ({"train.py": f'if os.environ["KERAS_BACKEND"] == "jax": pass\n{CLEARS}'}, "unknown"),
+        ({"train.py": f'"""Run it with KERAS_BACKEND=jax."""\n{CLEARS}'}, "unknown"),
+        (
+            {"train.py": f"get_ipython().run_line_magic('env', 'KERAS_BACKEND=jax')\n{CLEARS}"},
+            "Keras on JAX, from train.py",
+        ),
         ({"train.py": f'os.environ.get("KERAS_BACKEND", "jax")\n{CLEARS}'}, "unknown"),
         ({"train.py": ON_JAX + ON_JAX.replace("jax", "tensorflow") + CLEARS}, "unknown"),
         ({"train.py": f"{ON_JAX}from tensorflow {CLEARS}"}, "Keras on JAX, from train.py"),

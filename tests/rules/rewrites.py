@@ -41,6 +41,30 @@ IMPORT_TRIES = [
     "try: pass\nexcept ImportError: raise SystemExit('a package is missing')",
     "try: pass\nexcept ImportError: print('a package is missing')",
 ]
+# Each of these means something as code.
+PROSE = [
+    "print(history.model, histories[0].model, result['model'], trial.user_attrs.get('model'))",
+    "study.optimize(objective, n_jobs=4)",
+    "model.get_layer('dense_1'), logs['val_auc_1']",
+    "os.chdir(folder); sys.path.append(folder); importlib.import_module('helpers')",
+    "app.conf.worker_max_tasks_per_child = 1",
+    "os.environ['KERAS_BACKEND'] = 'torch'; keras.config.set_backend('torch')",
+    "TF_USE_LEGACY_KERAS=1 KERAS_BACKEND=torch python train.py",
+    "%env KERAS_BACKEND=torch",
+    "pip install tensorflow==2.15",
+    "import streamlit; keras.backend.clear_session(); tf.random.set_seed(0)",
+    "if __name__ == '__main__': tf.compat.v1.disable_eager_execution()",
+]
+UNRELATED_IMPORTS = """
+import requests, torch
+from IPython.display import clear_output
+from sklearn.ensemble import RandomForestClassifier
+from text_tools import assess, clean_paragraphs, count_seedlings, reset_platform
+"""
+UNRELATED_CALLS = [
+    *("clean_paragraphs()", "clear_output()", "reset_platform('a')", "count_seedlings()"),
+    *("RandomForestClassifier(n_jobs=4)", "requests.Session()", "torch.device('cpu')", "assess()"),
+]
 
 
 def nodes(tree, kinds):
@@ -100,10 +124,13 @@ def try_around_loop_bodies(tree, random):
 
 
 def try_around_imports(tree, random):
+    names = [alias.asname or alias.name for alias in nodes(tree, ast.alias)]
+    # If an import may fail and go on, an earlier one of the same name is still in force.
+    tries = IMPORT_TRIES if len(set(names)) == len(names) else IMPORT_TRIES[:1]
     for index, node in enumerate(tree.body):
         is_import = isinstance(node, ast.Import | ast.ImportFrom)
         if is_import and getattr(node, "module", "") != "__future__":
-            tree.body[index] = statement(random.choice(IMPORT_TRIES), [node])
+            tree.body[index] = statement(random.choice(tries), [node])
 
 
 def padding(tree, random):
@@ -189,10 +216,36 @@ def unused_helper(tree, random):
     prepend(tree, "def total_of(rows):\n    return sum(len(row) for row in rows)")
 
 
+def hostile_strings(tree, random):
+    text = "\n".join(["Notes.", *PROSE, ""])
+    for function in nodes(tree, FUNCTIONS):
+        function.body.insert(0, ast.Expr(ast.Constant(text)))
+    prepend(tree, f"print({text!r})")
+    tree.body.insert(0, ast.Expr(ast.Constant(text)))  # A docstring keeps its lines.
+
+
+def unrelated_calls_at_the_top(tree, random):
+    prepend(tree, UNRELATED_IMPORTS + "\n".join(UNRELATED_CALLS))
+
+
+def unrelated_calls_in_loops(tree, random):
+    """These change no code, though nothing is then moved out of a loop that is not all known."""
+    for loop in nodes(tree, LOOPS):
+        loop.body[:0] = map(statement, UNRELATED_CALLS)
+    prepend(tree, UNRELATED_IMPORTS)
+
+
+def with_hostile_comments(files):
+    """The comments come last, so that no line moves."""
+    comments = "".join(f"# {each}\n" for each in PROSE)
+    return {path: text + comments * bool(_is_code(path, text)) for path, text in files.items()}
+
+
 REWRITES = [
     *(timing_decorator, stop_file, casts, try_around_loop_bodies, try_around_imports, padding),
     *(with_around_loop_bodies, annotations, named_results, main_guard, verbose_flag, unused_helper),
     *(progress_bars, enumerated_loops, optional_imports, timed_blocks),
+    *(hostile_strings, unrelated_calls_at_the_top, unrelated_calls_in_loops),
 ]
 
 

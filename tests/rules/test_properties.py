@@ -2,13 +2,20 @@
 
 import ast
 import keyword
+import re
 from random import Random
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.rules.rewrites import REWRITES, rewritten
+from tests.rules.rewrites import (
+    REWRITES,
+    hostile_strings,
+    rewritten,
+    unrelated_calls_at_the_top,
+    with_hostile_comments,
+)
 from tests.rules.snippets import SNIPPETS, lint
 
 seeded = settings(
@@ -68,6 +75,23 @@ def test_rewrites_change_no_code(tmp_path, snippet):
     rewrites = Random(snippet.name).sample(REWRITES, len(REWRITES))
     found = codes_of_rewritten(tmp_path, snippet, rewrites)
     assert found == expected_codes(snippet), smallest_failure(tmp_path, snippet, rewrites)
+
+
+@each_snippet
+def test_prose_and_unrelated_calls_change_no_message_and_no_fix(tmp_path, snippet):
+    def advice(files):
+        return [
+            (
+                each.code,
+                re.sub(r"(line |:)\d+| \((via|see) .*?\)", "", each.message),
+                each.help,
+                [(remedy.action, remedy.releaser) for remedy in each.remedies],
+            )
+            for each in lint(tmp_path, files, opt_in=["KLK9"])
+        ]
+
+    hostile = rewritten(snippet.files, [hostile_strings, unrelated_calls_at_the_top], snippet.name)
+    assert advice(with_hostile_comments(hostile)) == advice(snippet.files)
 
 
 def smallest_failure(folder, snippet, rewrites):

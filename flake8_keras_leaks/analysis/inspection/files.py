@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable
 from pathlib import PureWindowsPath
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.analysis.inspection.invariance import PURE_FUNCTIONS, PURE_METHODS
 from flake8_keras_leaks.analysis.inspection.models import Use
 from flake8_keras_leaks.analysis.inspection.project import Project
 from flake8_keras_leaks.documents.ast_nodes import (
@@ -16,18 +15,12 @@ from flake8_keras_leaks.documents.ast_nodes import (
     FUNCTIONS,
     LOOPS,
     arguments_of,
+    imports_of,
     last_name,
 )
+from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
-
-SAVES_A_MODEL = {"save_model", "save_weights", "export", "ModelCheckpoint", "BackupAndRestore"}
-WRITES = re.compile(r"save|copy\w*|move|rename|replace|symlink|extract\w*|urlretrieve|download\w*")
-READS = re.compile(
-    r"load\w*|exists|is_?file|is_?dir|getmtime|getsize|stat|print|info|debug|warning|error"
-    r"|exception|success|write|jsonify|\w*Error|\w*Exception"
-)
-RUNS_A_COMMAND = re.compile(r"subprocess\..+|os\.(system|popen|chdir)")
-MODEL_SUFFIXES = (".h5", ".hdf5", ".keras", ".pb", ".ckpt", ".zip")
 
 
 def served_code(project: Project, has_pages: bool) -> set[ast.AST]:
@@ -42,15 +35,18 @@ def served_code(project: Project, has_pages: bool) -> set[ast.AST]:
         for each in statements
         if not isinstance(each, DEFINITIONS) or each.decorator_list or getattr(each, "bases", False)
     ]
-    again = [
-        code.tree for code in project.files.values() if has_pages and "streamlit" in code.source
-    ]
+    again = [code.tree for code in project.files.values() if has_pages and _is_a_page(code)]
     return {
         node
         for node in project.reach(roots)
         if node in project.nodes
         and any(isinstance(e, (*FUNCTIONS, *LOOPS)) or e in again for e in project.ancestors(node))
     }
+
+
+def _is_a_page(code: Code) -> bool:
+    imported = (name for each in code.imports for name in imports_of(each).values())
+    return knowledge.rerun_row(imported) is not None
 
 
 def use_of_files(project: Project, paths: Iterable[ast.expr], code: Collection[ast.AST]) -> Use:
@@ -67,13 +63,13 @@ def use_of_files(project: Project, paths: Iterable[ast.expr], code: Collection[a
 
 def _use(project: Project, call: ast.Call, path: ast.expr, ours: list[str], trains: bool) -> Use:
     name, library = last_name(call), project.library(call.func)
-    if RUNS_A_COMMAND.fullmatch(library):
+    if apis.RUNS_A_COMMAND.fullmatch(library):
         return Use.UNKNOWN
-    is_writer = name in SAVES_A_MODEL or WRITES.fullmatch(name) or _opens_to_write(call)
+    is_writer = name in apis.SAVES_A_MODEL or apis.WRITES.fullmatch(name) or _opens_to_write(call)
     if not is_writer and (
-        READS.fullmatch(name)
-        or name in (*PURE_METHODS, "open")
-        or PURE_FUNCTIONS.fullmatch(library)
+        apis.READS.fullmatch(name)
+        or name in (*apis.PURE_METHODS, "open")
+        or apis.PURE_FUNCTIONS.fullmatch(library)
         or (library and knowledge.meaning(library) & MAKES_A_MODEL)
     ):
         return Use.READ
@@ -88,7 +84,9 @@ def _use(project: Project, call: ast.Call, path: ast.expr, ours: list[str], trai
     if not is_writer or (names_another and not any(map(_is_only_a_suffix, theirs))):
         return Use.READ
     # The name is worked out at run time, as an upload's is.
-    is_a_model = name in SAVES_A_MODEL or any(each.endswith(MODEL_SUFFIXES) for each in theirs)
+    is_a_model = name in apis.SAVES_A_MODEL or any(
+        each.endswith(apis.MODEL_SUFFIXES) for each in theirs
+    )
     is_in_our_folder = not set(ours[:-1]).isdisjoint(theirs[-1:])
     return (
         Use.CHANGED if is_a_model or is_in_our_folder or (trains and name == "save") else Use.READ
@@ -111,8 +109,8 @@ def _direct_paths(project: Project, call: ast.Call) -> list[ast.expr]:
 
 def _may_be_a_path(project: Project, value: ast.expr, followed: set[ast.AST]) -> bool:
     for node in ast.walk(value):
-        is_pure = last_name(node) in PURE_METHODS or (
-            isinstance(node, ast.Call) and PURE_FUNCTIONS.fullmatch(project.library(node.func))
+        is_pure = last_name(node) in apis.PURE_METHODS or (
+            isinstance(node, ast.Call) and apis.PURE_FUNCTIONS.fullmatch(project.library(node.func))
         )
         if isinstance(node, ast.Call) and not is_pure:
             return False
@@ -132,11 +130,11 @@ def _parts(project: Project, path: ast.expr) -> list[str]:
     nodes.sort(key=lambda each: (each.lineno, each.col_offset))
     texts = [each.value for each in nodes if isinstance(each.value, str)]
     parts = [part for text in texts for part in re.split(r"[/\\]", text) if part.strip(".")]
-    return sorted(parts, key=lambda part: part.endswith(MODEL_SUFFIXES))
+    return sorted(parts, key=lambda part: part.endswith(apis.MODEL_SUFFIXES))
 
 
 def _is_only_a_suffix(part: str) -> bool:
-    return part in MODEL_SUFFIXES
+    return part in apis.MODEL_SUFFIXES
 
 
 def _is_same(project: Project, one: ast.expr, other: ast.expr) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Collection
 from functools import cached_property
 
@@ -15,23 +14,12 @@ from flake8_keras_leaks.documents.ast_nodes import (
     last_name,
     returned_by,
 )
+from flake8_keras_leaks.knowledge import apis
 
-# Functions and methods that give the same text or number for the same arguments.
-PURE_FUNCTIONS = re.compile(
-    r"os\.path\.(abspath|basename|dirname|expanduser|join|normpath|realpath)|os\.(getenv|getcwd)"
-    r"|os\.environ\.get|pathlib\.Path(\.home|\.cwd)?|builtins\.(str|int|float|len|tuple|open)"
-)
-PURE_METHODS = {"absolute", "as_posix", "format", "get", "joinpath", "read", "read_text", "resolve"}
-MUTATORS = {
-    *("add", "append", "clear", "extend", "fill", "insert", "pop", "remove", "reverse"),
-    *("setdefault", "sort", "update"),
-}
 OPERATIONS = (
     *(ast.Constant, ast.JoinedStr, ast.FormattedValue, ast.BinOp, ast.BoolOp, ast.UnaryOp),
     *(ast.Tuple, ast.operator, ast.boolop, ast.unaryop, ast.expr_context),
 )
-# What a framework's global gives differs from one request to the next.
-PER_REQUEST = re.compile(r"\w+\.(request|g|session|session_state|query_params)\b")
 
 
 class Invariance:
@@ -53,7 +41,7 @@ class Invariance:
     def _holds(self, node: ast.AST, with_objects: bool) -> bool:
         match node:
             case ast.Name() | ast.Attribute() if library := self._project.library(node):
-                return not PER_REQUEST.match(library)
+                return not apis.PER_REQUEST.match(library)
             case ast.Name() | ast.Attribute():
                 return self._is_fixed_variable(node, with_objects)
             case ast.Subscript(owner, ast.Constant()):
@@ -95,14 +83,14 @@ class Invariance:
             return False
         if library:
             is_keras = library.startswith("keras.") and ".random." not in library
-            return bool(PURE_FUNCTIONS.fullmatch(library)) or (with_objects and is_keras)
+            return bool(apis.PURE_FUNCTIONS.fullmatch(library)) or (with_objects and is_keras)
         if callees := self._project.callees(call):
             return all(
                 isinstance(each, FUNCTIONS) and all(map(self.holds, returned_by(each)))
                 for each in callees
             )
         match call.func:
-            case ast.Attribute(owner, method) if method in PURE_METHODS:
+            case ast.Attribute(owner, method) if method in apis.PURE_METHODS:
                 return self.holds(owner, with_objects=True)
         return False
 
@@ -125,7 +113,7 @@ class Invariance:
             match node:
                 case ast.Subscript(owner, ctx=ast.Store() | ast.Del()) | ast.AugAssign(owner):
                     targets.append(owner)
-                case ast.Call(ast.Attribute(owner, method)) if method in MUTATORS:
+                case ast.Call(ast.Attribute(owner, method)) if method in apis.MUTATORS:
                     targets.append(owner)
                 case ast.Call(args=[owner, *_]) if last_name(node) in ("shuffle", "next"):
                     targets.append(owner)

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Collection
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.invariance import (
-    PURE_FUNCTIONS,
-    PURE_METHODS,
     Invariance,
 )
-from flake8_keras_leaks.analysis.inspection.models import SET_UP, Use, set_up_after, use_of
+from flake8_keras_leaks.analysis.inspection.models import Use, set_up_after, use_of
 from flake8_keras_leaks.analysis.inspection.names import assignments, scope_of
 from flake8_keras_leaks.analysis.inspection.project import Project
 from flake8_keras_leaks.documents.ast_nodes import arguments_of, is_read, last_name, returned_by
 from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.knowledge import apis, words
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 DEEPEST_ALIAS = 10
@@ -94,12 +92,12 @@ def _is_a_key(project: Project, value: ast.expr, depth: int = 0) -> bool:
         return is_known and all(_is_a_key(project, each, depth + 1) for each in values)
     if isinstance(value, ast.Call):
         is_a_file = last_name(value) == "open"
-        is_pure = PURE_FUNCTIONS.fullmatch(project.library(value.func))
-        return not is_a_file and bool(is_pure or last_name(value) in PURE_METHODS)
+        is_pure = apis.PURE_FUNCTIONS.fullmatch(project.library(value.func))
+        return not is_a_file and bool(is_pure or last_name(value) in apis.PURE_METHODS)
     if isinstance(value, ast.Tuple):
         return all(_is_a_key(project, each, depth) for each in value.elts)
     is_a_setting = isinstance(value, ast.Subscript) or project.library(value)
-    is_a_path = is_a_setting and re.search(r"path|file|dir", ast.unparse(value), re.IGNORECASE)
+    is_a_path = is_a_setting and words.PATH.matches(ast.unparse(value))
     return bool(is_a_path) or isinstance(value, ast.Constant | ast.JoinedStr | ast.BinOp)
 
 
@@ -117,6 +115,8 @@ def _only_makes_the_model(project: Project, node: ast.AST) -> bool:
         return True
     if library := project.library(node.func):
         is_keras = knowledge.is_keras(library) and knowledge.meaning(library) is not Meaning.SEED
-        return is_keras or library == "builtins.range" or bool(PURE_FUNCTIONS.fullmatch(library))
+        return (
+            is_keras or library == "builtins.range" or bool(apis.PURE_FUNCTIONS.fullmatch(library))
+        )
     is_a_layer = isinstance(node.func, ast.Call)
-    return is_a_layer or last_name(node) in (*SET_UP, *PURE_METHODS, "close")
+    return is_a_layer or last_name(node) in (*apis.SET_UP, *apis.PURE_METHODS, "close")

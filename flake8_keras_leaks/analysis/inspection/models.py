@@ -10,20 +10,8 @@ from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.project import Project
 from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, last_name
 from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.schema import Meaning
-
-READERS = {
-    *("count_params", "get_config", "get_weights", "name", "summary", "to_json"),
-    *("input", "input_shape", "inputs", "output", "output_shape", "outputs"),
-    *("evaluate", "predict_proba", "test_on_batch", "make_predict_function", "serve", "signatures"),
-}
-PARTS = {"layers", "get_layer"}
-CHANGERS = {
-    *("add", "compile", "load_weights", "pop", "reset_states", "set_weights", "trainable"),
-    *("weights", "variables", "trainable_weights", "trainable_variables", "kernel", "bias"),
-}
-SET_UP = {"add", "build", "compile", "load_weights", "make_predict_function"}
-HARMLESS_BUILTINS = {"builtins.print", "builtins.len", "builtins.isinstance", "builtins.hasattr"}
 
 
 class Use(IntEnum):
@@ -45,7 +33,7 @@ def set_up_after(code: Code, call: ast.Call) -> list[ast.stmt]:
     for each in block[block.index(statement) + 1 :]:
         match each:
             case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner), method))):
-                if owner == name and method in SET_UP:
+                if owner == name and method in apis.SET_UP:
                     found.append(each)
                     continue
         break
@@ -116,18 +104,23 @@ class _Flow:
         return Use.UNKNOWN if calls is None else self._all(calls, position)
 
     def _attribute(self, node: ast.Attribute, name: str, context: ast.expr_context) -> Use:
-        if name in CHANGERS or knowledge.method_means(name, Meaning.TRAIN):
+        if name in apis.CHANGERS or knowledge.method_means(name, Meaning.TRAIN):
             return Use.CHANGED
         if not isinstance(context, ast.Load):
             return Use.CHANGED
-        if name in PARTS:
+        if name in apis.PARTS:
             return self.of(self._project.parent(node) if name == "get_layer" else node, None)
-        is_reader = name in READERS or knowledge.method_means(name, Meaning.PREDICT | Meaning.INFER)
+        is_reader = name in apis.READERS or knowledge.method_means(
+            name, Meaning.PREDICT | Meaning.INFER
+        )
         return Use.READ if is_reader else Use.UNKNOWN
 
     def _argument(self, node: ast.AST, position: int | None) -> Use:
         call = next(each for each in self._project.ancestors(node) if isinstance(each, ast.Call))
-        if self._project.library(call.func) in HARMLESS_BUILTINS or last_name(call) == "plot_model":
+        if (
+            self._project.library(call.func) in apis.HARMLESS_BUILTINS
+            or last_name(call) == "plot_model"
+        ):
             return Use.READ
         uses = []
         for callee in self._project.callees(call):

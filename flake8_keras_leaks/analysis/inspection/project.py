@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
@@ -24,13 +23,11 @@ from flake8_keras_leaks.documents.ast_nodes import (
     returned_by,
 )
 from flake8_keras_leaks.documents.code import Code
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.project import release_copy
 from flake8_keras_leaks.project.sources import Sources
 
 LAZY = (ast.Yield, ast.YieldFrom, ast.GeneratorExp, ast.ClassDef)
-CHANGES_ANYTHING = re.compile(
-    r"builtins\.(exec|eval|setattr)|(keras|tensorflow)\.(\w+\.)*(set|enable|disable|run)_\w+"
-)
 
 
 class Meant(NamedTuple):
@@ -293,7 +290,9 @@ class Project:
         """Whether a call may run unknown code, or change how a library behaves from then on."""
         if library := self.library(call.func):
             package = knowledge.package(library)
-            return bool(CHANGES_ANYTHING.fullmatch(library)) or not (package and package.harmless)
+            return bool(apis.CHANGES_ANYTHING.fullmatch(library)) or not (
+                package and package.harmless
+            )
         if self.callees(call):
             return False
         if isinstance(call.func, ast.Attribute):

@@ -8,9 +8,8 @@ from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.names import dotted_name
 from flake8_keras_leaks.analysis.inspection.project import Project
 from flake8_keras_leaks.documents.ast_nodes import last_name
+from flake8_keras_leaks.knowledge import apis, words
 from flake8_keras_leaks.knowledge.schema import Meaning
-
-RANDOM_LAYERS = ("Dropout", "Noise", "Random")
 
 
 def is_seeded(project: Project) -> bool:
@@ -24,7 +23,7 @@ def _gives_a_seed(project: Project, node: ast.AST) -> bool:
     if not isinstance(node, ast.Call):
         return False
     name = last_name(node)
-    if "seed" in name.lower() or "determinism" in name:
+    if words.SEEDING.matches(name):
         return True
     # The seed's position differs from op to op, so any last argument that may be one counts.
     last = node.args[-1] if len(node.args) > 1 else None
@@ -32,14 +31,14 @@ def _gives_a_seed(project: Project, node: ast.AST) -> bool:
         return False
     library = project.library(node.func)
     is_an_op = library and knowledge.meaning(library) is Meaning.RANDOM_OP
-    is_a_layer = any(each in name for each in RANDOM_LAYERS) and library.startswith("keras.")
+    is_a_layer = any(each in name for each in apis.RANDOM_LAYERS) and library.startswith("keras.")
     return bool(is_an_op or is_a_layer or library.endswith("nn.dropout"))
 
 
 def runs_a_session(project: Project) -> bool:
     """Whether a session is used, and not only made to pass its `config`, as eager code does."""
     calls = (each for each in project.nodes if isinstance(each, ast.Call))
-    named = (each for each in calls if "session" in last_name(each).lower())
+    named = (each for each in calls if words.SESSION.matches(last_name(each)))
     sessions = (each for each in named if _opens(project.library(each.func)))
     is_evaluated = any(isinstance(each, ast.Attribute) for each in project.by_word["eval"])
     return any(
@@ -58,8 +57,8 @@ def needs_tensorflow_1(project: Project) -> bool:
 def is_in_a_graph(project: Project, node: ast.AST) -> bool:
     """Whether a `with` block around a node may have made some graph the default one."""
     blocks = (each for each in project.ancestors(node) if isinstance(each, ast.With))
-    words = (last_name(item.context_expr).lower() for block in blocks for item in block.items)
-    return any(word == "as_default" or "sess" in word for word in words)
+    names = (last_name(item.context_expr) for block in blocks for item in block.items)
+    return any(map(words.OPENS_A_GRAPH.matches, names))
 
 
 def _opens(library: str) -> bool:

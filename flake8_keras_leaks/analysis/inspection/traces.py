@@ -6,28 +6,16 @@ Tracing runs Python's side effects, and bakes in each Python value that the func
 from __future__ import annotations
 
 import ast
-import re
 from enum import Enum, auto
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.invariance import Invariance
 from flake8_keras_leaks.analysis.inspection.project import Project
 from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, last_name
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.schema import Meaning
 
-PLAIN = re.compile(
-    r"builtins\.(abs|enumerate|float|int|len|list|max|min|range|sum|tuple|zip)|math\.\w+"
-    r"|numpy\.(pi|e|inf|newaxis)|(numpy|tensorflow)\.((b?float|u?int)\d+|bool|newaxis|TensorSpec)"
-    r"|keras\.losses\.\w+"
-)
 STATELESS = Meaning.OP | Meaning.TAPE | Meaning.FUNCTION | Meaning.TRACES | Meaning.SHAPE
-DRAWS_OR_LOGS = re.compile(r"random|dropout|sampl|multinomial|fractional|summary|layers|metrics")
-TENSOR_METHODS = {
-    *("apply_gradients", "assign", "assign_add", "assign_sub", "gradient", "result"),
-    *("update_state", "watch"),
-}
-RESHAPES = ("add", "compile", "pop")  # Methods after which a model traces otherwise.
-RANDOM_LAYERS = re.compile(r"Dropout|Noise|Random|dropout|load_model")
 
 
 class Trace(Enum):
@@ -59,7 +47,7 @@ def trace_of(project: Project, statement: ast.stmt, loop: ast.AST, is_seeded: bo
         or any(_may_change_an_object(project, each) for each in repeated - traced)
         or project.by_word["Lambda"]  # Such a layer runs any Python on each trace.
         # Each new trace starts a seeded layer's sequence again.
-        or (is_seeded and any(RANDOM_LAYERS.search(w) for w, n in project.by_word.items() if n))
+        or (is_seeded and any(apis.MAY_DRAW.search(w) for w, n in project.by_word.items() if n))
     ):
         return Trace.UNPROVED
     return Trace.SAME
@@ -76,11 +64,15 @@ def _has_an_effect(project: Project, node: ast.AST, statement: ast.stmt) -> bool
         case ast.FunctionDef(decorator_list=decorators) if node is not statement:
             return any(last_name(each) != "function" for each in decorators)
         case ast.Name() | ast.Attribute() if library := project.library(node):
-            if isinstance(project.parent(node), ast.Attribute) or PLAIN.fullmatch(library):
+            if isinstance(project.parent(node), ast.Attribute) or apis.PLAIN.fullmatch(library):
                 return False
-            return not knowledge.meaning(library) & STATELESS or bool(DRAWS_OR_LOGS.search(library))
+            return not knowledge.meaning(library) & STATELESS or bool(
+                apis.DRAWS_OR_LOGS.search(library)
+            )
         case ast.Call(function) if not project.library(function) and not project.callees(node):
-            is_a_method = isinstance(function, ast.Attribute) and function.attr in TENSOR_METHODS
+            is_a_method = (
+                isinstance(function, ast.Attribute) and function.attr in apis.TENSOR_METHODS
+            )
             return not (is_a_method or _is_from_keras(project, function))
     return False
 
@@ -110,4 +102,6 @@ def _is_settled(project: Project, value: ast.expr) -> bool:
 def _may_change_an_object(project: Project, node: ast.AST) -> bool:
     if isinstance(node, ast.Attribute):
         return not isinstance(node.ctx, ast.Load)  # Such as `layer.trainable`, under any name.
-    return isinstance(node, ast.Call) and (project.is_opaque(node) or last_name(node) in RESHAPES)
+    return isinstance(node, ast.Call) and (
+        project.is_opaque(node) or last_name(node) in apis.RESHAPES
+    )

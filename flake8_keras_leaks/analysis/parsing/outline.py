@@ -126,6 +126,11 @@ class Outline:
         index = bisect_right(self.statements, line, key=attrgetter("extent.lines.stop"))
         return self.statements[index].names if index < len(self.statements) else set()
 
+    @property
+    def spellings(self) -> set[str]:
+        """The dotted names that the file calls or reads."""
+        return {name for block in self.blocks() for name in (*block.calls, *block.values)}
+
     @cached_property
     def packages(self) -> set[str]:
         return {each.module.partition(".")[0] for each in self.imports}

@@ -21,6 +21,7 @@ from flake8_keras_leaks.analysis.target.dependencies import (
     script_header,
     text_of,
 )
+from flake8_keras_leaks.analysis.target.own_settings import commands
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -83,10 +84,10 @@ def _is_a_program_of_its_own(folder: Path) -> bool:
     return any(name.endswith((".py", ".ipynb")) for name in names)
 
 
-def in_program(path: Path, text: str) -> Declaration:
+def in_program(path: Path, source: str, as_written: str) -> Declaration:
     """Return what a script's header asks for, and what a notebook or its export installs."""
-    header = list(script_header(text))
-    found = _declaration(path, [*header, *notebook_commands(text)])
+    header = list(script_header(as_written))
+    found = _declaration(path, [*header, *notebook_commands(commands(source, as_written))])
     return found._replace(is_complete=bool(header))
 
 

@@ -18,6 +18,7 @@ from flake8_keras_leaks.analysis.target.versions import (
     in_force,
     needs_keras_3,
 )
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.costs import runs_of_releases
 from flake8_keras_leaks.knowledge.targets import Backend, Keras, Origin, Target, Version
 from flake8_keras_leaks.project.settings import Settings
@@ -45,7 +46,7 @@ class TargetFinder:
     ) -> Target:
         """Without what is installed, it is what a machine with no TensorFlow takes it to be."""
         path = Path(outline.path)
-        own = in_program(path, as_written)
+        own = in_program(path, outline.text, as_written)
         declarations = in_force([own, *self._versions.declared(path.parent)])
         in_settings = Origin(settings.folder / "pyproject.toml")
         if self._version:
@@ -63,21 +64,19 @@ class TargetFinder:
         chosen: Chosen | None = None
         if given := self._backend or settings.backend:
             chosen = given, Origin() if self._backend else in_settings
-            has_a_choice = tensorflow.has_keras_3 or not code.spells(
-                keras_choice.KERAS_OF_TENSORFLOW
-            )
+            has_a_choice = tensorflow.has_keras_3 or not code.spells(apis.KERAS_OF_TENSORFLOW)
         else:
             has_a_choice = tensorflow.has_keras_3 or _installs_keras_3(declarations, outline)
             chosen = _costliest(code.backends()) or _costliest(_declared_backends(declarations))
             if not (chosen or self._version or settings.tensorflow):
-                is_there = code.spells(keras_choice.KERAS_OF_TENSORFLOW)
+                is_there = code.spells(apis.KERAS_OF_TENSORFLOW)
                 chosen = None if is_there else _depended_on(declarations)
 
         is_legacy = any(
             each.variables.get("TF_USE_LEGACY_KERAS") in keras_choice.YES for each in declarations
         )
         tensorflow = tensorflow._replace(keras=code.keras(is_legacy))
-        is_tied = code.spells(keras_choice.ALWAYS_ON_TENSORFLOW)
+        is_tied = code.spells(apis.ALWAYS_ON_TENSORFLOW)
         if is_tied or not has_a_choice or tensorflow.keras is not Keras.DEFAULT:
             return tensorflow
         if chosen and chosen[0] is not Backend.TENSORFLOW:

@@ -10,26 +10,12 @@ from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.modules import Modules
 from flake8_keras_leaks.analysis.parsing.outline import Import, Outline
 from flake8_keras_leaks.analysis.surroundings import Surroundings
+from flake8_keras_leaks.analysis.target.own_settings import backends_loaded, variable_values
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.targets import Backend, Keras
 
-# As os.environ, putenv and %env take a variable, and not in a comment.
-SETS = r"""(?mx)^[^#\n]*?
-    (?: (?<!get\()(?<!getenv\() ["']{name}["'] \s* (?:\]\s*=|[,:]) \s* ["']
-      | \b{name} \s* = \s* ["']?
-      | %env \s+ {name} \s+
-    ) ({values})\b"""
-BACKENDS = "|".join(each.value for each in Backend)
+BACKENDS = {each.value for each in Backend}
 YES = ("1", "true", "True")  # What TensorFlow takes for it.
-SETS_BACKEND = re.compile(SETS.format(name="KERAS_BACKEND", values=BACKENDS))
-SETS_LEGACY_KERAS = re.compile(SETS.format(name="TF_USE_LEGACY_KERAS", values="|".join(YES)))
-RELOADS_BACKEND = re.compile(rf"""(?m)^[^#\n]*?\bset_backend\(\s*["']({BACKENDS})\b""")
-
-KERAS = re.compile(r"keras\b")
-KERAS_OF_TENSORFLOW = re.compile(r"(tensorflow|tf)\.(\w+\.)*keras\b")
-TF_KERAS = re.compile(r"tf_keras\b|transformers\.TF")
-ALWAYS_ON_TENSORFLOW = re.compile(
-    rf"{TF_KERAS.pattern}|(gpflow|tensorflow_hub|tensorflow_recommenders)\b"
-)
 
 
 class KerasChoice:
@@ -52,14 +38,13 @@ class KerasChoice:
         """Return the Keras that the file names, or else those that its imports name."""
         # TensorFlow reads the variable when tf.keras is first used, and so after its own import.
         programs = self._programs_that_may_set("TF_USE_LEGACY_KERAS")
-        texts = (self._text(e) for each in programs for e in self._modules.with_imports(each))
-        is_legacy = is_legacy_declared or any(
-            "TF_USE_LEGACY_KERAS" in text and SETS_LEGACY_KERAS.search(text) for text in texts
-        )
+        files = (e for each in programs for e in self._modules.with_imports(each))
+        values = (v for each in files for _, v in self._values("TF_USE_LEGACY_KERAS", each))
+        is_legacy = is_legacy_declared or any(value in YES for value in values)
         names = {
-            KERAS: Keras.DEFAULT,
-            KERAS_OF_TENSORFLOW: Keras.TF_KERAS if is_legacy else Keras.DEFAULT,
-            TF_KERAS: Keras.TF_KERAS,
+            apis.KERAS: Keras.DEFAULT,
+            apis.KERAS_OF_TENSORFLOW: Keras.TF_KERAS if is_legacy else Keras.DEFAULT,
+            apis.TF_KERAS: Keras.TF_KERAS,
         }
         found = Keras(0)
         for each in self._files:
@@ -68,15 +53,14 @@ class KerasChoice:
                     found |= keras
             if found and each is self._outline:
                 break
-        return found or names[KERAS_OF_TENSORFLOW]
+        return found or names[apis.KERAS_OF_TENSORFLOW]
 
     def backends(self) -> dict[str, str]:
         """Return by name the back ends that the code sets in time, each with its file."""
         found: dict[str, str] = {}
         for program in self._programs_that_may_set("KERAS_BACKEND", "set_backend"):
             files = self._modules.with_imports(program)
-            texts = [(e.path, text) for e in files if "set_backend" in (text := self._text(e))]
-            reloaded = {n: path for path, t in texts for n in RELOADS_BACKEND.findall(t)}
+            reloaded = {n: e.path for e in files for n in backends_loaded(e.text) if n in BACKENDS}
             found |= reloaded or self._set_before_keras_is_imported(program)
             if found and program is self._outline:
                 break
@@ -110,10 +94,9 @@ class KerasChoice:
         return found
 
     def _steps(self, outline: Outline) -> Iterator[Backend | Import]:
-        text = self._text(outline)
-        matches = SETS_BACKEND.finditer(text) if "KERAS_BACKEND" in text else ()
+        values = self._values("KERAS_BACKEND", outline)
         steps: list[tuple[int, Backend | Import]] = [
-            *((text.count("\n", 0, each.end()) + 1, Backend(each[1])) for each in matches),
+            *((line, Backend(value)) for line, value in values if value in BACKENDS),
             *outline.imports_at_load,
         ]
         return (step for _, step in sorted(steps, key=itemgetter(0)))
@@ -121,8 +104,9 @@ class KerasChoice:
     def _spells(self, outline: Outline, name: re.Pattern[str]) -> bool:
         return any(map(name.match, self._modules.library_names(outline)))
 
-    def _text(self, outline: Outline) -> str:
-        return self._as_written if outline.path == self._outline.path else outline.text
+    def _values(self, name: str, outline: Outline) -> Iterator[tuple[int, str]]:
+        as_written = self._as_written if outline.path == self._outline.path else outline.text
+        return variable_values(name, outline.text, as_written)
 
 
 def _imports_keras(imported: Import) -> bool:

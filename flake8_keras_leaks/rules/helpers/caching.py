@@ -11,6 +11,7 @@ from flake8_keras_leaks.analysis.inspection import loaders
 from flake8_keras_leaks.analysis.inspection.models import Use
 from flake8_keras_leaks.analysis.interpreter.timeline import Role
 from flake8_keras_leaks.findings import Action, Remedy
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -18,9 +19,6 @@ from flake8_keras_leaks.rules.helpers.cures import Prescription
 from flake8_keras_leaks.rules.helpers.discarded import Discarded, Making
 from flake8_keras_leaks.rules.helpers.reloading import UNTIL_IT_CHANGES, Reuse, reuse_of
 from flake8_keras_leaks.rules.helpers.report import otherwise
-
-DRAWS_FROM_PYTHON = re.compile(r"random\.(?!seed)|keras\.random\.")
-BEFORE_CACHE_RESOURCE = re.compile(r"(==|<=?)\s*(0\.|1\.(\d|1[0-7])\b)")  # Streamlit 1.18 has it.
 
 
 def prescribe(model: Discarded, context: Context) -> Prescription:
@@ -30,7 +28,7 @@ def prescribe(model: Discarded, context: Context) -> Prescription:
     may_cache = reuse.file is Use.READ and _may_be_shared(model, reuse.repeated, context)
     if model.region.role is Role.SCRIPT:
         advice = "make it in a function under @st.cache_resource"
-        if any(map(BEFORE_CACHE_RESOURCE.search, context.requirements_on("streamlit"))):
+        if any(map(apis.BEFORE_CACHE_RESOURCE.search, context.requirements_on("streamlit"))):
             return Prescription(advice, help="That needs Streamlit 1.18 or later.")
         decorator = "streamlit.cache_resource"
         return Prescription(
@@ -68,7 +66,7 @@ def _may_be_shared(model: Discarded, served: Collection[ast.AST], context: Conte
         # An evaluation adds up its figures in the model.
         or any(not knowledge.method_means(run.api, Meaning.PREDICT) for run in model.runs)
         # Each load draws seeds from Python's generator, and so moves what follows.
-        or (context.is_seeded and any(DRAWS_FROM_PYTHON.match(each) for each in libraries))
+        or (context.is_seeded and any(apis.DRAWS_FROM_PYTHON.match(each) for each in libraries))
     )
 
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.analysis.inspection import state
+from flake8_keras_leaks.analysis.inspection import state, usage
 from flake8_keras_leaks.analysis.inspection.project import Project
 from flake8_keras_leaks.analysis.interpreter.timeline import CallSite, Region
 from flake8_keras_leaks.analysis.modules import Modules
@@ -64,14 +62,15 @@ class Context:
 
     @cached_property
     def _runs_a_session(self) -> bool:
-        return state.runs_a_session(self._with_imports)
+        return state.runs_a_session(self.with_imports)
 
     @cached_property
     def _needs_tensorflow_1(self) -> bool:
-        return state.needs_tensorflow_1(self._with_imports)
+        return state.needs_tensorflow_1(self.with_imports)
 
     @cached_property
-    def _with_imports(self) -> Project:
+    def with_imports(self) -> Project:
+        """The code of the file, and of the project's files that it imports."""
         return Project(self.modules.with_imports(self.outline), self.modules.sources)
 
     @cached_property
@@ -104,28 +103,18 @@ class Context:
 
     @cached_property
     def _mentioned(self) -> Meaning:
-        return self.modules.mentioned(self.outline)
+        return self.modules.mentioned(self.modules.with_imports(self.outline))
 
     @cached_property
     def files_in_same_process(self) -> list[Outline]:
         return self.surroundings.files_in_same_process(self.outline)
 
-    def sees(self, pattern: re.Pattern[str]) -> bool:
-        """Whether the text of any file in sight matches. It is for what no value shows."""
-        if pattern not in self._seen:
-            self._seen[pattern] = any(
-                pattern.search(each.text) for each in self.files_in_same_process
-            )
-        return self._seen[pattern]
-
-    @cached_property
-    def _seen(self) -> dict[re.Pattern[str], bool]:
-        return {}
-
     @cached_property
     def has_global_state(self) -> bool:
-        """Whether anything is in sight that clear_session() would reset or break."""
+        """Whether the program may have anything that clear_session() would reset or break."""
         wanted = Meaning.GRAPH_MODE | Meaning.MIXED_PRECISION | Meaning.LIVE_STATE
-        blocks = [block for each in self.files_in_same_process for block in each.blocks()]
-        spellings = {name for block in blocks for name in (*block.calls, *block.values)}
-        return bool(knowledge.mentioned(spellings) & wanted)
+        return (
+            bool(self.modules.mentioned(self.files_in_same_process) & wanted)
+            or usage.runs_several_jobs(self.project)
+            or usage.spells_an_automatic_name(self.project)
+        )

@@ -5,7 +5,6 @@ What works where is in project/costs.py. This module applies that to what the an
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from flake8_keras_leaks.analysis.inspection import state
@@ -21,8 +20,6 @@ from flake8_keras_leaks.rules.helpers.report import sentences
 
 ISOLATED = "flake8_keras_leaks.runtime.isolated"
 UNITS = {Role.LOOP: "pass", Role.TRIAL: "trial", Role.SCRIPT: "rerun"}
-SEVERAL_JOBS = re.compile(r"\bn_jobs\s*=\s*(?!1\b)\S")
-AUTOMATIC_NAME = re.compile(r"""["'](val_)?(auc|precision|recall|dense|conv\dd|lstm)_[\d{%"']""")
 OWN_PROCESS = "Only the end of its process frees it."
 ONE_FILE = "The fix takes release() from one file, {}, and so adds no dependency."
 BY_NAME = {cure.value: cure for cure in Cure}
@@ -139,9 +136,7 @@ def _releases(context: Context) -> tuple[Remedy, ...]:
     ours = Remedy(Action.RELEASE, releaser=RELEASE)
     imported = {each.module.partition(".")[0] for each in context.outline.imports}
     if "flake8_keras_leaks" not in imported and not context.requirements_on("flake8-keras-leaks"):
-        found = release_import(
-            context.outline, context.files_in_same_process, context.modules.sources
-        )
+        found = release_import(context.outline, context.files_in_same_process, context.modules)
         ours = Remedy(
             Action.RELEASE,
             releaser=f"{found.module}.release",
@@ -158,8 +153,6 @@ def _clearing_disturbs(region: Region, context: Context) -> bool:
     return (
         in_threads
         or context.has_global_state
-        or context.sees(SEVERAL_JOBS)
-        or context.sees(AUTOMATIC_NAME)
         or _shares_layers(region)
         or context.is_seeded
         or bool(region.parent and _clearing_disturbs(region.parent, context))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -18,6 +17,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     reachable,
 )
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
+from flake8_keras_leaks.knowledge import apis, words
 from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.knowledge.targets import Backend
@@ -28,10 +28,6 @@ from flake8_keras_leaks.rules.helpers.discarded import Discarded, Making
 from flake8_keras_leaks.rules.helpers.reloading import reuse_of
 from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 
-SWISH = ("swish", "silu")
-SIZES = ("units", "filters", "kernel_size", "output_dim", "num_heads", "key_dim")
-NO_SIZE = re.compile(r"Dropout|Noise|Random|Normalization|Rescaling|Activation|ReLU|Lambda")
-NO_PART_OF_THE_ARCHITECTURE = ("name", "seed", "kernel_initializer", "bias_initializer")
 NO_NUMBER = (Kind.TENSOR, Kind.LAYER, Kind.MODEL)
 FROM_DATA = (Kind.SHAPE, Kind.DIMENSION, Kind.ARRAY, Kind.TENSOR)
 
@@ -108,9 +104,9 @@ def _parts(model: Discarded) -> Iterator[Event]:
 def _has_swish(model: Discarded) -> bool:
     """TensorFlow gives it a custom gradient. EfficientNet has it in every block."""
     return any(
-        ".EfficientNet" in event.value.maker
+        words.HAS_SWISH.matches(event.value.maker)
         or any(
-            constant(option) in SWISH or option.label.rpartition(".")[2] in SWISH
+            constant(option) in apis.SWISH or option.label.rpartition(".")[2] in apis.SWISH
             for argument in event.arguments
             for option in argument.options
         )
@@ -123,8 +119,8 @@ def _has_a_new_size(model: Discarded) -> bool:
     for event in _parts(model):
         arguments = event.arguments
         sizes = [arguments.get(None, "shape", "input_shape", "input_dim")]
-        if event.value.kind is not Kind.MODEL and not NO_SIZE.search(event.api):
-            sizes += [arguments.get(0), *map(arguments.named.get, SIZES)]
+        if event.value.kind is not Kind.MODEL and not words.HAS_NO_SIZE.matches(event.api):
+            sizes += [arguments.get(0), *map(arguments.named.get, apis.SIZES)]
         if any(size and _is_a_new_number(size, model.region) for size in sizes):
             return True
     return False
@@ -151,7 +147,7 @@ def _has_changing_parts(model: Discarded) -> bool:
     region = model.region
     for event in _parts(model):
         named = event.arguments.named
-        settings = [named[key] for key in named if key not in NO_PART_OF_THE_ARCHITECTURE]
+        settings = [named[key] for key in named if key not in apis.NO_PART_OF_THE_ARCHITECTURE]
         settings += event.arguments.positional
         if event.value.kind is Kind.INPUT or event.value.kind is Kind.MODEL:
             if any(_is_a_new_number(each, region) for each in settings):

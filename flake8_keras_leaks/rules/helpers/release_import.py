@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from flake8_keras_leaks.analysis.modules import Modules
 from flake8_keras_leaks.analysis.parsing.outline import BlockKind, Outline
 from flake8_keras_leaks.project import release_copy
-from flake8_keras_leaks.project.sources import Sources
 
 
 class ReleaseImport(NamedTuple):
@@ -21,22 +21,23 @@ class ReleaseImport(NamedTuple):
 
 
 def release_import(
-    outline: Outline, files_in_same_process: list[Outline], sources: Sources
+    outline: Outline, files_in_same_process: list[Outline], modules: Modules
 ) -> ReleaseImport:
-    return _Importer(outline, files_in_same_process, sources).choose()
+    return _Importer(outline, files_in_same_process, modules).choose()
 
 
 class _Importer:
     """The imports that a file has, or that name it, show what is on its `sys.path`."""
 
     def __init__(
-        self, outline: Outline, files_in_same_process: list[Outline], sources: Sources
+        self, outline: Outline, files_in_same_process: list[Outline], modules: Modules
     ) -> None:
         self._outline = outline
         self._files_in_same_process = files_in_same_process
-        self._sources = sources
+        self._modules = modules
+        self._sources = modules.sources
         self._folder = Path(outline.path).parent
-        self._root = Path(sources.root(outline.path))
+        self._root = Path(modules.sources.root(outline.path))
 
     def choose(self) -> ReleaseImport:
         beside, options = self._at(self._folder, ""), list(self._shown_by_own_imports())
@@ -54,7 +55,7 @@ class _Importer:
     @cached_property
     def _imported(self) -> list[tuple[str, Path]]:
         """The project's top-level modules and packages that the file imports, by name."""
-        if "sys.path" in self._outline.text:
+        if any(each.startswith("sys.path") for each in self._outline.spellings):
             return []  # They may be there only from some line on.
         names = filter(None, (each.module.partition(".")[0] for each in self._outline.imports))
         found = ((name, self._sources.find(name, self._outline.path)) for name in names)
@@ -73,7 +74,7 @@ class _Importer:
     def _shown_by_other_files(self) -> ReleaseImport:
         path, blocks = self._outline.path, [each.block for each in self._outline.statements]
         has_a_loop = any(each.kind is BlockKind.LOOP for block in blocks for each in block.children)
-        is_a_script = has_a_loop or "__main__" in self._outline.text
+        is_a_script = has_a_loop or _has_a_main_guard(self._outline)
         # For each import of the file, whether it names a package too.
         is_dotted = {
             self._sources.find(module, each.path) != path or "." in module
@@ -100,7 +101,7 @@ class _Importer:
         depth, folder = 1, self._folder
         while _is_package(folder) and _is_package(above := folder.parent):
             scripts = (each for each in above.glob("*.py") if each.name != "__main__.py")
-            has_scripts = any("__main__" in (self._sources.text(str(e)) or "") for e in scripts)
+            has_scripts = any(_has_a_main_guard(self._modules.outline(str(e))) for e in scripts)
             if has_scripts or folder.name in top_level or above.name == "src":
                 break
             if not above.parent.is_relative_to(self._root):
@@ -127,3 +128,9 @@ class _Importer:
 
 def _is_package(folder: Path) -> bool:
     return os.path.exists(folder / "__init__.py")
+
+
+def _has_a_main_guard(outline: Outline | None) -> bool:
+    return (
+        any("__main__" in each.block.strings for each in outline.statements) if outline else False
+    )

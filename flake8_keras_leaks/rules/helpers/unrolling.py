@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,15 +15,11 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
 )
 from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, reachable
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
+from flake8_keras_leaks.knowledge import words
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.report import Report
 
 FEWEST_ROWS = 8
-LENGTH_NAME = re.compile(
-    r"(n_|num_)?(time_?steps?|(seq|sequence|sentence|input)_?len(gth)?|batch_size)"
-    r"|(n|num)_(steps|frames|tokens|words)|maxlen|max_\w+",  # Inputs are padded to a maximum.
-    re.IGNORECASE,
-)
 
 
 class Unrolled(NamedTuple):
@@ -62,7 +57,7 @@ class Unrolled(NamedTuple):
         if iterable.kind is Kind.RANGE and self._walks_the_rows():
             return 0
         if iterable.kind is Kind.RANGE and self._indexes_the_input():
-            is_length = any(map(LENGTH_NAME.fullmatch, names_in(self.loop.header)))
+            is_length = any(map(words.LENGTH.matches, names_in(self.loop.header)))
             return 1 if is_length else None
         return None
 

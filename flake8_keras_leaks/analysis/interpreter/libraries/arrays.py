@@ -14,15 +14,10 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     constant,
     whole_number,
 )
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 LARGE = 250_000  # Elements: about 1 MiB of float32.
-TAKE_A_SHAPE = {"zeros", "ones", "empty", "full", "random", "random_sample", "standard_normal"}
-POSITION_OF_SIZE = {"choice": 1, "randint": 2, "uniform": 2, "normal": 2}
-TAKE_DIMENSIONS = {"rand", "randn"}
-SIZE_KEEPING = {"constant", "convert_to_tensor", "cast", "identity", "expand_dims"}
-SIZE_KEEPING |= {"array", "asarray", "astype", "numpy", "copy"}
-JOINING = {"concat", "concatenate", "append", "vstack", "hstack"}
 ARRAYS = (Meaning.ARRAY, Meaning.SHAPED_ARRAY, Meaning.LOADED_ARRAY)
 
 
@@ -31,11 +26,11 @@ def call(walk: Walk, meaning: Meaning, name: str, arguments: Arguments) -> Value
         return None
     result = walk.new(Kind.ARRAY)
     first = arguments.get(0)
-    if isinstance(first, Container) or name in JOINING:
+    if isinstance(first, Container) or name in apis.JOINING:
         result.holds += arguments  # It can be an array of models.
     if meaning is Meaning.LOADED_ARRAY:
         result.is_large = True
-    elif name in TAKE_DIMENSIONS:
+    elif name in apis.TAKE_DIMENSIONS:
         result.is_large = _size(arguments.positional) >= LARGE
         result.has_one_shape = all(map(whole_number, arguments.positional))
     elif meaning is Meaning.SHAPED_ARRAY and (shape := _shape_given(name, arguments)):
@@ -58,7 +53,7 @@ def describe(result: Value, name: str, arguments: Arguments) -> Value:
     first, second = arguments.get(0), arguments.get(1, "axis", "shape", "newshape")
     if first is None:
         return result
-    if name in SIZE_KEEPING:
+    if name in apis.SIZE_KEEPING:
         result.origin, result.variant_in = first, any_variant_in(arguments)
         result.is_large = first.is_large
         if name == "expand_dims":
@@ -71,7 +66,7 @@ def describe(result: Value, name: str, arguments: Arguments) -> Value:
         result.is_one_sample, result.is_large = constant(rows) == 1, first.is_large
     elif name == "append":
         result.joined = [first]
-    elif name in JOINING and isinstance(first, Container) and first.is_exact:
+    elif name in apis.JOINING and isinstance(first, Container) and first.is_exact:
         result.joined = first.items
     axis = arguments.get(2 if name == "append" else 1, "axis")
     result.is_side_by_side = bool(result.joined) and bool(whole_number(axis))
@@ -79,7 +74,7 @@ def describe(result: Value, name: str, arguments: Arguments) -> Value:
 
 
 def _shape_given(name: str, arguments: Arguments) -> Value | None:
-    position = 0 if name in TAKE_A_SHAPE else POSITION_OF_SIZE.get(name)
+    position = 0 if name in apis.TAKE_A_SHAPE else apis.POSITION_OF_SIZE.get(name)
     return arguments.get(position, "shape", "size")
 
 

@@ -22,6 +22,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     constant,
     whole_number,
 )
+from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.schema import Meaning, Row
 
 EVERYWHERE = -1  # As a mask of regions.
@@ -53,16 +54,6 @@ KIND_OF_SUBCLASS = {
     Meaning.CALLBACK: Kind.CALLBACK,
     Meaning.SOURCE: Kind.SOURCE,
     Meaning.IMAGE_GENERATOR: Kind.IMAGE_GENERATOR,
-}
-LIST_OPS = {
-    "split",
-    "unstack",
-    "gradients",
-    "moments",
-    "top_k",
-    "unique",
-    "dynamic_rnn",
-    "static_rnn",
 }
 
 
@@ -159,10 +150,10 @@ def _model(walk: Walk, callee: Value, parts: Iterable[Value]) -> Value:
 
 
 def op(walk: Walk, name: str, arguments: Arguments) -> Value:
-    result = walk.new(Kind.UNKNOWN if name in LIST_OPS else Kind.TENSOR, arguments)
+    result = walk.new(Kind.UNKNOWN if name in apis.LIST_OPS else Kind.TENSOR, arguments)
     result.is_symbolic = name == "placeholder" or any(map(_is_symbolic, arguments))
     first = arguments.get(0)
-    if name in arrays.SIZE_KEEPING or name in arrays.JOINING or name == "reshape":
+    if name in apis.SIZE_KEEPING or name in apis.JOINING or name == "reshape":
         arrays.describe(result, name, arguments)
         result.is_large = False  # A tensor is captured by reference.
     elif name == "unstack" and first:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from flake8_keras_leaks.analysis.interpreter.libraries import (
     arrays,
     frameworks,
@@ -24,10 +22,8 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     constant,
     contents,
 )
-from flake8_keras_leaks.knowledge import method_means
+from flake8_keras_leaks.knowledge import apis, method_means, words
 from flake8_keras_leaks.knowledge.schema import Meaning
-
-SESSION_NAME = re.compile(r"(^|_)sess(ion)?$", re.IGNORECASE)
 
 
 def call(walk: Walk, receiver: Value, name: str, arguments: Arguments) -> Value | None:
@@ -153,7 +149,7 @@ def _of_data(walk: Walk, data: Value, name: str, arguments: Arguments) -> Value 
         return data
     if name == "get_shape" or (name == "as_list" and data.kind is Kind.SHAPE):
         return Value(walk.now, Kind.SHAPE, (), data.variant_in)
-    if name in arrays.SIZE_KEEPING | {"reshape"} and data.kind in (Kind.ARRAY, Kind.TENSOR):
+    if name in apis.SIZE_KEEPING | {"reshape"} and data.kind in (Kind.ARRAY, Kind.TENSOR):
         return arrays.describe(walk.new(Kind.ARRAY), name, Arguments([data]).then(arguments))
     if method_means(name, Meaning.ARRAY) and data.kind is Kind.UNKNOWN:
         return arrays.describe(walk.new(Kind.ARRAY), name, Arguments([data]).then(arguments))
@@ -192,5 +188,5 @@ def _runs_a_session(receiver: Value, name: str, arguments: Arguments) -> bool:
     # A database takes a query. ONNX Runtime takes None or the names of its outputs.
     fetches = first.items if isinstance(first, Container) else filter(None, [first])
     is_query = any(each.is_none or isinstance(constant(each), str) for each in fetches)
-    is_named_so = receiver.kind is Kind.UNKNOWN and bool(SESSION_NAME.search(receiver.name))
+    is_named_so = receiver.kind is Kind.UNKNOWN and words.SESSION.matches(receiver.name)
     return receiver.kind is Kind.SESSION or (is_named_so and not receiver.label and not is_query)

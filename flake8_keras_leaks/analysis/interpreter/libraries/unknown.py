@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable
 
 from flake8_keras_leaks import knowledge
@@ -21,25 +20,13 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Wrapped,
     is_library_name,
 )
+from flake8_keras_leaks.knowledge import words
 from flake8_keras_leaks.knowledge.schema import Meaning
 
 HOLDERS = (Container, Partial, Wrapped)
 DEEPEST_MEMBER = 4
 MOST_MEMBERS = 16
 RELEASES = (Meaning.CLEAR, Meaning.RELEASE)
-SOUNDS_LIKE_RELEASE = re.compile(
-    r"(clear|reset|free|release|clean|flush).*(session|keras|tf|tensorflow|mem|graph|gpu|backend)"
-    r"|clean_?up|tear_?down",
-    re.IGNORECASE,
-)
-# With no argument and no result, a word like these is enough.
-SOUNDS_LIKE_A_FRESH_START = re.compile(
-    r"clear|reset|free|release|clean|flush|purge|restart|recycle|collect|tidy|wipe|fresh|dispose"
-)
-MAY_NOT_CALL_IN_THIS_PROCESS = re.compile(
-    r"cache|memo(?!ry_profiler)|once|single|lazy|process|isolat|fork|spawn|remote|delay|timeout",
-    re.IGNORECASE,
-)
 
 
 def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
@@ -53,7 +40,7 @@ def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
         name = callee.attribute or callee.label.rpartition(".")[2] or callee.name
         is_statement = walk.call_site and walk.call_site.site is walk.statement
         is_bare = is_statement and is_library_name(callee) and not any(arguments)
-        if SOUNDS_LIKE_RELEASE.search(name) or (is_bare and SOUNDS_LIKE_A_FRESH_START.search(name)):
+        if words.RELEASE.matches(name) or (is_bare and words.FRESH_START.matches(name)):
             walk.record(Effect.RELEASE)
         can_run = not callee.is_absent and callee.kind is not Kind.CONTAINER
         if can_run and (receiver is None or receiver.kind in (Kind.UNKNOWN, Kind.OBJECT)):
@@ -78,7 +65,7 @@ def _is_a_slice(value: Value) -> bool:
 
 def is_transparent_decorator(label: str) -> bool:
     """Whether a library's decorator is taken to call its function each time, in this process."""
-    return bool(label) and not MAY_NOT_CALL_IN_THIS_PROCESS.search(label)
+    return bool(label) and not words.CACHE_OR_PROCESS.matches(label)
 
 
 def call_unseen(walk: Walk, arguments: Arguments) -> Value:
@@ -144,5 +131,5 @@ def _may_release(value: Value) -> bool:
     functions = [value] if isinstance(value, Function) else []
     if isinstance(value, Instance) and value.kind is Kind.CALLBACK:
         functions = [method for each in value.of.lineage for method in each.methods.values()]
-    words = (word for function in functions for word in function.node.words)
-    return any(word == "release" or SOUNDS_LIKE_RELEASE.match(word) for word in words)
+    names = (name for function in functions for name in function.node.words)
+    return any(name == "release" or words.RELEASE.matches(name) for name in names)

@@ -1,0 +1,92 @@
+"""Every list of words that is taken as evidence, where the flow of values cannot tell.
+
+A name is split into words at underscores, dots, capitals and digits, and only whole words match.
+So `metadata_ds` has no "meta" in it, and `clean_paragraphs` no "graph".
+"""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+
+
+class WordList:
+    """Phrases that a whole name may be, with commas between them.
+
+    `*` stands for any words or none, `(a|b)` for either word, `a?` for one or none, and `a...` for
+    any number. The words of a phrase may also be run together, as in `dataloader`.
+    """
+
+    def __init__(self, phrases: str) -> None:
+        alternatives = ("".join(map(_pattern, each.split())) for each in phrases.split(","))
+        self._pattern = f" (?:{'|'.join(alternatives)})(?<= )"
+
+    def matches(self, name: str) -> bool:
+        return re.fullmatch(self._pattern, _words_of(name)) is not None
+
+
+def _pattern(word: str) -> str:
+    if word == "*":
+        return r"(?:(?<= )\w+ )*"
+    return f"(?:{word.removesuffix('...')} ?)*" if word.endswith("...") else f"{word} ?"
+
+
+@lru_cache(maxsize=4096)
+def _words_of(name: str) -> str:
+    return f" {' '.join(WORD.findall(name)).lower()} "
+
+
+def any_of(words: str) -> WordList:
+    """Return the list that matches a name with one of these phrases anywhere in it."""
+    return WordList(",".join(f"* {each} *" for each in words.split(",")))
+
+
+# Code that cannot be followed.
+_FREES = "(clear|reset|free|release|clean|flush)"
+_HELD = "(sessions?|sess|keras|tf|tensorflow|mem|memory|graphs?|gpus?|backend)"
+RELEASE = WordList(f"* {_FREES} * {_HELD} *, * clean up *, * tear down *")
+# These count only in a call that has no argument and whose result is not used.
+_RESTARTS = f"({_FREES}|purge|restart|recycle|collect|tidy|wipe|fresh|refresh|dispose)"
+_EVERYTHING = (
+    f"({_HELD}|all|everything|up|it|start|state|run|trial|models?|caches?|garbage|gc|resources"
+    "|env|environment|runtime|devices?|cuda|vram|ram|workers?|kernel|do|full|hard|now|and)"
+)
+FRESH_START = WordList(f"{_EVERYTHING}... {_RESTARTS} ({_EVERYTHING}|{_RESTARTS})...")
+# A decorator that may not call its function each time, or not in this process.
+CACHE_OR_PROCESS = WordList(
+    "* (a|aio|disk|lru|py)?cach(e|ed|es|ing|ier) (method|property|tools)? *, "
+    "* memo(i[sz](e|ed|er|ation))? *, * memory, * once *, * single(ton)? *, * lazy (property)? *, "
+    "* (sub|multi)?process(es|ing|ify)? *, * isolat(e|ed|ion) *, * (fork|spawn)(ed)? *, "
+    "* remote *, * delay(ed)? *, * time out *"
+)
+
+# Variables.
+SESSION = WordList("* sess(ion)?")
+HOLDS_ITS_MODEL = WordList("h, cb, * hist(s|ory|ories)? *, * call backs? *")
+SMALL_ARRAY = any_of(
+    "means?, (stds?|stdev|stddev), var(iance)?, scal(e|es|er), [xy]?(min|max), mu, sigma, "
+    "anchors?, class weights?, bias(es)?"
+)
+PATH = any_of(
+    "(file)?paths?, files?, file name, dir(ectory|name)?, (model|base|data|work)(path|dir)"
+)
+
+# The variables of a loop.
+BATCHES = WordList("* (epochs?|batches|dataset|ds), * (data)? loader, * batch (x|y|i|idx|index)?")
+ONE_BATCH = any_of("(mini)?batch")
+BATCH_SIZE = WordList("batch size")
+META_LEARNING = any_of("(sub)?tasks?, meta (train|test|batch)?, inner, support, adapt(ing|ation)?")
+FEATURE = any_of("c, ch, channel, cls, class, col, column, feat, feature, field, head")
+# Inputs are padded to a maximum, so that is a length too.
+LENGTH = WordList(
+    "(n|num)? time steps?, (n|num)? (seq|sequence|sentence|input) len(gth)?, (n|num)? batch size, "
+    "(n|num) (steps|frames|tokens|words), max (len)? *"
+)
+
+# Calls.
+SEEDING = any_of("(re|set|fix)?seed(s|ed|ing|all)?, determinism")
+OPENS_A_GRAPH = any_of("as default, sess(ions?)?")
+HAS_SWISH = any_of("efficient net")
+HAS_NO_SIZE = any_of("dropout, noise, random, normalization, rescaling, activation, re lu, lambda")
