@@ -1,6 +1,6 @@
 """What the analysis knows of the objects that a program would handle.
 
-Several fields are masks, with one bit for each repeating region (see `timeline.Region`).
+A mask is a set of regions, with one bit for each (see `timeline.Region`).
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis.interpreter.fields import Declared, by_hand, fact, flag, link, mask
 from flake8_keras_leaks.analysis.parsing import nodes as n
 
 if TYPE_CHECKING:
@@ -58,57 +59,89 @@ FEATURELESS = (Kind.SCALAR, Kind.PLAIN)
 DERIVED = (*FEATURELESS, Kind.UNKNOWN, Kind.ARRAY, Kind.TENSOR, Kind.SHAPE)
 
 
-class Value:
-    # The defaults are class attributes, so that the many values that use none stay cheap.
-    name = ""  # The first variable or attribute that it was assigned to.
-    label = ""  # How it derives from a library, such as "flask.Flask().route".
-    maker = ""  # The library's name that made it, such as "tf_keras.Model".
-    receiver: Value | None = None  # With `attribute`: what it is an unknown attribute of.
-    attribute = ""
-    creation: Event | None = None
-    training: Event | None = None  # Of a History or a callback: the `fit` whose model it holds.
-    test: Test | None = None
-    origin: Value | None = None  # The data or pipeline that it is another form of.
-    collection: Value | None = None  # What it was looked up in.
-    joined: Sequence[Value] = ()  # What it is a concatenation of.
-    zipped: Sequence[Value] = ()  # What it iterates over, side by side.
-    builder: Value | None = None  # Of a scikit-learn wrapper.
-    binding = ""  # Of a method: "staticmethod", "classmethod" or "property".
-    length: int | None = None
-    at_most: int | None = None  # Of a whole number.
-    axis: int | None = None  # Of a dimension, or of what iterates along one.
+@cache
+def _relevant_label(label: str) -> str:
+    """Return a label, or nothing for a harmless package's result that no row is about."""
+    package = knowledge.package(label)
+    if "(" in label and package and package.harmless:
+        return label if any(row.owners.has_calls for row in package.calls) else ""
+    return label
 
-    induction_in = 0  # Mask: a Python number or string that is new on each pass.
-    grows_in = 0  # Mask: its shape is new on each pass.
-    widens_in = 0  # Mask: it grows along an axis other than the first.
-    changed_in = 0  # Mask: replaced, or filled, in a way that outlives the pass.
-    changed_at = 0
 
-    is_none = False
-    is_structure = False  # Iterating over it walks the parts of a model.
-    is_large = False
-    is_one_sample = False
-    has_one_shape = False  # An array whose dimensions are all written out.
-    is_side_by_side = False  # A concatenation along an axis other than the first.
-    is_stateful = False  # A layer with weights or random state.
-    is_symbolic = False  # A tensor that derives from a Keras Input.
-    is_wired = False  # A model or layer that was called to make part of another.
-    is_yielded = False  # All that a generator gives. Whoever iterates may keep it.
-    is_wrapper = False  # What a library made of a model.
-    is_absent = False  # An item of a collection that is known to be empty.
-    is_unreadable = False  # From a file of the project that is missing or broken.
-    has_run = False  # A model that was trained, evaluated or asked to predict.
-    uses_xla = False
-    has_imports = False  # It is, or may be, an `Imported`.
+def _size_class(count: int) -> int:
+    return min(count, 100)  # No rule tells larger counts apart.
+
+
+def is_a_method_of_an_object(value: Value) -> bool:
+    """Whether it is such as `model.predict`, and not a library's name or a part of plain data."""
+    return not value.label and value.receiver is not None and value.receiver.kind not in DERIVED
+
+
+class Value(Declared):
+    """An abstract value: what is known of an object, or of all those that one expression gives."""
+
+    born: int = by_hand()  # The time at which it was made.
+    holds: list[Value] = by_hand()  # What it keeps alive.
+    slots: dict[Hashable, Value] = by_hand()  # Attributes by name, and items by `(key,)`.
+
+    kind: Kind = fact()
+    label: str = fact("", key=_relevant_label)  # Its way from a library: "flask.Flask().route".
+    binding: str = fact("")  # For a method: "staticmethod", "classmethod" or "property".
+    length: int | None = fact(key=_size_class)
+    at_most: int | None = fact(key=_size_class)  # The bound of a whole number.
+    axis: int | None = fact()  # That of a dimension, or of what iterates along one.
+    # Code that depends on one of these two must call `walk.read_name`, which has them compared.
+    name: str = fact("", compared=False)  # The first variable or attribute that got it.
+    attribute: str = fact("", compared=False)  # Its name on `receiver`.
+    # Only the rules read it, once the walk is over.
+    maker: str = fact("", compared=False)  # The library's name that made it: "tf_keras.Model".
+
+    # What it is an unknown attribute of.
+    receiver: Value | None = link(compared=is_a_method_of_an_object)
+    # What it was looked up in. A walk reads that only of a lookup that may have failed.
+    collection: Value | None = link(compared=lambda value: isinstance(value, Choice))
+    # The data or pipeline that it is another form of. A walk reads that only of a length.
+    origin: Value | None = link(compared=lambda value: value.kind is Kind.SCALAR)
+    builder: Value | None = link()  # What makes the model of a scikit-learn wrapper.
+    joined: Sequence[Value] = link((), compared=False)  # Its parts. They are read after the loop.
+    zipped: Sequence[Value] = link(())  # What it iterates over, side by side.
+    test: Test | None = link(compared=False, key=attrgetter("truth"))  # summaries.py has the rest.
+    creation: Event | None = link(compared=False)  # summaries.py compares its age.
+    training: Event | None = link()  # The `fit` whose model a History or a callback holds.
+
+    variant_in: int = mask()  # It may be another object on each pass.
+    induction_in: int = mask()  # It is a Python number or string that is new on each pass.
+    grows_in: int = mask()  # Its shape is new on each pass.
+    widens_in: int = mask()  # It grows along an axis other than the first.
+    # It is replaced, or filled, in a way that outlives the pass. A replay's stores mark that again.
+    changed_in: int = mask(compared=False, replayed=False)
+    changed_at: int = fact(0, compared=False)
+
+    is_none: bool = flag()
+    is_structure: bool = flag()  # Iterating over it walks the parts of a model.
+    is_large: bool = flag()
+    is_one_sample: bool = flag()
+    has_one_shape: bool = flag()  # It is an array whose dimensions are all written out.
+    is_side_by_side: bool = flag()  # It is a concatenation along an axis other than the first.
+    is_stateful: bool = flag()  # It is a layer with weights or random state.
+    is_symbolic: bool = flag()  # It is a tensor that derives from a Keras Input.
+    is_wired: bool = flag()  # It is a model or layer that was called to make part of another.
+    is_yielded: bool = flag()  # It is all that a generator gives, which its caller may keep.
+    is_wrapper: bool = flag()  # A library made it of a model.
+    is_absent: bool = flag()  # It is an item of a collection that is known to be empty.
+    is_unreadable: bool = flag()  # It is from a file of the project that is missing or broken.
+    has_run: bool = flag()  # It is a model that was trained, evaluated or asked to predict.
+    uses_xla: bool = flag()
+    has_imports: bool = flag()  # It is, or may be, an `Imported`.
 
     def __init__(
         self, born: int, kind: Kind = Kind.UNKNOWN, holds: Iterable[Value] = (), variant_in: int = 0
     ) -> None:
         self.born = born
         self.kind = kind
-        self.holds = list(holds)  # What it keeps alive.
-        self.variant_in = variant_in  # Mask: it may be another object on each pass.
-        self.slots: dict[Hashable, Value] = {}  # Attributes by name, and items by `(key,)`.
+        self.holds = list(holds)
+        self.variant_in = variant_in
+        self.slots = {}
 
     @property
     def options(self) -> Sequence[Value]:
@@ -124,6 +157,8 @@ class Value:
 
 
 class Const(Value):
+    value: object = by_hand()
+
     def __init__(self, born: int, value: object) -> None:
         is_scalar = isinstance(value, (str, int, float))
         Value.__init__(self, born, Kind.SCALAR if is_scalar else Kind.PLAIN)
@@ -134,8 +169,8 @@ class Const(Value):
 class Choice(Value):
     """One of several values, or one value seen through something that varies."""
 
-    alternatives: list[Value]
-    enumerated_in = 0  # Mask: each option is that of one pass.
+    alternatives: list[Value] = link(compared=False)  # They are its members, in `Inputs`.
+    enumerated_in: int = mask()  # Each option is that of one pass.
 
     def __init__(self, born: int, values: Sequence[Value], variant_in: int = 0) -> None:
         found: list[Value] = []
@@ -171,9 +206,12 @@ class Choice(Value):
 class Container(Value):
     """A list, tuple, set or dict. If it is exact, `items` are all its items, in order."""
 
-    can_shrink = False
-    emptied_in = 0  # Mask: each pass takes all of its items out.
-    is_selection = False  # It has at most a fixed number of another collection's items.
+    items: list[Value] = link(compared=False)  # These two are its members, in `Inputs`.
+    keys: list[Value] | None = link(compared=False)
+    emptied_in: int = mask()  # Each pass takes all of its items out.
+    is_exact: bool = flag()
+    can_shrink: bool = flag()
+    is_selection: bool = flag()  # It has at most a fixed number of another collection's items.
 
     def __init__(
         self, born: int, items: Sequence[Value], is_exact: bool, keys: list[Value] | None = None
@@ -188,6 +226,9 @@ class Container(Value):
 
 
 class Scope(Value):
+    parent: Scope | None = link(compared=False)  # A scope is an input only by way of a closure.
+    code: n.FunctionCode | None = fact()
+
     def __init__(self, born: int, parent: Scope | None, code: n.FunctionCode | None = None) -> None:
         super().__init__(born, Kind.CODE)
         self.parent = parent
@@ -214,8 +255,13 @@ class Imported(Value):
 
 
 class Function(Value):
-    owner: Class | None = None
-    decorates: Function | None = None  # Of a decorator's wrapper: the `def` that it stands for.
+    node: n.FunctionDef = fact()
+    # The node decides these two.
+    module: Module = fact(compared=False)
+    owner: Class | None = fact(compared=False)
+    # What it uses of its scope are its members, in `Inputs`, and a wrapper uses what it decorates.
+    scope: Scope = link(compared=False)
+    decorates: Function | None = link(compared=False)  # The `def` that a wrapper stands for.
 
     def __init__(self, born: int, node: n.FunctionDef, scope: Scope, module: Module) -> None:
         super().__init__(born, Kind.CODE)
@@ -239,7 +285,9 @@ class Function(Value):
 
 
 class Class(Value):
-    is_decorated = False
+    """A class of the project. It matches only itself, and is never copied."""
+
+    is_decorated: bool = flag()
 
     def __init__(self, born: int, name: str, bases: Sequence[Value], module: Module) -> None:
         super().__init__(born, Kind.CODE)
@@ -256,12 +304,17 @@ class Class(Value):
 
 
 class Instance(Value):
+    of: Class = fact()
+
     def __init__(self, born: int, kind: Kind, of: Class) -> None:
         super().__init__(born, kind)
         self.of = of
 
 
 class Super(Value):
+    after: Class = fact()
+    instance: Value = link()
+
     def __init__(self, born: int, after: Class, instance: Value) -> None:
         super().__init__(born, Kind.CODE)
         self.after = after
@@ -270,6 +323,9 @@ class Super(Value):
 
 class Partial(Value):
     """A callable with some of its arguments given: a bound method, or functools.partial."""
+
+    callee: Value = link()
+    arguments: Arguments = link()
 
     def __init__(self, born: int, callee: Value, arguments: Arguments) -> None:
         super().__init__(born, Kind.CODE, [callee, *arguments])
@@ -280,6 +336,9 @@ class Partial(Value):
 class Wrapped(Value):
     """A function behind tf.function, a cache or an unknown decorator: a call may not reach it."""
 
+    callee: Value = link()
+    settings: Arguments = link()
+
     def __init__(self, born: int, kind: Kind, callee: Value, settings: Arguments) -> None:
         super().__init__(born, kind, [callee])
         self.callee = callee
@@ -288,6 +347,9 @@ class Wrapped(Value):
 
 class Generator(Value):
     """A call of a generator function, whose body runs when it is iterated."""
+
+    function: Function = link()
+    arguments: Arguments = link()
 
     def __init__(self, born: int, function: Function, arguments: Arguments) -> None:
         super().__init__(born, Kind.GENERATOR, arguments)
@@ -334,46 +396,20 @@ def whole_number(value: Value | None) -> int | None:
 
 
 def signature(value: Value, regions: int) -> Hashable:
-    """What kind of thing a value is, leaving aside the values in it and which object it is."""
-    identity: object = value.label and _relevant_label(value.label)
-    if type(value) is Value:
-        pass
-    elif type(value) is Const:
+    """Return what kind of thing a value is, leaving aside its links and which object it is."""
+    if type(value) is Const:
         number = value.value
         if isinstance(number, int) and number > LARGEST_EXACT_COUNT:
             return (number.bit_length(),)
         return repr(number)
-    elif isinstance(value, (Class, Module, Imported)):
+    if isinstance(value, (Class, Module, Imported)):
         return value
-    elif isinstance(value, Function):
-        identity = value.node
-    else:
-        identity = value.of if isinstance(value, Instance) else type(value)
+    layout = value.layout
     # For each mask, whether it has some of these regions, and whether it has them all.
-    masks = [
-        mask & regions
-        for mask in (value.variant_in, value.induction_in, value.grows_in, value.widens_in)
-    ]
-    extents = any(masks) and tuple([(mask > 0) + (mask == regions) for mask in masks])
-    size, truth = value.length or value.at_most, value.test and value.test.truth
-    sort: type = type(value)
-    flags = _flags(sort)(value)
-    return value.kind, identity, value.axis, size and min(size, 100), truth, extents, flags
-
-
-@cache
-def _flags(of: type) -> Callable[[Value], Hashable]:
-    """Reads each field that is False by default, so that no new one is left out of a signature."""
-    return attrgetter(*(name for name in dir(of) if getattr(of, name) is False))
-
-
-@cache
-def _relevant_label(label: str) -> str:
-    """Empty for what a harmless package's function gave, if no row is about such results."""
-    package = knowledge.package(label)
-    if "(" in label and package and package.harmless:
-        return label if any(row.owners.has_calls for row in package.calls) else ""
-    return label
+    masks = [each & regions for each in layout.compared_masks(value)]
+    extents = any(masks) and tuple([(each > 0) + (each == regions) for each in masks])
+    keys = [(found := getattr(value, name)) and key(found) for name, key in layout.keys]
+    return type(value), layout.compared_facts(value), extents, tuple(keys)
 
 
 def is_library_name(value: Value) -> bool:

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 
-from flake8_keras_leaks.analysis.interpreter.operations.items import SliceValue
 from flake8_keras_leaks.analysis.interpreter.state import Walk
+from flake8_keras_leaks.analysis.interpreter.timeline import Event
 from flake8_keras_leaks.analysis.interpreter.values import (
     DERIVED,
     MOST_OPTIONS,
+    Arguments,
     Choice,
     Class,
     Const,
     Container,
     Function,
-    Generator,
     Instance,
     Kind,
     Module,
-    Partial,
+    Scope,
     Value,
-    Wrapped,
+    is_a_method_of_an_object,
     is_data,
     signature,
 )
@@ -46,25 +46,22 @@ class Inputs:
         own = signature(value, self._regions)
         if type(value) in (Const, Class, Module):
             return own
-        links = _links(value)
+        form, links = _links(value)
         if type(value) is Value and not (links or value.slots or value.receiver):
             return own
         if len(self.parts) > MOST_PARTS:
             return own, value
-        is_handed_over = value in self._handed_over
-        if isinstance(value, Instance):
-            return own, is_handed_over
-        slots = value.slots and _assigned(value)
+        slots = value.slots and not isinstance(value, Instance) and _assigned(value)
         detail, members = self._members(value)
-        inner = map(self._describe, [*members, *links, *slots.values()])
-        return own, is_handed_over, detail, *slots, *inner
+        inner = map(self._describe, [*members, *links, *(slots or {}).values()])
+        return own, value in self._handed_over, detail, *form, *(slots or ()), *inner
 
     def _members(self, value: Value) -> tuple[Hashable, Sequence[Value]]:
         """What else tells it from others of its kind, and the values in it."""
         if isinstance(value, Choice):
-            return bool(value.enumerated_in), self._one_of_each(_relevant_options(value.options))
+            return None, self._one_of_each(_relevant_options(value.options))
         if isinstance(value, Container) and value.is_exact:
-            return True, value.items + (value.keys or [])
+            return None, value.items + (value.keys or [])
         if isinstance(value, Container):
             items = value.items[-MOST_PARTS:] + (value.keys or [])[-MOST_PARTS:]
             is_large = len(items) > MOST_OPTIONS and not all(map(is_data, items))
@@ -75,19 +72,9 @@ class Inputs:
                 self.parts.append(scope)
                 scope = scope.parent
             return None, list(value.parts())
-        if isinstance(value, Partial):
-            return tuple(value.arguments.named), value.holds
-        if isinstance(value, Generator):
-            return tuple(value.arguments.named), [value.function, *value.holds]
-        if isinstance(value, SliceValue):
-            return tuple(map(bool, value.bounds)), list(filter(None, value.bounds))
-        if isinstance(value, Wrapped):
-            return None, value.holds
-        if type(value) is not Value:
-            return value, ()  # Any other sort, such as a `super()`, matches only itself.
-        if value.receiver and not value.label and value.receiver.kind not in DERIVED:
-            return value.attribute, [value.receiver]  # Such as `model.predict`.
-        return None, ()
+        if isinstance(value, Scope):
+            return value, ()
+        return is_a_method_of_an_object(value) and value.attribute, ()
 
     def _one_of_each(self, values: Sequence[Value], objects_too: bool = False) -> Sequence[Value]:
         """Where order and number mean nothing, data of one kind counts once."""
@@ -98,12 +85,21 @@ class Inputs:
         return list(found.values())
 
 
-def _links(value: Value) -> list[Value]:
-    """The values that a walk can get to from it, or that a test of it is about."""
-    measured = value.origin if value.kind is Kind.SCALAR else None
-    searched = value.collection if isinstance(value, Choice) else None
-    trained = value.training.value if value.training else None
-    return [*value.zipped, *filter(None, (value.builder, measured, searched, trained))]
+def _links(value: Value) -> tuple[list[Hashable], list[Value]]:
+    """Return which of its compared links a value has and in what form, and where they lead."""
+    form: list[Hashable] = []
+    found: list[Value] = []
+    for name, is_compared in value.layout.compared_links:
+        linked = getattr(value, name)
+        if not linked or not (is_compared is True or is_compared(value)):
+            continue
+        form.append(name)
+        if isinstance(linked, Value | Event):
+            found.append(linked if isinstance(linked, Value) else linked.value)
+        else:
+            form += linked.named if isinstance(linked, Arguments) else map(bool, linked)
+            found += filter(None, linked)
+    return form, found
 
 
 def _assigned(value: Value) -> dict[Hashable, Value]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from functools import reduce
 from operator import or_
+from typing import Any
 
 from flake8_keras_leaks.analysis.interpreter.evaluation.inputs import Inputs
 from flake8_keras_leaks.analysis.interpreter.footprints import MOST_KEPT, Footprint, sort_of
@@ -19,13 +20,11 @@ from flake8_keras_leaks.analysis.interpreter.values import (
     Class,
     Container,
     Function,
-    Generator,
     Instance,
     Kind,
     Partial,
     Scope,
     Value,
-    Wrapped,
     is_data,
 )
 
@@ -193,7 +192,7 @@ class Replay:
 
     def arguments(self, old: Arguments) -> Arguments:
         named = {name: self.value(each) for name, each in old.named.items()}
-        return Arguments(self.values(old.positional), named, self.link(old.unpacked))
+        return Arguments(self.values(old.positional), named, self.linked(old.unpacked))
 
     def test(self, old: Test) -> Test:
         def side(each: Side) -> Side:
@@ -206,9 +205,6 @@ class Replay:
 
     def values(self, olds: Iterable[Value]) -> list[Value]:
         return list(map(self.value, olds))
-
-    def link(self, old: Value | None) -> Value | None:
-        return old and self.value(old)
 
     def value(self, old: Value) -> Value:
         if old in self.copies:
@@ -228,50 +224,40 @@ class Replay:
         new = self.copies[old] = _copy_of(state)
         whole = old.receiver or old.collection
         new.born = self.born if is_new or not whole else self.value(whole).born
-        if old.variant_in or old.induction_in or old.grows_in or old.changed_in:
-            new.variant_in, new.induction_in = (
-                self.mask(old.variant_in),
-                self.mask(old.induction_in),
-            )
-            new.grows_in, new.widens_in, new.changed_in = (
-                self.mask(old.grows_in),
-                self.mask(old.widens_in),
-                0,
-            )
         is_a_group = isinstance(old, (Container, Choice, Partial))
         new.holds = self.values(state.holds if is_a_group else self.held_objects(old))
         self.relink(new)
         return new
 
     def relink(self, new: Value) -> None:
-        """Points a copy at the copies of all that the original refers to."""
+        """Point a copy at the open regions, and at the copies of all that it refers to."""
+        layout, own = new.layout, vars(new)
+        if undeclared := own.keys() - layout.fields.keys():
+            raise TypeError(f"{type(new).__name__} does not declare {undeclared}")
+        for name, is_replayed in layout.masks:
+            if own.get(name):
+                own[name] = self.mask(own[name]) if is_replayed else 0
         parts = new.slots.items() if isinstance(new, (Instance, Container, Scope)) else ()
         new.slots = {key: self.value(part) for key, part in parts}
-        for name in ("receiver", "collection", "origin", "builder"):
-            if linked := getattr(new, name):
-                setattr(new, name, self.value(linked))
-        if new.joined or new.zipped:
-            new.joined, new.zipped = self.values(new.joined), self.values(new.zipped)
-        if new.test:
-            new.test = self.test(new.test)
-        if isinstance(new, Container):
-            new.items, new.keys = self.values(new.items), new.keys and self.values(new.keys)
-        elif isinstance(new, Choice):
-            new.alternatives, new.enumerated_in = (
-                self.values(new.options),
-                self.mask(new.enumerated_in),
-            )
-        elif isinstance(new, Function) and isinstance(scope := self.value(new.scope), Scope):
-            new.scope = scope
-        elif isinstance(new, Scope) and isinstance(parent := self.link(new.parent), Scope):
-            new.parent = parent
-        if isinstance(new, (Partial, Wrapped)):
-            new.callee = self.value(new.callee)
-        if isinstance(new, (Partial, Generator)):
-            new.arguments = self.arguments(new.arguments)
-        if new.creation or new.training:
-            new.creation = new.creation and self.event(new.creation)
-            new.training = new.training and self.event(new.training)
+        links = [name for name in layout.links if own.get(name) is not None]
+        # An event is replayed as it is copied, and the value has to be whole by then.
+        for name in sorted(links, key=lambda each: isinstance(own[each], Event)):
+            own[name] = self.linked(own[name])
+
+    def linked(self, old: Any) -> Any:
+        """Return the copy of whatever a link holds."""
+        match old:
+            case None:
+                return None
+            case Value():
+                return self.value(old)
+            case Event():
+                return self.event(old)
+            case Arguments():
+                return self.arguments(old)
+            case Test():
+                return self.test(old)
+        return type(old)(map(self.linked, old))
 
     def is_part_of_an_input(self, value: Value) -> bool:
         """An attribute or an item of unknown data is as old as that data, but goes with it."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from flake8_keras_leaks.analysis.interpreter.fields import link
 from flake8_keras_leaks.analysis.interpreter.operations import attributes
 from flake8_keras_leaks.analysis.interpreter.state import Walk
 from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect
@@ -29,6 +30,8 @@ REMOVING = {"pop", "popleft", "popitem", "remove", "clear", "discard"}
 
 
 class SliceValue(Value):
+    bounds: tuple[Value | None, ...] = link()
+
     def __init__(
         self, born: int, lower: Value | None, upper: Value | None, step: Value | None
     ) -> None:
