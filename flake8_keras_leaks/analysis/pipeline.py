@@ -21,6 +21,7 @@ from flake8_keras_leaks.rules.helpers.context import Context
 
 # Gives a file's context, and the other targets for which its findings are wanted too.
 ContextOf = Callable[[Outline], tuple[Context, Sequence[Target]]]
+IN_DOUBT = "{} leads to so many calls that some were skipped, and those may leak"
 
 
 class Pipeline:
@@ -58,11 +59,16 @@ class Pipeline:
         program = Program(outline, self._modules, self._knowledge)
         context, other_targets = context_of(outline)
         others = {target: reporter.fresh() for target in other_targets}
+        at_worst = reporter.fresh()
         for timeline in _timelines(program, starts):
             self._apply_rules(timeline, context, reporter)
             for target, other in others.items():  # A walk is the same for every target.
                 self._apply_rules(timeline, context.for_target(target), other)
-        gaps = [not_analysed(reporter.path, each, True) for each in program.limits_passed[:1]]
+            if timeline.doubts:
+                timeline.assume_the_worst()
+                self._apply_rules(timeline, context, at_worst)
+        causes = [*program.limits_passed, *map(IN_DOUBT.format, at_worst.lines_beyond(reporter))]
+        gaps = [not_analysed(reporter.path, each, True) for each in causes[:1]]
         elsewhere = {target: gaps + other.findings() for target, other in others.items()}
         return Analysis(gaps + reporter.findings(), context.target, elsewhere)
 

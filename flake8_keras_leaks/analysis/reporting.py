@@ -32,7 +32,7 @@ class Reporter:
         self.file = file
         self.path = path
         self._describe_line = describe_line
-        self._by_defect: dict[Hashable, Finding] = {}
+        self._by_defect: dict[tuple[str, Hashable], Finding] = {}
 
     def fresh(self) -> Reporter:
         """Return a reporter for the same file that has no findings yet."""
@@ -45,6 +45,12 @@ class Reporter:
             (f.span.line, f.span.column, f.code): f for f in reversed(self._by_defect.values())
         }
         return [unique[key] for key in sorted(unique)]
+
+    def lines_beyond(self, other: Reporter) -> list[str]:
+        """Return where this has a finding for a loop or a function that the other has none for."""
+        known = {where for _, where in other._by_defect}
+        spans = (each.span for (_, where), each in self._by_defect.items() if where not in known)
+        return [self._describe_line(span.line) for span in spans]
 
     def add(self, code: str, report: Report) -> None:
         region, calls = report.region, report.event.call_site.path()

@@ -165,6 +165,25 @@ def _scaled(number):
     return number * 2
 def scaled(number):
     return _scaled(number)
+
+def _touch(box):
+    box.items.append(len(box.items))
+    return box.model
+def touch(box):
+    return _touch(box)
+def _notify(box):
+    box.items.append(1)
+    if box.model is not None:
+        return box.model()
+def notify(box):
+    return _notify(box)
+def descend(log, depth):
+    log.append(depth)
+    if deeper():
+        descend(log, depth - 1)
+    return build()
+def explore(box):
+    return descend(box.items, input())
 """
 START = """\
 from helpers import *
@@ -210,6 +229,10 @@ CHOICES = {
     ],
 }
 
+# These change the object that they are given, so no summary fits, and widening sets in.
+TANGLES = ["touch({})", "notify({})", "explore({})", "train(touch({}))", "kept.append(explore({}))"]
+OTHER_BOXES = ["a", "Box()", "Box(1)", "b", "Box(build())", "Box(build)", "Box(the_one)"]
+
 
 class _Filler(dict):
     def __init__(self, random):
@@ -231,3 +254,12 @@ def random_program(random):
     if random.random() < 0.3:
         return {"main.py": main.replace("from helpers import *\n", HELPERS)}
     return {"main.py": main, "helpers.py": HELPERS}
+
+
+def tangled_program(random):
+    """One helper is called on many plain objects, and only then on what may leak."""
+    form, last = random.choices(TANGLES, k=2)
+    boxes = ["Box()"] * 7 + random.choices(OTHER_BOXES, k=2)
+    lines = [*map(form.format, boxes), last.format(random.choice(OTHER_BOXES))]
+    loop = "for i in range(50):\n" + "".join(f"    {line}\n" for line in lines)
+    return {"main.py": START + loop, "helpers.py": HELPERS}

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from flake8_keras_leaks.analysis.interpreter.footprints import Footprint, sort_of
@@ -41,6 +44,8 @@ from flake8_keras_leaks.analysis.interpreter.values import (
 )
 from flake8_keras_leaks.analysis.parsing import nodes as n
 from flake8_keras_leaks.knowledge.schema import Row
+
+EXACT_CALLS = 200  # A walk takes no shortcut that may lose something before so many calls.
 
 T = TypeVar("T")
 Writes = dict[Slot, Value]
@@ -81,7 +86,7 @@ class Walk(ABC):
         self.is_seeded = program.is_seeded
         self.calls = 0
         self.recent_calls: dict[Hashable, list[Any]] = defaultdict(list)  # See summaries.py.
-        self.similar_walks: dict[Hashable, list[bool]] = {}  # For these two, see widening.py.
+        self.similar_walks: dict[Hashable, Any] = {}  # For these two, see widening.py.
         self.recursive: set[Value] = set()
         self.footprint = Footprint(IMPORT_TIME)  # Of the innermost call.
         self.in_progress: dict[Hashable, list[int]] = defaultdict(list)  # When each call began.
@@ -156,12 +161,8 @@ class Walk(ABC):
         api: str = "",
         case: Case | None = None,
     ) -> Event:
-        call_site = self.call_site or CallSite("", None, self.frame.module, None, None, 0)
         value = value or self.new()
-        event = Event(
-            *(effect, self.tick(), value, arguments or Arguments(), call_site, self.region),
-            *(self.at_most_once_in, self.skippable_in, self.guard, self.is_traced, api, case),
-        )
+        event = self._event(effect, value, arguments or Arguments(), api, case)
         self.timeline.events[effect].append(event)
         if effect is Effect.KEEP:
             # Adding to a collection that is known is a change of it, and is noted as one.
@@ -172,6 +173,15 @@ class Walk(ABC):
             form = has_a_name if effect is Effect.CREATE else effect is Effect.OP or (api, case)
             self.footprint.add((effect, form, sort_of(value)), event)
         return event
+
+    def _event(
+        self, effect: Effect, value: Value, arguments: Arguments, api: str, case: Case | None
+    ) -> Event:
+        call_site = self.call_site or CallSite("", None, self.frame.module, None, None, 0)
+        return Event(
+            *(effect, self.tick(), value, arguments, call_site, self.region),
+            *(self.at_most_once_in, self.skippable_in, self.guard, self.is_traced, api, case),
+        )
 
     def create(
         self,
@@ -214,6 +224,27 @@ class Walk(ABC):
         self.at_most_once_in |= regions
         yield
         self.at_most_once_in = outer
+
+    # Shortcuts
+
+    @property
+    def may_take_shortcuts(self) -> bool:
+        return self.calls >= EXACT_CALLS
+
+    @contextmanager
+    def shortcut(self) -> Iterator[None]:
+        """Mark whatever is kept within as only assumed to be, for want of a walk."""
+        keeps = self.timeline.events[Effect.KEEP]
+        first = len(keeps)
+        yield
+        for event in keeps[first:]:
+            self.timeline.doubts.append(partial(setattr, event, "arguments", Arguments()))
+
+    def suspect(self, effect: Effect, value: Value) -> None:
+        """Note a creation that a skipped call may have had. It counts only in the worst case."""
+        event = value.creation = self._event(effect, value, Arguments(), "", None)
+        events = self.timeline.events[effect]
+        self.timeline.doubts.append(partial(insort, events, event, key=attrgetter("time")))
 
     # Writing
 

@@ -70,6 +70,9 @@ class Effect(Enum):
     RENDER = auto()  # Streamlit draws part of a page.
 
 
+MAKING_A_MODEL = (Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
+
+
 class Case(Enum):
     """Which of several forms of an effect an event is."""
 
@@ -351,7 +354,18 @@ class Timeline:
     def __init__(self) -> None:
         self.events: dict[Effect, list[Event]] = defaultdict(list)
         self.regions: list[Region] = []
+        self.doubts: list[Callable[[], object]] = []  # Each takes back what a shortcut assumed.
         self._answers: dict[object, Any] = {}
+
+    def assume_the_worst(self) -> None:
+        """Take back all that shortcuts assumed in favour of silence, and forget every answer."""
+        for take_back in self.doubts:
+            take_back()
+        self._answers.clear()
+        for region in self.regions:
+            for name, attribute in vars(Region).items():
+                if isinstance(attribute, cached_property):
+                    vars(region).pop(name, None)
 
     def answer(self, question: Callable[[Timeline], T]) -> T:
         """Worked out once for all the rules that ask, and gone when the timeline is."""

@@ -409,7 +409,8 @@ def signature(value: Value, regions: int) -> Hashable:
     masks = [each & regions for each in layout.compared_masks(value)]
     extents = any(masks) and tuple([(each > 0) + (each == regions) for each in masks])
     keys = [(found := getattr(value, name)) and key(found) for name, key in layout.keys]
-    return type(value), layout.compared_facts(value), extents, tuple(keys)
+    sort: type = type(value)
+    return sort, layout.compared_facts(value), extents, tuple(keys)
 
 
 def is_library_name(value: Value) -> bool:

@@ -21,7 +21,12 @@ from flake8_keras_leaks.analysis.interpreter.libraries import (
 )
 from flake8_keras_leaks.analysis.interpreter.operations import attributes, injection, items
 from flake8_keras_leaks.analysis.interpreter.state import Frame, Walk
-from flake8_keras_leaks.analysis.interpreter.timeline import FEWEST_PASSES, Effect, Event
+from flake8_keras_leaks.analysis.interpreter.timeline import (
+    FEWEST_PASSES,
+    MAKING_A_MODEL,
+    Effect,
+    Event,
+)
 from flake8_keras_leaks.analysis.interpreter.values import (
     Arguments,
     Choice,
@@ -45,7 +50,6 @@ from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 MOST_CALLS = 50_000
 DEEPEST_CALL = 5_000
 DEEPEST_RECURSION = 4  # Of closures that share their code, as the wrappers of one decorator do.
-MAKING_A_MODEL = (Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD, Effect.CREATE)
 
 
 def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
@@ -81,7 +85,11 @@ def _call_each(walk: Walk, callee: Choice, arguments: Arguments) -> Value:
     def call_one(option: Value) -> None:
         start = walk.now
         results.append(call(walk, option, arguments))
-        made = walk.timeline.since(start, *MAKING_A_MODEL) if callee.enumerated_in else []
+        made = (
+            walk.timeline.since(start, *MAKING_A_MODEL, Effect.CREATE)
+            if callee.enumerated_in
+            else []
+        )
         if any(each.value.kind in (Kind.MODEL, Kind.LAYER) for each in made):
             models.append(made)
 
@@ -172,8 +180,8 @@ def _summarised(
     this_call = summaries.PendingCall(walk, callee, arguments)
     if result := this_call.replayed():
         return result
-    if widening.is_given_up(this_call):
-        return _not_followed(walk, arguments)
+    if result := widening.widened(this_call):
+        return result
     outer = walk.footprint
     footprint = walk.footprint = Footprint(walk.tick())
     result = run()

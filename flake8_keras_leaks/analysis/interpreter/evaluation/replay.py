@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from typing import Any
 
@@ -122,10 +122,11 @@ class Replay:
         for each in footprint.mutated:
             walk.will_change(self.given.get(each, each))
         kept = self.values(footprint.keeps)
+        unknown.hand_over(walk, Arguments(kept))
         # A change that is not replayed may keep a model, and so may an object that is not copied.
         if self.has_lost_a_change or len(kept) > MOST_KEPT or self.is_partial:
-            kept = list(self.copies.values())
-        unknown.hand_over(walk, Arguments(kept))
+            with walk.shortcut():
+                unknown.hand_over(walk, Arguments(list(self.copies.values())))
         walk.footprint.is_complete &= summary.is_complete
         return result
 
@@ -142,15 +143,20 @@ class Replay:
                 walk.guard,
                 walk.is_traced,
             )
+            walk.at_most_once_in |= self.mask(old.at_most_once_in, summary.at_most_once_in)
+            surely_once_in = walk.at_most_once_in
             # A test inside the call may be one that only lets the first pass through.
             is_guarded = old.guard is not summary.guard and self.has_lost_a_change
             if is_guarded or is_cut_short or _is_in_an_inner_loop(old, summary.region):
                 walk.at_most_once_in |= walk.open_regions
-            walk.at_most_once_in |= self.mask(old.at_most_once_in, summary.at_most_once_in)
             walk.skippable_in |= self.mask(old.skippable_in, summary.skippable_in)
             walk.call_site, walk.guard = self.call_site(old.call_site), guard
             walk.is_traced = old.is_traced
-            self.events[old] = walk.record(old.effect, value, arguments, old.api, old.case)
+            new = self.events[old] = walk.record(old.effect, value, arguments, old.api, old.case)
+            if new.at_most_once_in != surely_once_in:
+                walk.timeline.doubts.append(
+                    partial(setattr, new, "at_most_once_in", surely_once_in)
+                )
             walk.call_site, walk.at_most_once_in, walk.skippable_in, walk.guard, walk.is_traced = (
                 outer
             )

@@ -3,7 +3,7 @@
 A finished call leaves a summary. That is replayed for a later call only if the arguments, and all
 the variables and attributes that the call read, are of the same kinds. A summary that holds all
 that its call did serves anywhere. Any other serves only at its own call site, from the third call
-on, which keeps a tangle of calls from taking exponential time.
+on, and only in a long walk. That keeps a tangle of calls from taking exponential time.
 """
 
 from __future__ import annotations
@@ -56,8 +56,8 @@ class PendingCall:
 
     def replayed(self) -> Value | None:
         """The result, or None if no summary fits."""
-        is_familiar = len(self._here) >= WALKS_AT_A_SITE
-        summaries = self._anywhere + self._here[-MOST_SUMMARIES:]
+        is_familiar = len(self._here) >= WALKS_AT_A_SITE and self.walk.may_take_shortcuts
+        summaries = self._anywhere + self._here[-MOST_SUMMARIES:] * is_familiar
         for summary in filter(None, reversed(summaries)):
             pairs = self._paired(summary)
             is_alike = pairs and (is_familiar or _has_the_same_numbers(pairs))

@@ -7,14 +7,19 @@ exponential time: recursion, and another file's code that has nothing to do with
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import dataclass, field
 
 from flake8_keras_leaks.analysis.interpreter.evaluation.summaries import PendingCall
 from flake8_keras_leaks.analysis.interpreter.footprints import Footprint
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect
+from flake8_keras_leaks.analysis.interpreter.libraries import unknown
+from flake8_keras_leaks.analysis.interpreter.program import Slot
+from flake8_keras_leaks.analysis.interpreter.timeline import MAKING_A_MODEL, Effect
 from flake8_keras_leaks.analysis.interpreter.values import (
     DERIVED,
+    Container,
     Instance,
     Kind,
+    Value,
     constant,
     signature,
 )
@@ -24,32 +29,89 @@ DATA = {*DERIVED, Kind.CONTAINER, Kind.RANGE, Kind.DIMENSION, Kind.GENERATOR}
 PLAIN = {*DATA, Kind.OBJECT, Kind.CODE}
 
 
-def is_given_up(call: PendingCall) -> bool:
-    were_plain = call.walk.similar_walks.get(_likeness(call), ())
-    is_recursive = call.function in call.walk.recursive
-    return len(were_plain) >= MOST_WALKS and (is_recursive or all(were_plain))
+@dataclass
+class SimilarWalks:
+    """What the walks of like calls at one call site have shown."""
+
+    count: int = 0
+    are_plain: bool = True  # They met nothing of Keras's.
+    make_models: bool = False
+    attributes: set[Hashable] = field(default_factory=set)  # Those that they read of any object.
+    variables: set[Slot] = field(default_factory=set)  # The other slots that they read.
+
+
+def widened(call: PendingCall) -> Value | None:
+    """Return the result of the call as unknown code, or None if it has to be walked."""
+    walk, earlier = call.walk, _similar_walks(call)
+    if earlier.count < MOST_WALKS or not walk.may_take_shortcuts:
+        return None
+    if call.function not in walk.recursive and not (
+        call.is_in_another_file and earlier.are_plain and _would_be_plain(call, earlier)
+    ):
+        return None
+    walk.footprint.is_complete = False
+    with walk.shortcut():
+        unknown.hand_over(walk, call.arguments)
+    if earlier.make_models and walk.region:
+        model = Value(walk.now, Kind.MODEL)
+        model.is_stateful = True
+        walk.suspect(Effect.BUILD, model)
+    return unknown.result_of(walk, call.arguments)
 
 
 def note_walk(call: PendingCall, footprint: Footprint) -> None:
-    were_plain = call.walk.similar_walks.setdefault(_likeness(call), [])
-    were_plain.append(call.is_in_another_file and all(were_plain) and _is_plain(call, footprint))
+    earlier = _similar_walks(call)
+    earlier.count += 1
+    earlier.are_plain = earlier.are_plain and _was_plain(call, footprint)
+    earlier.make_models |= any(e.effect in MAKING_A_MODEL for e in footprint.events.values())
+    for owner, key in footprint.reads if earlier.are_plain else ():
+        if isinstance(owner, Instance):
+            earlier.attributes.add(key)
+        else:
+            earlier.variables.add((owner, key))
     if footprint.reentered <= footprint.start:
         call.walk.recursive.add(call.function)
 
 
-def _likeness(call: PendingCall) -> Hashable:
+def _similar_walks(call: PendingCall) -> SimilarWalks:
     others = (signature(each, 0) for each in call.inputs.parts if each.kind not in DATA)
-    return call.where, call.state, *map(constant, call.arguments), frozenset(others)
+    likeness = call.where, call.state, *map(constant, call.arguments), frozenset(others)
+    found: SimilarWalks = call.walk.similar_walks.setdefault(likeness, SimilarWalks())
+    return found
 
 
-def _is_plain(call: PendingCall, footprint: Footprint) -> bool:
-    """Whether it met nothing of Keras's, and no function that an object may have been given."""
-    for (owner, _), value in footprint.reads.items():
-        for option in value.options if value else ():
-            is_injected = option.kind is Kind.CODE and isinstance(owner, Instance)
-            if is_injected or option.kind not in PLAIN:
-                return False
-    return all(each.kind in PLAIN for each in call.inputs.parts) and all(
-        event.effect is Effect.WRONG_CLEAN_UP or event.value.kind is Kind.GENERATOR
-        for event in footprint.events.values()
+def _was_plain(call: PendingCall, footprint: Footprint) -> bool:
+    """Whether a walk met nothing of Keras's, and no function that an object may have been given."""
+    return (
+        all(_is_plain(value, owner) for (owner, _), value in footprint.reads.items() if value)
+        and all(each.kind in PLAIN for each in call.inputs.parts)
+        and all(
+            event.effect is Effect.WRONG_CLEAN_UP or event.value.kind is Kind.GENERATOR
+            for event in footprint.events.values()
+        )
+    )
+
+
+def _would_be_plain(call: PendingCall, earlier: SimilarWalks) -> bool:
+    """Whether the attributes and globals that those walks read still hold nothing of Keras's."""
+    slots = list(earlier.variables)
+    objects = {each for each in call.inputs.parts if isinstance(each, Instance)}
+    slots += [(each, key) for each in objects for key in earlier.attributes & each.slots.keys()]
+    for owner, key in slots:
+        value = owner.assigned(key)
+        if value and not _is_plain(value, owner):
+            return False
+        items = value.items if isinstance(value, Container) else []
+        for part in filter(None, (value, *items)):
+            for each in part.options:
+                if isinstance(each, Instance) and each not in objects:
+                    objects.add(each)
+                    slots += [(each, key) for key in earlier.attributes & each.slots.keys()]
+    return True
+
+
+def _is_plain(value: Value, owner: Value) -> bool:
+    return all(
+        option.kind in PLAIN and not (option.kind is Kind.CODE and isinstance(owner, Instance))
+        for option in value.options
     )

@@ -5,9 +5,13 @@ One such branch runs on a pass or two. But if enough of them make a model, the l
 
 from __future__ import annotations
 
-from flake8_keras_leaks.analysis.interpreter.timeline import FEWEST_PASSES, Effect, Event, Region
-
-MAKING_A_MODEL = (Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
+from flake8_keras_leaks.analysis.interpreter.timeline import (
+    FEWEST_PASSES,
+    MAKING_A_MODEL,
+    Effect,
+    Event,
+    Region,
+)
 
 
 def close_rare_branches(region: Region) -> None:
