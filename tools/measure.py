@@ -102,10 +102,14 @@ def stored(cost: str, figure: Figure) -> dict[str, Any]:
     return {"value": value, "costly": figure.costly, **(curve if cost == "kept" else {})}
 
 
-def record(file: Path, environment: dict[str, str], scripts: dict[str, Any]) -> None:
+def record(target: Target, environment: dict[str, str], scripts: dict[str, Any]) -> None:
     """One line for each script, so that a change to the file can be read."""
     lines = ",\n".join(f"{json.dumps(n)}: {json.dumps(scripts[n])}" for n in sorted(scripts))
-    text = f'{{"environment": {json.dumps(environment)},\n"scripts": {{\n{lines}\n}}}}\n'
+    file, text = file_for(target), f'{{"environment": {json.dumps(environment)},\n'
+    if file.parent == figures.FOLDER:  # A page tells these from scripts that are not measured yet.
+        unable = (each for each in all_claims() if On.of(target) not in each.runs_on)
+        text += f'"cannot_run": {json.dumps(sorted(each.script.name for each in unable))},\n'
+    text += f'"scripts": {{\n{lines}\n}}}}\n'
     file.parent.mkdir(exist_ok=True)
     file.write_text(text, encoding="utf-8")
 
@@ -114,8 +118,9 @@ def measure_on(lab: Lab, only_changed: bool) -> list[str]:
     """Returns the names of the scripts that are not as claimed."""
     file, on, claims = file_for(lab.target), On.of(lab.target), claims_for(lab.target)
     version, known = file.stem, json.loads(file.read_bytes()) if file.exists() else None
-    scripts = {}
-    if only_changed and known and known["environment"] == lab.environment:
+    scripts, environment = {}, lab.environment
+    if only_changed and known and _libraries(known["environment"]) == _libraries(environment):
+        environment = known["environment"]
         scripts = {name: run for name, run in known["scripts"].items() if name in claims}
     refuted = []
     for name, claim in claims.items():
@@ -124,13 +129,20 @@ def measure_on(lab: Lab, only_changed: bool) -> list[str]:
                 measured = claim.measure(used, PASSES)
             costs = {cost: stored(cost, figure) for cost, figure in measured.items()}
             scripts[name] = {"digest": digest(claim), "costs": costs}
+            if environment != lab.environment:
+                scripts[name]["environment"] = lab.environment
             amounts = ", ".join(figures.amount(each.value, cost) for cost, each in measured.items())
             click.echo(f"{version}  {name}: {amounts}")
         # At once, so that a stopped run loses nothing.
-        record(file, lab.environment, scripts)
+        record(lab.target, environment, scripts)
         if recorded_verdicts(scripts[name]) != claim.expected(on):
             refuted.append(f"{name} on {version}")
     return refuted
+
+
+def _libraries(environment: dict[str, str]) -> list[str]:
+    """Return the versions of the back end and of Keras, which come first."""
+    return list(environment.values())[:2]
 
 
 def recorded_verdicts(run: dict[str, Any]) -> dict[str, bool | None]:

@@ -33,7 +33,7 @@ class Pipeline:
         self._modules = modules
         self._knowledge = knowledge
         self._rules = rules
-        self._suspects = [suspect for rule in rules for suspect in rule.SUSPECTS]
+        self._suspects = [suspect for rule in rules for suspect in rule.suspects]
         self._finder = EdgeFinder(modules, knowledge) if prefilter else None
 
     def run(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
@@ -74,8 +74,8 @@ class Pipeline:
 
     def _apply_rules(self, timeline: Timeline, context: Context, reporter: Reporter) -> None:
         for rule in self._rules if timeline.regions else ():
-            for report in rule.check(timeline, context):
-                reporter.add(rule.CODE, report)
+            for report in rule.check(timeline, context) if rule.check else ():
+                reporter.add(rule.code, report)
 
 
 def _timelines(program: Program, starts: Starts | None) -> Iterator[Timeline]:

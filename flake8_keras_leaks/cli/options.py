@@ -18,12 +18,11 @@ def codes(
     """Codes or prefixes, separated by commas. A mistyped one must not make a CI gate pass."""
     if not values:
         return None
-    from flake8_keras_leaks.pages import all_rules
+    from flake8_keras_leaks.rules import all_rules
 
-    known = [rule.code for rule in all_rules()]
     entries = tuple(" ".join(values).replace(",", " ").upper().split())
     for entry in entries or ("",):
-        if not entry.startswith("KLK") or not any(code.startswith(entry) for code in known):
+        if not entry.startswith("KLK") or not any(code.startswith(entry) for code in all_rules()):
             raise click.BadParameter(f"no rule has the code {entry!r}; see `keras-leaks rule`")
     return entries
 

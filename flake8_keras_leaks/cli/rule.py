@@ -6,7 +6,8 @@ import sys
 
 import click
 
-from flake8_keras_leaks.pages import all_rules, rule_page
+from flake8_keras_leaks.pages import rule_page
+from flake8_keras_leaks.rules import all_rules
 
 
 @click.command()
@@ -19,7 +20,9 @@ def rule(code: str | None) -> None:
     if code is None:
         _list_rules()
         return
-    matches = [each for each in all_rules() if code.lower() in (each.code.lower(), each.name)]
+    matches = [
+        each for each in all_rules().values() if code.lower() in (each.code.lower(), each.name)
+    ]
     if not matches:
         raise click.UsageError(f"no rule has the code or name {code!r}; see `keras-leaks rule`")
     page = rule_page(matches[0].code)
@@ -33,7 +36,7 @@ def rule(code: str | None) -> None:
 
 
 def _list_rules() -> None:
-    rules = all_rules()
+    rules = all_rules().values()
     width = max(len(each.name) for each in rules)
     for each in rules:
         note = "" if each.on_by_default else " (off by default)"

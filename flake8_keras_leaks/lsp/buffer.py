@@ -15,8 +15,8 @@ from flake8_keras_leaks.documents.document import Document
 from flake8_keras_leaks.documents.text import line_end
 from flake8_keras_leaks.findings import Finding, Span
 from flake8_keras_leaks.lsp.texts import range_of
-from flake8_keras_leaks.pages import all_rules
 from flake8_keras_leaks.project import release_copy
+from flake8_keras_leaks.rules import all_rules
 from flake8_keras_leaks.workspace.api import Options, Workspace
 from flake8_keras_leaks.workspace.discovery import FileFinder
 
@@ -118,7 +118,7 @@ class Buffer:
 
 def hover_text(finding: Finding) -> str:
     """An editor shows it right below the message, so it has only what the message leaves out."""
-    rule = next(each for each in all_rules() if each.code == finding.code)
+    rule = all_rules()[finding.code]
     more = f"`keras-leaks rule {rule.code}` explains it."
     help_ = re.sub(r"[\w.]*\w(\(\)|[._]\w+(\(\))?)", r"`\g<0>`", finding.help)
     paragraphs = f"**{rule.code} {rule.name}**: {rule.summary}.", help_ and f"help: {help_}", more

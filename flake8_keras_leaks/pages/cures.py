@@ -4,25 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from flake8_keras_leaks.knowledge.costs import COSTS, IN_A_GRAPH, Cost, Cure, Pattern
+from flake8_keras_leaks.knowledge.costs import COSTS, Cost, Cure, Pattern
 from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.pages.figures import markdown_rows
 
 CALLS = {Cure.CLEAR_CACHES: "jax.clear_caches"}
-NEW_MODEL = (Pattern.TRAINED, Pattern.SWISH, Pattern.XLA, Pattern.NEW_WIDTH)
-# The patterns that each rule's page shows.
-BY_CODE = {
-    "KLK101": (Pattern.BUILT, *IN_A_GRAPH, *NEW_MODEL),
-    "KLK102": (Pattern.BUILT, *IN_A_GRAPH, *NEW_MODEL),
-    "KLK103": (Pattern.LOADED, Pattern.TRAINED, Pattern.XLA),
-    "KLK104": (Pattern.RECOMPILED, Pattern.XLA),
-    "KLK105": (Pattern.BUILT, Pattern.LOADED, *NEW_MODEL),
-    "KLK107": (Pattern.NEW_OPTIMIZER,),
-    "KLK108": (*NEW_MODEL, Pattern.GRAPH_TRAINED),
-    "KLK203": (Pattern.NEW_INPUT_SHAPE,),
-    "KLK301": (Pattern.NEW_SOURCE,),
-    "KLK902": (Pattern.SAVED,),
-}
 
 
 def table(patterns: Iterable[Pattern] = Pattern) -> str:

@@ -28,7 +28,7 @@ LEGEND = "Bold marks a figure that a healthy program does not show. Times are no
 
 @cache
 def recorded(folder: Path = FOLDER) -> dict[str, Any]:
-    """By version, newest first: `environment`, and `scripts[name]["costs"][cost]`."""
+    """By version, newest first: `environment`, `cannot_run` and `scripts[name]["costs"][cost]`."""
     files = sorted(folder.glob("*.json"), key=lambda file: parse_version(file.stem), reverse=True)
     return {file.stem: json.loads(file.read_bytes()) for file in files}
 
@@ -39,13 +39,22 @@ def versions() -> list[str]:
 
 def costs_of(name: str) -> list[str]:
     runs = (each["scripts"][name] for each in recorded().values() if name in each["scripts"])
-    return list(next(runs)["costs"])
+    return next((list(each["costs"]) for each in runs), [])
+
+
+def is_measured(name: str, version: str) -> bool:
+    return name in recorded()[version]["scripts"]
+
+
+def cannot_run(name: str, version: str) -> bool:
+    """Whether a script needs something that this version lacks."""
+    return name in recorded()[version]["cannot_run"]
 
 
 def figure(name: str, version: str, cost: str) -> dict[str, Any] | None:
     """Its `value`, and whether that is `costly`. None where the script is not run on it."""
     run = recorded()[version]["scripts"].get(name)
-    return run["costs"][cost] if run else None
+    return run["costs"].get(cost) if run else None
 
 
 def costly_on(name: str, cost: str) -> list[str]:
@@ -54,7 +63,12 @@ def costly_on(name: str, cost: str) -> list[str]:
 
 def cells(name: str, cost: str) -> list[str]:
     """One for each version."""
-    return [cell(figure(name, version, cost), cost) for version in versions()]
+    return [
+        cell(figure(name, version, cost), cost)
+        if is_measured(name, version) or cannot_run(name, version)
+        else "not measured"
+        for version in versions()
+    ]
 
 
 def example_rows(example: Example, cost: str) -> list[list[str]]:

@@ -1,4 +1,4 @@
-"""KLK404 array-in-graph: A large array is baked into a traced graph as a constant.
+"""A large array is baked into a traced graph as a constant.
 
 ## What it does
 

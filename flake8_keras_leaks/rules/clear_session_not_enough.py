@@ -1,4 +1,4 @@
-"""KLK108 clear-session-not-enough: Clearing the session does not free this model.
+"""Clearing the session does not free this model.
 
 ## What it does
 
@@ -46,8 +46,7 @@ The fix calls `clear_session()` where that is enough and disturbs nothing in sig
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import Role, Timeline
-from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, Cure, Pattern
+from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, OF_A_NEW_MODEL, Cure, Pattern
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.discarded import MAKING_A_MODEL, discarded_models
@@ -55,7 +54,7 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK108"
 SUSPECTS = MAKING_A_MODEL
-HARM = Harm.MEMORY
+PATTERNS = [*OF_A_NEW_MODEL, Pattern.GRAPH_TRAINED]
 IS_SPECIAL_CASE = True
 CONDITIONS = {
     Pattern.XLA: "with jit_compile",

@@ -1,4 +1,4 @@
-"""KLK104 compile-in-loop: The same model is compiled and run again on every pass.
+"""The same model is compiled and run again on every pass.
 
 ## What it does
 
@@ -27,7 +27,6 @@ from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import EVERY_PASS, Effect, Timeline
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers import cures
@@ -36,7 +35,7 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK104"
 SUSPECTS = [Suspect(repeated=[Meaning.COMPILE, Meaning.RUN])]
-HARM = Harm.MEMORY
+PATTERNS = [Pattern.RECOMPILED, Pattern.XLA]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

@@ -1,4 +1,4 @@
-"""KLK302 dataset-chain-in-loop: One `tf.data` pipeline is extended on every pass.
+"""One `tf.data` pipeline is extended on every pass.
 
 ## What it does
 

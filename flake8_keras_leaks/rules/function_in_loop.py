@@ -1,4 +1,4 @@
-"""KLK201 function-in-loop: A `tf.function` is created on every pass.
+"""A `tf.function` is created on every pass.
 
 ## What it does
 

@@ -1,4 +1,4 @@
-"""KLK403 graph-op-in-loop: Graph-mode ops are created in a loop that runs a session.
+"""Graph-mode ops are created in a loop that runs a session.
 
 ## What it does
 

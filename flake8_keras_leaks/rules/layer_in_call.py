@@ -1,4 +1,4 @@
-"""KLK106 layer-in-call: A layer, variable or metric is created in `call`.
+"""A layer, variable or metric is created in `call`.
 
 ## What it does
 
@@ -26,14 +26,12 @@ from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Kind
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
 CODE = "KLK106"
 SUSPECTS = [Suspect(traced=[Meaning.LAYER | Meaning.VARIABLE | Meaning.METRIC | Meaning.LOAD])]
-HARM = Harm.MEMORY
 NOUNS = {Kind.VARIABLE: "a variable", Kind.METRIC: "a metric"}
 
 

@@ -1,4 +1,4 @@
-"""KLK103 load-in-loop: A model is loaded on every pass of a loop and never released.
+"""A model is loaded on every pass of a loop and never released.
 
 ## What it does
 
@@ -48,7 +48,8 @@ from flake8_keras_leaks.analysis.inspection.invariance import Invariance
 from flake8_keras_leaks.analysis.inspection.models import Use
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role, Timeline
 from flake8_keras_leaks.documents.ast_nodes import arguments_of, last_name
-from flake8_keras_leaks.findings import Action, Harm, Remedy
+from flake8_keras_leaks.findings import Action, Remedy
+from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.targets import FIRST_WITH_KERAS_3, Backend
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -64,7 +65,7 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
 CODE = "KLK103"
 SUSPECTS = MAKING_A_MODEL
-HARM = Harm.MEMORY
+PATTERNS = [Pattern.LOADED, Pattern.TRAINED, Pattern.XLA]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

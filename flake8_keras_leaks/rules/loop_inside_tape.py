@@ -1,4 +1,4 @@
-"""KLK502 loop-inside-tape: One `GradientTape` spans a loop over batches or epochs.
+"""One `GradientTape` spans a loop over batches or epochs.
 
 ## What it does
 
@@ -25,7 +25,6 @@ from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Rol
 from flake8_keras_leaks.analysis.interpreter.values import Kind
 from flake8_keras_leaks.analysis.parsing.nodes import names_in
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge import words
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -34,7 +33,6 @@ from flake8_keras_leaks.rules.helpers.unrolling import Unrolled, outermost
 
 CODE = "KLK502"
 SUSPECTS = [Suspect(managed=[Meaning.LOOP], anywhere=[Meaning.TAPE])]
-HARM = Harm.MEMORY
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

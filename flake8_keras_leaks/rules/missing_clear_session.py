@@ -1,4 +1,4 @@
-"""KLK102 missing-clear-session: `clear_session()` is not reached between two models.
+"""`clear_session()` is not reached between two models.
 
 ## What it does
 
@@ -45,8 +45,7 @@ from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import reachable
-from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.knowledge.costs import Cure, Pattern, sure_cures
+from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, OF_A_NEW_MODEL, Cure, Pattern, sure_cures
 from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -55,7 +54,7 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK102"
 SUSPECTS = MAKING_A_MODEL
-HARM = Harm.MEMORY
+PATTERNS = [Pattern.BUILT, *IN_A_GRAPH, *OF_A_NEW_MODEL]
 IS_SPECIAL_CASE = True
 MISTAKES: dict[Case | None, str] = {
     Case.DELETION: "del does not release it",

@@ -1,4 +1,4 @@
-"""KLK101 model-in-loop: A model is built on every pass of a loop and never released.
+"""A model is built on every pass of a loop and never released.
 
 ## What it does
 
@@ -47,7 +47,7 @@ The fix calls `clear_session()` where that is enough and disturbs nothing in sig
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import Role, Timeline
-from flake8_keras_leaks.findings import Harm
+from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, OF_A_NEW_MODEL, Pattern
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.discarded import MAKING_A_MODEL, discarded_models
@@ -55,7 +55,7 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK101"
 SUSPECTS = MAKING_A_MODEL
-HARM = Harm.MEMORY
+PATTERNS = [Pattern.BUILT, *IN_A_GRAPH, *OF_A_NEW_MODEL]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

@@ -1,4 +1,4 @@
-"""KLK109 model-kept-by-accident: Each pass's model is held by something kept for another purpose.
+"""Each pass's model is held by something kept for another purpose.
 
 ## What it does
 
@@ -41,7 +41,7 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
 )
 from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, contents
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-from flake8_keras_leaks.findings import Action, Harm, Remedy
+from flake8_keras_leaks.findings import Action, Remedy
 from flake8_keras_leaks.knowledge import method_means
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -49,7 +49,6 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK109"
 SUSPECTS = [Suspect(repeated=[MAKES_A_MODEL])]
-HARM = Harm.MEMORY
 STORES: dict[Case | None, str] = {
     Case.TRIAL_RESULT: "the result that the trial returns",
     Case.USER_ATTRIBUTE: "the trial's user attribute",

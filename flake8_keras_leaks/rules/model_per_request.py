@@ -1,4 +1,4 @@
-"""KLK105 model-per-request: A model is built or loaded on every call of a handler.
+"""A model is built or loaded on every call of a handler.
 
 ## What it does
 
@@ -42,8 +42,7 @@ from collections.abc import Iterator
 from flake8_keras_leaks.analysis.inspection import usage
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import reachable
-from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.knowledge.costs import Cure, sure_cures
+from flake8_keras_leaks.knowledge.costs import OF_A_NEW_MODEL, Cure, Pattern, sure_cures
 from flake8_keras_leaks.rules.helpers import caching, cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.discarded import (
@@ -56,7 +55,7 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 
 CODE = "KLK105"
 SUSPECTS = MAKING_A_MODEL
-HARM = Harm.MEMORY
+PATTERNS = [Pattern.BUILT, Pattern.LOADED, *OF_A_NEW_MODEL]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

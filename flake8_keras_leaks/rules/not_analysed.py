@@ -1,4 +1,4 @@
-"""KLK001 not-analysed: The file is past a limit, or the analysis failed on it.
+"""The file is past a limit, or the analysis failed on it.
 
 ## What it does
 
@@ -21,3 +21,7 @@ A file that uses nothing from Keras or TensorFlow is never analysed, and is not 
 does not parse. An imported file that does not parse counts as unknown code, and so does what is
 past a limit in one but is never reached.
 """
+
+from flake8_keras_leaks.findings import NOT_ANALYSED
+
+CODE = NOT_ANALYSED

@@ -1,4 +1,4 @@
-"""KLK205 object-argument-retrace: One `tf.function` gets a new model or object on every pass.
+"""One `tf.function` gets a new model or object on every pass.
 
 ## What it does
 

@@ -1,4 +1,4 @@
-"""KLK401 ops-in-mask-loop: Ops run in a Python loop inside `compute_mask`.
+"""Ops run in a Python loop inside `compute_mask`.
 
 ## What it does
 

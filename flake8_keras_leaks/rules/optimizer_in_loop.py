@@ -1,4 +1,4 @@
-"""KLK107 optimizer-in-loop: A new optimizer is applied to the same model on every pass.
+"""A new optimizer is applied to the same model on every pass.
 
 ## What it does
 
@@ -30,7 +30,6 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
 )
 from flake8_keras_leaks.analysis.interpreter.values import Container, Value
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers import cures
@@ -39,7 +38,7 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK107"
 SUSPECTS = [Suspect(repeated=[Meaning.OPTIMIZER, Meaning.APPLY])]
-HARM = Harm.MEMORY
+PATTERNS = [Pattern.NEW_OPTIMIZER]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

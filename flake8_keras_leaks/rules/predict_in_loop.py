@@ -1,4 +1,4 @@
-"""KLK901 predict-in-loop: `predict` is called on one sample on every pass.
+"""`predict` is called on one sample on every pass.
 
 ## What it does
 

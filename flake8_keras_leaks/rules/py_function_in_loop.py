@@ -1,4 +1,4 @@
-"""KLK204 py-function-in-loop: `tf.py_function` is called eagerly on every pass.
+"""`tf.py_function` is called eagerly on every pass.
 
 ## What it does
 
@@ -22,14 +22,12 @@ from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import EVERY_PASS, Effect, Timeline
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK204"
 SUSPECTS = [Suspect(repeated=[Meaning.PY_FUNCTION])]
-HARM = Harm.MEMORY
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

@@ -1,4 +1,4 @@
-"""KLK202 python-argument-retrace: A `tf.function` gets a new Python number on every pass.
+"""A `tf.function` gets a new Python number on every pass.
 
 ## What it does
 

@@ -1,4 +1,4 @@
-"""KLK902 save-in-loop: The same model is saved on every step.
+"""The same model is saved on every step.
 
 ## What it does
 
@@ -23,7 +23,6 @@ from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -31,7 +30,7 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
 CODE = "KLK902"
 SUSPECTS = [Suspect(repeated=[Meaning.SAVE])]
-HARM = Harm.MEMORY
+PATTERNS = [Pattern.SAVED]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

@@ -1,4 +1,4 @@
-"""KLK501 seeded-random-in-loop: An eager random op gets a new seed on every pass of a long loop.
+"""An eager random op gets a new seed on every pass of a long loop.
 
 ## What it does
 
@@ -29,7 +29,6 @@ from collections.abc import Iterator
 from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import Kind
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge.costs import Cure
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.rules.helpers import cures
@@ -38,7 +37,6 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 
 CODE = "KLK501"
 SUSPECTS = [Suspect(repeated=[Meaning.RANDOM_OP])]
-HARM = Harm.MEMORY
 FEWEST_CALLS = 100
 GENERATOR = "draw from one tf.random.Generator"
 OTHER_NUMBERS = "The numbers will differ from those before."

@@ -1,4 +1,4 @@
-"""KLK301 sequence-per-fit: Each `fit` of one model gets a new `Sequence` or generator.
+"""Each `fit` of one model gets a new `Sequence` or generator.
 
 ## What it does
 
@@ -40,7 +40,6 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
 )
 from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, lineage
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 from flake8_keras_leaks.rules.helpers import cures
@@ -54,7 +53,7 @@ SUSPECTS = [
         repeated=[Meaning.GENERATOR, Meaning.TRAIN], anywhere=[MAKES_A_MODEL | Meaning.ONLY_KERAS]
     ),
 ]
-HARM = Harm.MEMORY
+PATTERNS = [Pattern.NEW_SOURCE]
 FIRST_TO_COLLECT_THEM = (2, 22)
 SOURCES = (Kind.SOURCE, Kind.GENERATOR, Kind.DATASET)
 ONE_FIT, BY_BATCH = "fit once on one source", "use train_on_batch"

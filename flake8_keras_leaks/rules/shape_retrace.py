@@ -1,4 +1,4 @@
-"""KLK203 shape-retrace: A `tf.function`, or `predict`, gets a new shape on every pass.
+"""A `tf.function`, or `predict`, gets a new shape on every pass.
 
 ## What it does
 
@@ -48,6 +48,7 @@ SUSPECTS = [
     Suspect(repeated=[Meaning.PREDICT, Meaning.MOVING_SLICE], anywhere=[MAKES_A_MODEL]),
 ]
 HARM = Harm.RETRACING
+PATTERNS = [Pattern.NEW_INPUT_SHAPE]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

@@ -1,4 +1,4 @@
-"""KLK402 unrolled-loop: A Python loop over a batch or time axis is unrolled into a graph.
+"""A Python loop over a batch or time axis is unrolled into a graph.
 
 ## What it does
 

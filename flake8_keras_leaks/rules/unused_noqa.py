@@ -1,4 +1,4 @@
-"""KLK903 unused-noqa: A `# noqa` comment names a KLK code that silences nothing.
+"""A `# noqa` comment names a KLK code that silences nothing.
 
 ## What it does
 
@@ -44,6 +44,7 @@ from flake8_keras_leaks.findings import (
     is_run,
 )
 
+CODE = UNUSED_NOQA
 OURS = re.compile(r"\bKLK\d*\b")
 
 

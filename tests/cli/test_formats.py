@@ -10,7 +10,8 @@ import pytest
 
 from flake8_keras_leaks.cli import main
 from flake8_keras_leaks.cli.formats import FORMATS
-from flake8_keras_leaks.pages import all_rules, standalone_page
+from flake8_keras_leaks.pages import standalone_page
+from flake8_keras_leaks.rules import all_rules
 from tests.support import CLEARED, LEAK, PYTHON_2, RETRACE, TWO_FILES, notebook, runner
 
 
@@ -248,7 +249,7 @@ def test_sarif_links_each_related_place_and_has_no_relative_link(project):
     (flow,) = result["codeFlows"][0]["threadFlows"]
     places = [each["location"]["physicalLocation"]["region"] for each in flow["locations"]]
     assert [each["startLine"] for each in places] == [3, 4, 9, 5]
-    for rule in all_rules():
+    for rule in all_rules().values():
         assert not re.search(r"\]\((?!https://)\S*\.(md|svg)", standalone_page(rule.code))
     assert run["tool"]["driver"]["rules"][0]["help"]["markdown"] == standalone_page("KLK101")
 

@@ -1,11 +1,11 @@
 import pytest
 
-from flake8_keras_leaks.pages import all_rules
+from flake8_keras_leaks.rules import all_rules
 
 
 def test_lists_every_rule_and_says_which_are_off(project):
     lines = {line.split()[0]: line for line in project.run("rule").stdout.splitlines()}
-    assert list(lines) == [rule.code for rule in all_rules()]
+    assert list(lines) == [rule.code for rule in all_rules().values()]
     assert "model-in-loop" in lines["KLK101"]
     assert "off by default" in lines["KLK901"]
     assert "off by default" not in lines["KLK101"]

@@ -7,9 +7,8 @@ import pytest
 
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.fixes.names import Names, UnresolvedName
+from tests.fixes.support import fixed
 from tests.support import CLEARED, LEAK
-
-from .support import fixed
 
 
 def binders_of_the_last_name(source):

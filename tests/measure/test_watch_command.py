@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from flake8_keras_leaks.measure.watch import causes, stopping
-from flake8_keras_leaks.pages import all_rules
+from flake8_keras_leaks.rules import all_rules
 from tests.measure.support import HELPERS, KERAS_LEAKS, KIB
 from tests.measure.test_transparency import PROGRAMS
 
@@ -93,7 +93,7 @@ def test_json(project):
 def test_every_cause_is_in_the_manual_and_links_to_a_page_that_exists():
     known = [each for each in vars(causes).values() if isinstance(each, causes.Cause)]
     assert [each.name for each in known if f"| `{each.name}` |" not in MANUAL] == []
-    assert {each.rule for each in known} <= {None, *(rule.code for rule in all_rules())}
+    assert {each.rule for each in known} <= {None, *(rule.code for rule in all_rules().values())}
 
 
 @pytest.mark.parametrize(

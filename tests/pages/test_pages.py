@@ -1,12 +1,13 @@
 """The recorded figures, and the pages that are made from them, are those of today's code."""
 
 import re
+from copy import deepcopy
 
 import pytest
 
 from flake8_keras_leaks.knowledge.costs import COSTS, costs_of, sure_cures
 from flake8_keras_leaks.knowledge.targets import parse_version
-from flake8_keras_leaks.pages import figures
+from flake8_keras_leaks.pages import figures, rule_page
 from tools import measure
 from tools.docs import text
 from tools.proof.claims import VERSIONS, On
@@ -14,6 +15,7 @@ from tools.proof.table import evidence
 from tools.write_docs import DOCS, plot_is_current
 
 MEMORY = ("kept", "uncollected")
+PROVE = "run `python -m tools.prove`"
 WRITE = "run `python -m tools.write_docs`"
 MEASURE = "run `python -m tools.measure --only-changed PYTHON`"
 
@@ -35,14 +37,17 @@ def test_each_run_of_releases_has_its_figures():
 @each_version
 def test_the_figures_are_from_the_scripts_as_they_are_now(version):
     digests = {name: measure.digest(claim) for name, claim in claims(version).items()}
-    assert {name: run["digest"] for name, run in recorded(version).items()} == digests, MEASURE
+    found = {name: run["digest"] for name, run in recorded(version).items()}
+    assert found.items() <= digests.items(), MEASURE
+    # Only the releases that a rule's page shows need the figures of each new sample.
+    assert version not in figures.versions() or found == digests, PROVE
 
 
 @each_version
 def test_the_figures_bear_out_every_claim(version):
     on = On.of(measure.target_of(version))
     verdicts = {name: measure.recorded_verdicts(run) for name, run in recorded(version).items()}
-    assert verdicts == {name: claim.expected(on) for name, claim in claims(version).items()}
+    assert verdicts == {name: claims(version)[name].expected(on) for name in verdicts}
 
 
 # Too little is measured on the oldest releases, so the table takes them to be like 2.10.
@@ -75,6 +80,17 @@ def test_the_pages_are_current():
     files = [DOCS / "measurements.md", *DOCS.glob("rules/*")]
     on_disk = {file.relative_to(DOCS).as_posix(): file.read_text("utf-8") for file in files}
     assert on_disk == text.pages(), WRITE
+
+
+def test_a_page_says_what_is_not_measured_yet(monkeypatch):
+    runs = deepcopy(figures.recorded())
+    monkeypatch.setattr(figures, "recorded", lambda: runs)
+    del runs["2.15"]["scripts"]["optimizer-in-loop/fixed_create_once"]
+    assert "has not been measured on TensorFlow 2.15" in rule_page("KLK107")
+    assert "does not work" not in rule_page("KLK107")
+    for each in runs.values():
+        each["scripts"].clear()
+    assert "That has not been measured yet." in rule_page("KLK107")
 
 
 def test_the_plot_is_current():

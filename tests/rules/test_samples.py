@@ -9,16 +9,15 @@ from pathlib import Path
 import pytest
 
 from flake8_keras_leaks.analysis.target import environments
-from flake8_keras_leaks.findings import NOT_ANALYSED, START, UNUSED_NOQA, Finding
+from flake8_keras_leaks.findings import START, Finding
 from flake8_keras_leaks.knowledge.targets import Target
-from flake8_keras_leaks.pages import all_rules
-from flake8_keras_leaks.rules import all_rules as rule_modules
+from flake8_keras_leaks.rules import all_rules
 from tests.runtime.support import findings
 from tools.proof.advice import advised_fixes
 from tools.proof.claims import VERSIONS, On
 from tools.proof.rules import proofs
 
-CODES = sorted(rule.CODE for rule in rule_modules().values())
+CODES = [code for code, rule in all_rules().items() if rule.check]
 CLAIMS_MEMORY = re.compile(r"\bkeeps\b|\bholds\b|released|not free|freed|pile up")
 NOT_FLAGGED = {("clear-session-not-enough/leaky", On.NEWEST)}  # It has no such leak.
 
@@ -35,8 +34,10 @@ def works(fix, on):
     return on in fix.runs_on and not any(fix.expected(on).values())
 
 
-def test_every_rule_has_a_page():
-    assert [rule.code for rule in all_rules()] == [NOT_ANALYSED, *CODES, UNUSED_NOQA]
+@pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
+def test_every_rule_has_a_summary_and_a_page(rule):
+    assert rule.summary and "\n" not in rule.summary
+    assert all(f"## {each}" in rule.sections for each in ("What it does", "What stays quiet"))
 
 
 @pytest.mark.parametrize("code", CODES)

@@ -45,4 +45,4 @@ def test_the_prefilter_sees_each_leak_on_its_own(snippet, tmp_path):
 
 def test_every_rule_has_a_snippet():
     marked = {code for snippet in SNIPPETS for _, _, code in snippet.expected}
-    assert marked == set(all_rules())
+    assert marked == {code for code, rule in all_rules().items() if rule.check}

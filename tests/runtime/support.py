@@ -7,30 +7,10 @@ from tools.proof.rules import proofs
 PASSES = 5
 LEAKY = {proof.leaky.script.name: proof.leaky for proof in proofs()}
 # Where `--fix --unsafe-fixes` has an edit to make. Elsewhere it must leave the sample alone.
-FIXABLE = {
-    "clear-session-not-enough/leaky": On.WITH_GRADIENT_LEAK,
-    "function-in-loop/leaky": On.ALL,
-    "function-in-loop/leaky_train_step": On.ALL,
-    "function-in-loop/leaky_xla": On.ALL,
-    "load-in-loop/leaky": On.ALL,
-    "load-in-loop/leaky_checkpoints": On.KERAS_3,
-    "load-in-loop/leaky_fine_tune": On.ALL,
-    "missing-clear-session/leaky": On.ALL,
-    "missing-clear-session/leaky_search": On.ALL,
-    "model-in-loop/leaky": On.ALL,
-    "model-in-loop/leaky_own_step": On.ALL,
-    "model-in-loop/leaky_seeded": On.ALL,
-    "model-in-loop/leaky_sequential": On.ALL,
-    "model-in-loop/leaky_subclass": On.ALL,
-    "model-kept-by-accident/leaky": On.ALL,
-    "model-per-request/leaky": On.ALL,
-    "model-per-request/leaky_training": On.ALL,
-    "python-argument-retrace/leaky": On.ALL,
-    "sequence-per-fit/leaky": On.ALL,
-}
+FIXABLE = {proof.leaky.script.name: proof.fixable for proof in proofs() if proof.fixable}
 WHERE = {
     On.ALL: "on every version",
-    On.ALL & ~On.OLDEST: "from 2.10",
+    On.ALL_BUT_OLDEST: "from 2.10",
     On.KERAS_2: "on Keras 2 only",
     On.KERAS_3: "on Keras 3 only",
     On.OLDER: "before 2.22 only",

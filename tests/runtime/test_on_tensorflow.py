@@ -12,7 +12,7 @@ from tools.proof.claims import Claim, On
 from tools.proof.cure import released_examples
 from tools.proof.experiments import DELETE_AND_COLLECT
 from tools.proof.lab import Job, LabError
-from tools.proof.rules import KEPT_IN_STUDY, cured, proofs, sample_claims
+from tools.proof.rules import cured, proofs, sample_claims
 
 CHURN = Path(__file__).parents[2] / "examples" / "churn"
 CURES = [*released_examples(), *(c for c in sample_claims() if c.script.name.endswith("isolated"))]
@@ -68,7 +68,8 @@ def test_the_example_search_is_flat_once_it_is_fixed(lab, tmp_path):
     # oneDNN keeps memory for each of the search's seven widths, until it has met them all.
     code = f"import sys\nsys.path.insert(0, {str(tmp_path)!r})\n{output}"
     script = Script("churn", "", code.replace("32, 128, step=16", "64, 64"))
-    assert_holds(Claim(script, {KEPT_IN_STUDY: On.NONE}, repeated="def objective"), lab)
+    costs = dict.fromkeys(LEAKY["missing-clear-session/leaky"].costs, On.NONE)  # Those of a study.
+    assert_holds(Claim(script, costs, repeated="def objective"), lab)
 
 
 def run(lab, source):

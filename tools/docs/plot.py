@@ -8,7 +8,8 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from flake8_keras_leaks.pages import all_rules, figures, samples
+from flake8_keras_leaks.pages import figures, samples
+from flake8_keras_leaks.rules import all_rules
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +35,7 @@ class Panel(NamedTuple):
 
 def panels() -> list[Panel]:
     found = []
-    for rule in all_rules():
+    for rule in all_rules().values():
         for leaky, fixes in samples.examples(rule.name):
             if "kept" in figures.costs_of(leaky.name) and figures.costly_on(leaky.name, "kept"):
                 curves = [

@@ -7,8 +7,11 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from flake8_keras_leaks.knowledge.costs import OLDEST_WITH_RELEASE
+from flake8_keras_leaks.knowledge.targets import parse_version
 from flake8_keras_leaks.measure.child import meter
-from flake8_keras_leaks.pages import Rule, all_rules, cures, figures, rule_page, samples
+from flake8_keras_leaks.pages import cures, figures, rule_page, samples
+from flake8_keras_leaks.rules import Rule, all_rules
 
 from ..measure import PASSES, recorded_backends, recorded_releases, recorded_with_tf_keras
 from ..proof.backends import BACKEND_CLAIMS
@@ -27,7 +30,7 @@ def pages() -> dict[str, str]:
         "measurements.md": NOTICE.format(f"tools/docs/{TEMPLATE.name}") + _measurements(),
         "rules/README.md": NOTICE.format("the rules' docstrings") + _index(),
     }
-    for rule in all_rules():
+    for rule in all_rules().values():
         source = f"flake8_keras_leaks/rules/{rule.name.replace('-', '_')}.py"
         written[f"rules/{rule.code}.md"] = NOTICE.format(source) + rule_page(rule.code)
     return written
@@ -36,7 +39,7 @@ def pages() -> dict[str, str]:
 def _index() -> str:
     rows = [
         f"| [{rule.code}]({rule.code}.md) | {rule.name} | {_summary(rule)} |"
-        for rule in all_rules()
+        for rule in all_rules().values()
     ]
     intro = (
         "`keras-leaks rule CODE` shows the same pages in a terminal. "
@@ -64,13 +67,13 @@ def _measurements() -> str:
         cures=cures.table(),
         backends=_backends(),
         tf_keras=_tf_keras(),
-        released=len(released_examples()),
+        released=len(_released_on_every_release()),
         fewest=meter.MIN_PASSES,
     )
 
 
 def _rows(cost: str) -> Iterator[list[str]]:
-    for rule in all_rules():
+    for rule in all_rules().values():
         for example in samples.examples(rule.name):
             if cost in figures.costs_of(example.leaky.name):
                 leaky, *fixes = figures.example_rows(example, cost)
@@ -85,12 +88,21 @@ def _experiment_table(claims: list[Claim]) -> str:
     return figures.table([figures.COSTS[cost]], rows)
 
 
+def _released_on_every_release() -> list[Claim]:
+    runs = [each["scripts"] for name, each in recorded_releases().items() if _has_release(name)]
+    return [claim for claim in released_examples() if all(claim.script.name in e for e in runs)]
+
+
+def _has_release(version: str) -> bool:
+    return parse_version(version) >= OLDEST_WITH_RELEASE
+
+
 def _releases() -> str:
     rows = [["TensorFlow", "Keras", *TURNING_POINTS.values(), "The most with `release()`"]]
     rows.append(["---"] * 2 + ["--:"] * (len(TURNING_POINTS) + 1))
     for recorded in recorded_releases().values():
         environment, scripts = recorded["environment"], recorded["scripts"]
-        released = (_kept(scripts, claim.script.name) for claim in released_examples())
+        released = (_kept(scripts, claim.script.name) for claim in _released_on_every_release())
         most = max(filter(None, released), key=lambda kept: kept["value"], default=None)
         kept = [*(_kept(scripts, name) for name in TURNING_POINTS), most]
         cells = [figures.cell(each, "kept") for each in kept]

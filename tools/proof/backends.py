@@ -7,10 +7,9 @@ from textwrap import indent
 from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.pages.samples import Script
 
-from .claims import Claim, On
+from .claims import KEPT_CLEARLY, Claim, On
 from .cure import ANY_LENGTH, IMPORT, PREDICT, RELEASE
 from .experiments import CLEAR
-from .rules import KEPT_CLEARLY
 
 SET_UP = f"""\
 import keras

@@ -35,6 +35,7 @@ class On(Flag):
     OLDER = OLDEST | EARLY_KERAS_2 | LATE_KERAS_2 | EARLY_KERAS_3
     WITH_GRADIENT_LEAK = LATE_KERAS_2 | EARLY_KERAS_3
     ALL = KERAS_2 | KERAS_3  # Every TensorFlow.
+    ALL_BUT_OLDEST = ALL & ~OLDEST
     OTHER_BACKENDS = JAX | TORCH
 
     @staticmethod
@@ -67,6 +68,9 @@ SECONDS = Cost("seconds", "seconds", float("inf"))  # Shown and never judged, as
 OPS = Cost("ops", "ops", 500)
 CONSTANTS = Cost("constants", "constants", MIB)
 HELD = Cost("held", "bytes", MIB)
+COSTS = {e.name: e for e in (KEPT, UNCOLLECTED, TRACES, VARIABLES, SECONDS, OPS, CONSTANTS, HELD)}
+KEPT_CLEARLY = KEPT._replace(limit=40 * KIB)  # For what is too close to the usual limit to repeat.
+TIMED = {SECONDS: On.NONE}
 
 
 class Figure(NamedTuple):
@@ -83,6 +87,7 @@ class Claim:
     passes: int | None = None  # For a script that needs more or fewer than the others.
     runs_on: On = On.ALL
     onednn: bool = True  # As TensorFlow has it by default on this kind of CPU.
+    advice: tuple[str, ...] = ()  # For a fix, the words with which a finding advises it.
 
     def expected(self, on: On) -> dict[str, bool]:
         return {cost.name: on in where for cost, where in self.costs.items()}

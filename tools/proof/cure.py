@@ -8,9 +8,9 @@ from textwrap import indent
 from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.pages.samples import Script
 
-from .claims import KEPT, MIB, Claim, On
+from .claims import KEPT, KEPT_CLEARLY, MIB, TIMED, Claim, On
 from .experiments import CLEAR, TRAIN_AND_CLEAR, each_pass, variant
-from .rules import KEPT_CLEARLY, TIMED, sample_claims
+from .rules import sample_claims
 
 KERAS = "from tensorflow import keras\n"
 IMPORT = "from flake8_keras_leaks.runtime import release\n"

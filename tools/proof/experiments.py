@@ -10,8 +10,7 @@ from textwrap import indent
 
 from flake8_keras_leaks.pages.samples import Script, sample
 
-from .claims import KEPT, MIB, VARIABLES, Claim, On
-from .rules import KEPT_CLEARLY, TIMED
+from .claims import KEPT, KEPT_CLEARLY, MIB, TIMED, VARIABLES, Claim, On
 
 
 def variant(

@@ -10,7 +10,8 @@ from typing import TextIO
 from urllib.parse import quote
 
 from flake8_keras_leaks.documents.cells import Location
-from flake8_keras_leaks.pages import all_rules, standalone_page
+from flake8_keras_leaks.pages import standalone_page
+from flake8_keras_leaks.rules import all_rules
 from flake8_keras_leaks.workspace.diagnostics import Diagnostic, Related
 from flake8_keras_leaks.workspace.display import printable_json
 from flake8_keras_leaks.workspace.git import path_in_repository
@@ -29,7 +30,7 @@ def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:
             "help": {"text": rule.summary, "markdown": standalone_page(rule.code)},
             "defaultConfiguration": {"enabled": rule.on_by_default, "level": "warning"},
         }
-        for rule in all_rules()
+        for rule in all_rules().values()
         if rule.code in used
     ]
     driver = {"name": "keras-leaks", "version": version("flake8-keras-leaks"), "rules": rules}

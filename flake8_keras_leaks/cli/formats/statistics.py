@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TextIO
 
-from flake8_keras_leaks.pages import all_rules
+from flake8_keras_leaks.rules import all_rules
 from flake8_keras_leaks.workspace.diagnostics import Diagnostic
 
 
 def write(diagnostics: Sequence[Diagnostic], out: TextIO, as_json: bool) -> None:
-    names = {rule.code: rule.name for rule in all_rules()}
+    names = {code: rule.name for code, rule in all_rules().items()}
     counts = Counter(sorted(each.code for each in diagnostics)).most_common()
     fixable = Counter(each.code for each in diagnostics if each.fix)
     if as_json:

@@ -41,8 +41,7 @@ class FindingSite:
 
 
 def harm_of(code: str) -> Harm:
-    rule = all_rules().get(code)
-    return rule.HARM if rule else Harm.MEMORY
+    return all_rules()[code].harm
 
 
 def locate(finding: Finding, sources: CodeByPath) -> FindingSite | None:
