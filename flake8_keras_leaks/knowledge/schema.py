@@ -164,7 +164,7 @@ class Row(NamedTuple):
     passes: str = ""  # The keyword that gives the number of trials.
     in_new_thread: bool = False  # Each trial has a thread of its own.
     task_limit: str = ""  # The end of the setting for the tasks after which a process is replaced.
-    fixed_names: bool = False  # On Keras 3 the model names all its layers.
+    fixed_names: bool = False  # On Keras 3, nothing in what it makes has an automatic name.
 
     def matches(self, dotted: str) -> bool:
         owner, _, name = dotted.rpartition(".")

@@ -28,7 +28,10 @@ layers = subclasses(keras.layers, keras.Layer)
 print(json.dumps({
     "layers": {name: makes_state(layer) for name, layer in layers.items()},
     "optimizers": list(subclasses(keras.optimizers, keras.optimizers.Optimizer)),
-    "metrics": list(subclasses(keras.metrics, keras.Metric)),
+    "metrics": {
+        name: inspect.signature(metric.__init__).parameters["name"].default is not None
+        for name, metric in subclasses(keras.metrics, keras.Metric).items()
+    },
     "applications": [name for name in vars(keras.applications) if name[0].isupper()],
     "wrappers": [name for name in vars(keras.wrappers) if name[0].isupper()],
     "utils": [name for name in vars(keras.utils) if "_dataset_from_" in name],
@@ -81,6 +84,12 @@ def test_no_member_lacks_a_row(installed, module, meaning):
     names = installed[module.partition(".")[2]]
     assert names
     assert meanings(module, names) == dict.fromkeys(names, meaning)
+
+
+@pytest.mark.parametrize("module", ["keras.metrics", "tensorflow.metrics"])
+def test_a_metric_has_a_fixed_name_just_where_keras_gives_it_one(installed, module):
+    rows = {name: knowledge.call(f"{module}.{name}") for name in installed["metrics"]}
+    assert {name: row.fixed_names for name, row in rows.items()} == installed["metrics"]
 
 
 def test_the_hooks_that_repeat_are_those_for_epochs_and_batches(installed):

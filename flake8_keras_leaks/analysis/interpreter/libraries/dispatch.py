@@ -19,7 +19,7 @@ from flake8_keras_leaks.knowledge.schema import Meaning, Row
 def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
     if callee.kind is Kind.LAYER or callee.kind is Kind.MODEL:
         return keras_calls.call_layer(walk, callee, arguments)
-    if callee.kind is Kind.TRACED:
+    if callee.kind is Kind.TRACED or callee.kind is Kind.METRIC:
         return walk.new(Kind.ARRAY)
     for each in (callee.receiver or callee, *arguments) if walk.region else ():
         iteration.consume(walk, each)
