@@ -14,12 +14,11 @@ from flake8_keras_leaks.knowledge.targets import Target
 from flake8_keras_leaks.rules import all_rules
 from tests.runtime.support import findings
 from tools.proof.advice import advised_fixes
-from tools.proof.claims import VERSIONS, On
+from tools.proof.claims import VERSIONS
 from tools.proof.rules import proofs
 
 CODES = [code for code, rule in all_rules().items() if rule.check]
 CLAIMS_MEMORY = re.compile(r"\bkeeps\b|\bholds\b|released|not free|freed|pile up")
-NOT_FLAGGED = {("clear-session-not-enough/leaky", On.NEWEST)}  # It has no such leak.
 
 each_version = pytest.mark.parametrize("on", VERSIONS, ids=lambda on: on.name)
 each_proof = pytest.mark.parametrize("proof", proofs(), ids=lambda proof: proof.leaky.script.name)
@@ -55,8 +54,9 @@ def test_a_proof_has_a_cost_and_a_cure_for_it(proof):
 @each_version
 @each_proof
 def test_a_leaky_sample_gets_its_code_once(proof, on, lint):
-    expected = [] if (proof.leaky.script.name, on) in NOT_FLAGGED else [proof.code]
-    assert [finding.code for finding in lint(proof.leaky)] == expected
+    """Where it costs nothing it may go free, and a test below holds its message to that."""
+    codes = [finding.code for finding in lint(proof.leaky)]
+    assert codes == [proof.code] or not (codes or any(proof.leaky.expected(on).values()))
 
 
 @each_version
