@@ -1,0 +1,13 @@
+"""Create the metric once, and reset it."""
+
+import numpy as np
+from tensorflow import keras
+
+labels = np.random.randint(0, 2, (1000, 64))
+scores = np.random.rand(1000, 64)
+precision = keras.metrics.Precision()
+
+for batch in range(1000):
+    precision.reset_state()
+    precision.update_state(labels[batch], scores[batch])
+    print(batch, float(precision.result()))
