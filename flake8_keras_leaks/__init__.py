@@ -2,7 +2,7 @@
 
 
 def load_ipython_extension(shell: object) -> None:
-    """IPython calls this for `%load_ext flake8_keras_leaks`, which adds `%%keras_leaks`."""
+    """Add `%%keras_leaks`. IPython calls this for `%load_ext flake8_keras_leaks`."""
     from flake8_keras_leaks.magic import register
 
     register(shell)

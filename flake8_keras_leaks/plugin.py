@@ -152,7 +152,7 @@ def _code(source: str, path: Path) -> Code:
 
 
 def _argument(parse: Callable[[str], object]) -> Callable[[str], object]:
-    """argparse would put its own words in place of a ValueError's."""
+    """Wrap a parser for argparse, which would put its own words in place of a ValueError's."""
 
     def parsed(text: str) -> object:
         try:

@@ -16,7 +16,7 @@ from flake8_keras_leaks.analysis.engine import Linter
 
 
 def sources(folder: Path) -> Iterator[tuple[Path, str]]:
-    """The files that are valid Python, since no front end gives the linter any other."""
+    """Yield the files that are valid Python, since no front end gives the linter any other."""
     for path in sorted(folder.rglob("*.py")):
         try:
             text = decode_source(path.read_bytes())

@@ -39,7 +39,7 @@ class Callee(NamedTuple):
     is_on_class: bool = False
 
     def loop(self) -> str:
-        """A program that calls it again and again."""
+        """Return a program that calls the name again and again."""
         lines, callee = [f"from {self.module} import {self.name}"], self.name
         if self.method and not self.is_on_class:
             lines.append(f"instance = {self.name}(*unknown)")
@@ -92,7 +92,7 @@ class Drafter:
                 yield from _public_callees(".".join(parts).removesuffix(".__init__"), tree)
 
     def _owners(self, callee: Callee) -> Iterator[str]:
-        """Its own module, and the packages above it that import it."""
+        """Return a name's own module, and the packages above it that import it."""
         parts = callee.module.split(".")
         for depth in range(1, len(parts) + 1):
             outline = self._modules.outline(str(Path(self._folder, *parts[:depth], "__init__.py")))

@@ -58,7 +58,7 @@ def claims_for(target: Target) -> dict[str, Claim]:
 
 
 def recorded_releases() -> dict[str, Any]:
-    """By version, newest first."""
+    """Return the figures by version, newest first."""
     found = figures.recorded() | figures.recorded(OTHER_RELEASES)
     return {name: found[name] for name in sorted(found, key=parse_version, reverse=True)}
 
@@ -77,7 +77,7 @@ def all_recorded() -> dict[str, Any]:
 
 
 def target_of(name: str) -> Target:
-    """What a file of figures, such as "2.15" or "jax", was measured on."""
+    """Return what a file of figures, such as "2.15" or "jax", was measured on."""
     if name.endswith(TF_KERAS):
         return Target(parse_version(name.removesuffix(TF_KERAS)), keras=Keras.TF_KERAS)
     return Target(parse_version(name)) if name[0].isdigit() else Target(None, Backend(name))
@@ -92,7 +92,7 @@ def file_for(target: Target) -> Path:
 
 
 def digest(claim: Claim) -> str:
-    """It changes when the claim has to be measured again."""
+    """Return a digest that changes when the claim has to be measured again."""
     return hashlib.sha256(repr(claim.jobs(PASSES)).encode()).hexdigest()[:12]
 
 
@@ -103,7 +103,7 @@ def stored(cost: str, figure: Figure) -> dict[str, Any]:
 
 
 def record(target: Target, environment: dict[str, str], scripts: dict[str, Any]) -> None:
-    """One line for each script, so that a change to the file can be read."""
+    """Write the figures with one line for each script, so that a change can be read."""
     lines = ",\n".join(f"{json.dumps(n)}: {json.dumps(scripts[n])}" for n in sorted(scripts))
     file, text = file_for(target), f'{{"environment": {json.dumps(environment)},\n'
     if file.parent == figures.FOLDER:  # A page tells these from scripts that are not measured yet.
@@ -115,7 +115,7 @@ def record(target: Target, environment: dict[str, str], scripts: dict[str, Any])
 
 
 def measure_on(lab: Lab, only_changed: bool) -> list[str]:
-    """Returns the names of the scripts that are not as claimed."""
+    """Measure and record, and return the names of the scripts that are not as claimed."""
     file, on, claims = file_for(lab.target), On.of(lab.target), claims_for(lab.target)
     version, known = file.stem, json.loads(file.read_bytes()) if file.exists() else None
     scripts, environment = {}, lab.environment

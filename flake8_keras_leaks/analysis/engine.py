@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class Linter:
-    """Reads each file from disk once, so make a new one when a file may have changed."""
+    """Analyses texts. It reads each neighbour once, so make a new one when one may have changed."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Linter:
         backend: Backend | None = None,
         source_roots: tuple[str, ...] = (),
     ) -> None:
-        """`opt_in` is what the user selected. Of that, only "KLK9..." turns anything on.
+        """`opt_in` has the codes that the user selected, which may turn on rules that are off.
 
         Without the prefilter every function is walked, which must give the same findings.
         """
@@ -54,7 +54,7 @@ class Linter:
         self._settings: dict[str, Settings] = {}
 
     def check(self, source: str, path: Path) -> list[Finding]:
-        """`source` must be valid Python. Raises SettingsError."""
+        """Return the findings in a text, which must be valid Python. Raises SettingsError."""
         return self.analyse(source, path).findings
 
     def analyse(
@@ -65,7 +65,7 @@ class Linter:
         as_written: str = "",
         compare_machines: bool = False,
     ) -> Analysis:
-        """As `check`, with what is known besides the findings.
+        """Return the findings in a text, with what else is known of the file.
 
         For a notebook, `as_written` is the source line for line, with its magics and commands.
         """
@@ -88,7 +88,7 @@ class Linter:
         return bool(builders) or self._gate.admits(file, text)
 
     def settings(self, file: Path) -> Settings:
-        """Raises SettingsError."""
+        """Return the settings that apply to a file. Raises SettingsError."""
         return self._settings_of(os.path.abspath(file))
 
     def target(self, source: str, path: Path, as_written: str = "") -> Target | None:
@@ -97,7 +97,7 @@ class Linter:
         return self._finder.target(outline, written, self.settings(path)) if outline else None
 
     def source_roots(self, folder: str) -> tuple[str, ...]:
-        """The absolute folders that imports in an absolute folder are also resolved against."""
+        """Return the further folders that a folder's imports are resolved against."""
         return self._source_roots or self._settings_of(os.path.join(folder, "")).source_roots
 
     def _settings_of(self, file: str) -> Settings:
@@ -107,7 +107,7 @@ class Linter:
         return self._settings[root]
 
     def project_imports(self, path: Path, source: str) -> list[Path]:
-        """The project's files that a file with this text imports, directly or not."""
+        """Return the project's files that a file with this text imports, directly or not."""
         outline = self._outline(source, path)
         return [Path(e.path) for e in self._modules.with_imports(outline)[1:]] if outline else []
 

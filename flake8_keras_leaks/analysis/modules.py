@@ -17,7 +17,7 @@ _LATEST: dict[str, Outline] = {}
 
 
 def outline_of(path: str, text: str) -> Outline:
-    """Raises SyntaxError or PastLimit."""
+    """Return the outline of a text. Raises SyntaxError or PastLimit."""
     if path not in _LATEST or _LATEST[path].text != text:
         _LATEST[path] = Outline(path, text)
     return _LATEST[path]
@@ -33,7 +33,7 @@ class Modules:
         self._names_used_by = cache(self._find_names_used_by)
 
     def _outline(self, path: str) -> Outline | None:
-        """None for a folder, and for a file that cannot be read or is not valid Python."""
+        """Return a file's outline, or None for a folder or a file that is not readable Python."""
         text = self.sources.text(path) if is_file(path) else None
         try:
             return None if text is None else outline_of(path, text)
@@ -44,7 +44,7 @@ class Modules:
         return None
 
     def with_imports(self, outline: Outline) -> list[Outline]:
-        """A file, and the project's files that it imports, directly or not."""
+        """Return a file, and the project's files that it imports, directly or not."""
         found, queue = {outline.path}, [outline]
         for importer in queue:
             for path in self._imported_by(importer):
@@ -99,7 +99,7 @@ class Modules:
 
 
 def _names_offered(statement: Block) -> set[str]:
-    """The bases of a class, or all that any other statement uses."""
+    """Return the bases of a class, or all that any other statement uses."""
     classes = [each for each in statement.children if each.kind is BlockKind.CLASS]
     bases = {base.rpartition(".")[2] for each in classes for base in each.bases}
     return bases if classes else statement.words

@@ -25,7 +25,7 @@ IN_DOUBT = "{} leads to so many calls that some were skipped, and those may leak
 
 
 class Pipeline:
-    """Checks the files that share one set of settings."""
+    """The steps after the gate, for the files that share one set of settings."""
 
     def __init__(
         self, modules: Modules, knowledge: Knowledge, rules: Sequence[Rule], prefilter: bool

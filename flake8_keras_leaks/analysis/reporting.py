@@ -85,7 +85,7 @@ class Reporter:
             self._by_defect[defect] = finding
 
     def _anchor(self, report: Report, calls: list[CallSite]) -> int | None:
-        """Which call to report. None if the finding belongs to another file."""
+        """Return the index of the call to report, or None if the finding is another file's."""
         region = report.region
         own = [i for i, call_site in enumerate(calls) if call_site.module.path == self.file]
         if region.role is Role.SCRIPT:
@@ -173,7 +173,7 @@ def _is_reported_by_its_own_file(function: Function) -> bool:
 
 
 def _first_inside(region: Region, calls: list[CallSite]) -> int:
-    """The first call in a region's own code, past any lambda or wrapper that passes a call on."""
+    """Return the index of a region's first own call, past any lambda or wrapper."""
     index = region.caller.depth if region.caller else 0
     while region.role is not Role.LOOP and index < len(calls) - 1:
         function = calls[index].function

@@ -18,7 +18,8 @@ class Surroundings:
         self._list = cache(_files_and_folders)
 
     def files_in_same_process(self, outline: Outline) -> list[Outline]:
-        """A file, what it imports, and then the scripts nearby that import it, with their imports.
+        """Return a file, what it imports, and then the scripts nearby that import it, with their
+        imports.
 
         A caller can set global state, such as the back end, before the file's own code runs.
         """
@@ -56,7 +57,7 @@ class Surroundings:
                     yield outline
 
     def nearby(self, file: str) -> list[str]:
-        """Where a project's scripts lie: above the file, and in the root's own folders.
+        """Return the scripts above a file and in the root's own folders.
 
         A search of the whole root could take minutes, as that may be a home folder.
         """

@@ -172,7 +172,7 @@ class CheckCommand:
         return fixer
 
     def _write_all(self, fixer: Fixer) -> bool:
-        """A new copy of release() is written before the files that import it."""
+        """Write the changes, a new copy of release() first. Return whether any file was written."""
         written = False
         for path in sorted(fixer.new, key=lambda each: fixer.old[each] is not None):
             if missing := self._errors.keys() & fixer.needs.get(path, ()):

@@ -27,7 +27,7 @@ class Failure(click.ClickException):
 
 @contextmanager
 def failures_as_statuses() -> Iterator[None]:
-    """Python and click end with status 1 after these failures, which a gate takes for findings."""
+    """Give each failure its own status. Python and click would give 1, which means findings."""
     try:
         try:
             yield

@@ -99,7 +99,7 @@ class _Edit:
 
 
 def _project_root() -> Path:
-    """A table that is there wins, since a new one below it would hide all its settings."""
+    """Return the folder to set up. One with a table wins, as a new table would hide that one."""
     root = Path(ProjectRoots()[os.getcwd()])
     folder = load_settings(root).folder
     return folder if folder.is_absolute() else root

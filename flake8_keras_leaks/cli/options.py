@@ -15,7 +15,7 @@ BACKENDS = click.Choice([each.value for each in Backend])
 def codes(
     context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
 ) -> tuple[str, ...] | None:
-    """Codes or prefixes, separated by commas. A mistyped one must not make a CI gate pass."""
+    """Parse codes or prefixes, separated by commas. A mistyped one must not let a gate pass."""
     if not values:
         return None
     from flake8_keras_leaks.rules import all_rules

@@ -31,7 +31,7 @@ def returned_by(function: ast.AST) -> list[ast.expr]:
 
 
 def imports_of(node: ast.AST) -> dict[str, str]:
-    """The names that an import statement binds, each with its full dotted name."""
+    """Return the names that an import statement binds, each with its full dotted name."""
     if isinstance(node, ast.ImportFrom):
         module = "." * node.level + (node.module or "")
         return {alias.asname or alias.name: f"{module}.{alias.name}" for alias in node.names}
@@ -47,7 +47,7 @@ def is_read(node: ast.AST) -> TypeGuard[ast.Name]:
 
 
 def walk_scope(node: ast.AST) -> Iterator[ast.AST]:
-    """The nodes below `node`, without the insides of the functions and classes among them."""
+    """Yield the nodes below `node`, without the insides of the functions and classes among them."""
     pending = list(ast.iter_child_nodes(node))
     while pending:
         node = pending.pop()

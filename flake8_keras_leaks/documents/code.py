@@ -18,7 +18,7 @@ from flake8_keras_leaks.findings import Span
 
 
 class Code:
-    """`source` has "\\n" line ends and no BOM.
+    """The Python source of one file, with "\\n" line ends and no BOM.
 
     For a notebook it is the cells joined: `cell_starts` are their first lines, and `stand_ins`
     has the text as written of each line where Python stands in for a magic or a shell command.
@@ -40,14 +40,14 @@ class Code:
 
     @cached_property
     def tree(self) -> ast.Module:
-        """Empty if the code nests just too deeply for `ast`, though not for `validate`."""
+        """The syntax tree. It is empty if the code nests just too deeply for `ast`."""
         try:
             return parse(self.source)
         except SyntaxError:
             return ast.Module([], [])
 
     def of_file(self, path: Path) -> Code | None:
-        """This file or a neighbour; None if it cannot be read."""
+        """Return this file or a neighbour; None if it cannot be read."""
         if path == self.path:
             return self
         try:
@@ -130,7 +130,7 @@ class Code:
         return self._blocks[statement]
 
     def preceding(self, node: ast.AST, among: Collection[ast.AST]) -> Iterator[ast.stmt]:
-        """Those that stand before `node` in its block or in the blocks around it, nearest first."""
+        """Yield those of `among` that precede a node in the blocks around it, nearest first."""
         position = attrgetter("lineno", "col_offset")
         statements = [each for each in among if isinstance(each, ast.stmt)]
         statements.sort(key=position, reverse=True)
@@ -142,31 +142,31 @@ class Code:
                         yield each
 
     def first_line(self, statement: ast.stmt) -> int:
-        """Where a statement begins, decorators included."""
+        """Return where a statement begins, decorators included."""
         decorators = getattr(statement, "decorator_list", None)
         if not decorators:
             return statement.lineno
         return self._first_code_line(self.gap_above(decorators[0].lineno))
 
     def start_with_comments(self, statement: ast.stmt) -> int:
-        """The comments right above a statement are about it, and stay with it."""
+        """Return a statement's first line, with the comments right above it, which are about it."""
         line = self.first_line(statement)
         while line > self.gap_above(line) and self.lines[line - 2].lstrip().startswith("#"):
             line -= 1
         return line
 
     def gap_above(self, line: int) -> int:
-        """The line after the last logical line that ends above `line`."""
+        """Return the line after the last logical line that ends above `line`."""
         ends = self._logical_line_ends
         return ends[bisect_left(ends, line) - 1] + 1
 
     def line_after(self, statement: ast.stmt) -> int:
-        """The line after the logical line that a statement ends on."""
+        """Return the line after the logical line that a statement ends on."""
         ends = self._logical_line_ends
         return ends[bisect_left(ends, self.span(statement).end_line)] + 1
 
     def indentation(self, statement: ast.stmt) -> str | None:
-        """None for a statement that follows a colon or a semicolon."""
+        """Return a statement's indentation, or None if it follows a colon or a semicolon."""
         before = self.lines[statement.lineno - 1][: self.span(statement).column]
         first = self._first_code_line(self.gap_above(statement.lineno))
         if before.strip() or first != statement.lineno:

@@ -78,14 +78,14 @@ class Document:
 
     @property
     def as_written(self) -> str:
-        """For a notebook, the joined source with its magics and commands back in their lines."""
+        """The joined source of a notebook, with its magics and commands back in their lines."""
         if self._export or not self.code.stand_ins:
             return ""
         lines = enumerate(self.code.lines, 1)
         return "\n".join(self.code.stand_ins.get(number, line) for number, line in lines)
 
     def locate(self, span: Span) -> Location:
-        """Where a span of the joined source is in the user's own text."""
+        """Return where a span of the joined source is in the user's own text."""
         if not self._translations:
             return Location(self.path, self.cells[0] if self.cells else Cell(""), span)
         index, span = self._within_cell(span)
@@ -97,13 +97,13 @@ class Document:
         return f"{cell}line {place.span.line}"
 
     def without_noqa(self, findings: Sequence[Finding]) -> list[Finding]:
-        """flake8 reads the comments of an export's saved lines, so the same is done here."""
+        """Return the findings that no comment silences. In an export, the saved lines count."""
         saved = [self._as_saved(finding) for finding in findings]
         kept = set(map(id, noqa.without_noqa(saved, self._export or self.code)))
         return [finding for finding, each in zip(findings, saved, strict=True) if id(each) in kept]
 
     def noqa_edit(self, finding: Finding) -> tuple[Location, str]:
-        """Where to insert which text, to silence a finding."""
+        """Return where to insert which text, to silence a finding."""
         edit = noqa.noqa_edit(self._as_saved(finding), self._export or self.code)
         place = Location(self.path, self.cells[0], edit.span)
         return place if self._export else self.locate(edit.span), edit.text

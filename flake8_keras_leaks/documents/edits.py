@@ -21,7 +21,7 @@ def insertion(line: int, column: int, text: str) -> Edit:
 
 
 def splice(text: str, edits: Iterable[Edit]) -> str:
-    """Applies edits that do not overlap."""
+    """Apply edits that do not overlap."""
     # An open last line is closed for now, so that it can be moved like any other.
     closing = "" if text.endswith(("\n", "\r")) else line_end(text)
     text += closing

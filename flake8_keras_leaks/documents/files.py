@@ -28,7 +28,7 @@ class ScriptFile:
 
 
 def decode(data: bytes, path: Path) -> ScriptFile | Notebook:
-    """Raises SyntaxError if the bytes are not a text or a notebook."""
+    """Return the script or notebook in some bytes. Raises SyntaxError if they are neither."""
     try:
         # VS Code leaves a new notebook empty until it is first saved.
         return Notebook(data) if path.suffix == ".ipynb" and data.strip() else ScriptFile(data)
@@ -39,7 +39,7 @@ def decode(data: bytes, path: Path) -> ScriptFile | Notebook:
 
 
 def document_of(data: bytes, path: Path) -> Document:
-    """Bytes that cannot be decoded give a document with one empty cell, which is broken."""
+    """Return the document in some bytes. If they cannot be decoded, it has one broken cell."""
     try:
         return Document(path, decode(data, path).cells)
     except SyntaxError as error:

@@ -43,7 +43,7 @@ def silences(text: str, rule: str) -> bool:
 
 
 def noqa_edit(finding: Finding, code: Code) -> Edit:
-    """Adds a finding's code to the `# noqa` comment that covers it, or adds such a comment."""
+    """Return the edit that adds a finding's code to a `# noqa` comment, old or new."""
     lines = joined_lines(code).get(finding.span.line, [finding.span.line])
     for line in lines:
         comment = NOQA_INLINE_REGEXP.search(code.lines[line - 1])
@@ -54,7 +54,7 @@ def noqa_edit(finding: Finding, code: Code) -> Edit:
 
 
 def joined_lines(code: Code) -> dict[int, range]:
-    """One comment covers all the lines that a string or a backslash joins, but not brackets."""
+    """Return the lines that one comment covers: those that a string or a backslash joins."""
     joined: dict[int, range] = {}
     first = 1
     for token in code.tokens:

@@ -26,7 +26,7 @@ class _Json(NamedTuple):
 
 
 class Notebook:
-    """`cells` are the Python cells. Raises ValueError for what is not a notebook."""
+    """A notebook file and its Python cells. Raises ValueError for what is not a notebook."""
 
     def __init__(self, data: bytes) -> None:
         self._text = data.decode()  # A BOM stays in the text, and so is written back.
@@ -62,7 +62,7 @@ class Notebook:
         return text.encode()
 
     def _items(self, start: int) -> Iterator[_Json]:
-        """The items of the array at `start`, or the keys and values of the object, in turn."""
+        """Yield the items of the array at `start`, or an object's keys and values in turn."""
         end = start + 1
         while True:
             gap = _PUNCTUATION.match(self._text, end)
@@ -77,7 +77,7 @@ class Notebook:
         return {key.value: value for key, value in zip(items, items, strict=True)}[name]
 
     def _pieces(self, source: _Json) -> list[_Json]:
-        """A source is one string, or a list of strings that usually are its lines."""
+        """Return the strings of a source, which is one string or a list of its lines."""
         return list(self._items(source.start)) if isinstance(source.value, list) else [source]
 
     def _read(self, number: int) -> Cell:
@@ -94,7 +94,7 @@ class Notebook:
         return Cell("".join(piece.value for piece in pieces), number, tuple(file_lines))
 
     def _written(self, source: _Json, text: str) -> str:
-        """`text` as JSON, laid out and escaped like the `source` that it replaces."""
+        """Return `text` as JSON, laid out and escaped like the `source` that it replaces."""
         pieces = self._pieces(source)
         literals = {piece.value: self._text[piece.start : piece.end] for piece in pieces}
         only_ascii = self._text[source.start : source.end].isascii()
@@ -111,7 +111,7 @@ class Notebook:
 
 
 def _is_marked_as_python(source: object) -> bool:
-    """In Databricks, a notebook in any language can have `%python` cells."""
+    """Whether a cell starts with `%python`, which Databricks allows in any notebook."""
     text = "".join(map(str, source)) if isinstance(source, list) else str(source)
     return bool(re.match(r"\s*%python\s", text))
 

@@ -21,7 +21,7 @@ def parse(source: str) -> ast.Module:
 
 
 def validate(source: str) -> None:
-    """Quicker than `parse`, which makes an object of each node."""
+    """Raise SyntaxError if a text is not Python. It is quicker than `parse`."""
     if hash(source) in _hashes_of_valid_sources:
         return
     with warnings.catch_warnings():

@@ -6,7 +6,10 @@ import io
 
 
 def split_lines(text: str) -> list[str]:
-    """The lines as Python counts them, with their ends. `str.splitlines` splits at form feeds."""
+    """Return the lines as Python counts them, with their ends.
+
+    `str.splitlines` splits at form feeds.
+    """
     return io.StringIO(text, newline="").readlines()
 
 
@@ -15,7 +18,7 @@ def with_plain_line_ends(text: str) -> str:
 
 
 def line_end(text: str) -> str:
-    """What the first line of `text` ends with."""
+    """Return what the first line of `text` ends with."""
     first = io.StringIO(text, newline="").readline()
     return first[len(first.rstrip("\r\n")) :] or "\n"
 

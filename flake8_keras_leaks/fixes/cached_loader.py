@@ -126,7 +126,7 @@ def _existing(code: Code, definition: str, before: ast.stmt) -> str | None:
 
 
 def _new_name(code: Code, statement: ast.stmt, is_a_page: bool) -> str:
-    """Streamlit's pages share one cache, which tells functions apart by name and text alone."""
+    """Return a name for the loader. Streamlit's pages share a cache, so each needs its own."""
     target = last_name(statement.targets[0]) if isinstance(statement, ast.Assign) else ""
     page = re.findall(r"[a-z0-9]+", code.path.stem.lower()) if is_a_page else []
     stem = "_".join(["cached", *page, target.lstrip("_").lower() or "model"])

@@ -17,7 +17,7 @@ from flake8_keras_leaks.knowledge import apis
 
 
 def clear_session(finding: Finding, code: Code, region: ast.AST | None, maker: str) -> Fix | None:
-    """`maker` is the library's name that made the model, which tells which Keras to clear."""
+    """Return the fix, if there is room for it. `maker` tells which Keras to clear."""
     if not isinstance(region, (*LOOPS, *FUNCTIONS)):
         return None  # A comprehension or a lambda has no room for a statement.
     builder = code.of_file(finding.chain[-1].path if finding.chain else finding.path) or code

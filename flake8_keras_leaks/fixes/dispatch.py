@@ -23,7 +23,7 @@ from flake8_keras_leaks.fixes.wrap_in_tensor import wrap_in_tensor
 
 
 def fixes_for(finding: Finding, code: Code) -> Iterator[Fix]:
-    """Those of a finding's remedies that the text allows, best first."""
+    """Yield a fix for each of a finding's remedies that the text allows, best first."""
     for remedy in finding.remedies:
         fix = None
         with suppress(PastLimit, SyntaxError, UnresolvedName):  # Nothing is proved of such code.

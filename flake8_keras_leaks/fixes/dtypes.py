@@ -18,7 +18,7 @@ DEFAULT = "default"  # The dtype that `tf.constant` chooses by itself.
 
 
 def dtype_for(code: Code, function: ast.AST, arguments: Arguments, parameter: str) -> str | None:
-    """None unless the code shows one dtype for every use."""
+    """Return the one dtype that the code shows for every use of a parameter, or None."""
     names = [each for each in ast.walk(function) if getattr(each, "id", None) == parameter]
     if not all(map(is_read, names)) or _is_folded(function, parameter):
         return None

@@ -18,7 +18,7 @@ def title_for(function: str, region: RegionNode) -> str:
 
 
 def first_places(code: Code, region: RegionNode, finding: Finding) -> list[ast.stmt]:
-    """The statements that the call could go before, down to the one that holds the finding."""
+    """Return the statements that the call could go before, down to the finding's own."""
     body = region.body
     if isinstance(region, FUNCTIONS) and ast.get_docstring(region, clean=False) is not None:
         body = body[1:]

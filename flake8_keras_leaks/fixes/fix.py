@@ -22,7 +22,7 @@ class Fix:
 
 
 def next_round(fixes: Iterable[tuple[Finding, Fix]]) -> list[Fix]:
-    """One round of fixes that do not touch each other. Lint again before the next round.
+    """Return one round of fixes that do not touch each other. Lint again before the next round.
 
     The rounds end because no fix can be made twice: a body that has a call does not get it again,
     a tensor is not a number, a cached call does not repeat, and a statement can leave only so many

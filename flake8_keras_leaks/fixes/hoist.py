@@ -51,7 +51,7 @@ def _earlier_in(code: Code, statement: ast.stmt, loop: ast.stmt) -> Iterator[ast
 
 
 def _runs_on_every_pass(code: Code, statement: ast.stmt, loop: ast.stmt) -> bool:
-    """Only loops lie between the two: no `if`, `try` or `with`, and no guard that leaves."""
+    """Whether no `if`, `try`, `with` or early exit lies between a loop and a statement."""
     inner = statement
     while inner is not loop:
         outer = code.parents[inner]
@@ -67,7 +67,7 @@ def _runs_on_every_pass(code: Code, statement: ast.stmt, loop: ast.stmt) -> bool
 
 
 def _is_only_source_of(code: Code, name: str, statement: ast.stmt, loop: ast.stmt) -> bool:
-    """The loop never sees another value under this name."""
+    """Whether the loop never sees another value under this name than the statement's."""
     headers = [
         each.test if isinstance(each, ast.While) else each.iter
         for each in code.ancestors(statement)

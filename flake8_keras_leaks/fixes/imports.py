@@ -15,7 +15,7 @@ from flake8_keras_leaks.fixes.names import names_of
 
 
 def spell(code: Code, wanted: Sequence[str], at: ast.AST) -> str | None:
-    """How to write, at a place, one of several dotted names for the same thing (best first)."""
+    """Return how to write one of several dotted names for one thing, best first, at a node."""
     candidates = []
     for name in set(names_of(code).imported(at)):
         nodes = names_of(code).binders(name, at)
@@ -29,7 +29,7 @@ def spell(code: Code, wanted: Sequence[str], at: ast.AST) -> str | None:
 
 
 def _rest_of(wanted: Sequence[str], target: str | None) -> tuple[int, str] | None:
-    """The rank of the first wanted name that begins with `target`, and what follows that."""
+    """Return the rank of the first wanted name that begins with `target`, and what follows that."""
     for rank, name in enumerate(wanted):
         if target and f"{name}.".startswith(f"{target}."):
             return rank, name.removeprefix(target)
@@ -37,7 +37,7 @@ def _rest_of(wanted: Sequence[str], target: str | None) -> tuple[int, str] | Non
 
 
 def _is_placeholder(code: Code, binder: ast.AST) -> bool:
-    """`except ImportError: keras = None`. Code that builds a model has not gone that way."""
+    """Whether a binder is such as `except ImportError: keras = None`, which no model follows."""
     match list(code.ancestors(binder))[:2]:
         case [ast.Assign(value=ast.Constant(value=None)), ast.ExceptHandler()]:
             return True
@@ -62,7 +62,7 @@ def _imported_before(code: Code, imports: list[ast.AST], at: ast.AST) -> bool:
 
 
 def import_edit(code: Code, statement: str, user: ast.stmt, *, late: bool = False) -> Edit | None:
-    """Adds an import statement for the code in `user`, unless its name means something else.
+    """Return the edit that adds an import for `user`, or None if its name means something else.
 
     It goes after the nearest import, so that what the file sets up first (KERAS_BACKEND, say)
     still comes first, and a file that imports late still does. With `late`, it goes just

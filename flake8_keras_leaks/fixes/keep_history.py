@@ -92,7 +92,7 @@ def _is_python(code: Code, line: int, written: str) -> bool:
 
 
 def _reads_through(code: Code, collection: ast.expr) -> list[ast.Attribute]:
-    """Each `.history` that this use of the list or dict leads to. Raises _OtherUse."""
+    """Return each `.history` that this use of the list or dict leads to. Raises _OtherUse."""
     parent = code.parents[collection]
     match parent:
         case ast.Subscript(value, index, ast.Load()) if value is collection:
@@ -134,7 +134,7 @@ def _reads_in_loop(code: Code, items: ast.AST, is_pair: bool) -> list[ast.Attrib
 
 
 def _may_see_the_last_item(code: Code, use: ast.Name, loop: ast.For) -> bool:
-    """A loop's variable outlives it, unless a later loop or comprehension binds it again."""
+    """Whether a use may see a loop's variable after the loop, and before it is bound again."""
     around = list(code.ancestors(use))
     loops = [each for node in around for each in getattr(node, "generators", [node])]
     targets = [each.target for each in loops if isinstance(each, ast.For | ast.comprehension)]

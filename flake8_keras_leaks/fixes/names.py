@@ -28,7 +28,7 @@ class UnresolvedName(Exception):
 
 @lru_cache(maxsize=2)  # A fix looks at its own file, and at most at one other.
 def names_of(code: Code) -> Names:
-    """Raises SyntaxError or PastLimit. It takes about ten times as long as libcst's parser."""
+    """Return a file's names. Raises SyntaxError or PastLimit."""
     return Names(code)
 
 

@@ -15,7 +15,7 @@ RESULTS = {"float": float, "int": int, "len": int}
 
 
 def number_type(code: Code, node: ast.AST, seen: frozenset[str] = frozenset()) -> type | None:
-    """`int`, `float`, or None for anything else and for what cannot be told."""
+    """Return `int` or `float`, or None for anything else and for what cannot be told."""
     match node:
         case ast.Constant(value) if type(value) in (int, float):
             return type(value)

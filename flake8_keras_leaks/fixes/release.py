@@ -45,7 +45,7 @@ def release(finding: Finding, code: Code, region: ast.AST | None, remedy: Remedy
 
 
 def _defined_here(code: Code, name: str, place: ast.stmt) -> str | None:
-    """Code at the top level cannot call a function that is defined below it."""
+    """Return the name if the file defines that function in time for a call at the place."""
     match names_of(code).binders(name, place):
         case [ast.FunctionDef() as function] if function not in code.ancestors(place):
             if function.lineno < place.lineno or _runs_later(code, function, place):
@@ -62,7 +62,7 @@ def _runs_later(code: Code, function: ast.FunctionDef, place: ast.stmt) -> bool:
 
 
 def _is_used(code: Code, name: str) -> bool:
-    """A star import may have bound it. An import of ours elsewhere in the file is no obstacle."""
+    """Whether the file uses a name that a star import may have bound."""
     return any("*" in imports_of(each) for each in code.imports) and any(
         isinstance(node, ast.Name) and node.id == name and not names_of(code).binders(name, node)
         for node in code.parents

@@ -16,7 +16,7 @@ Arguments = Mapping[ast.AST, tuple[Code, ast.expr]]
 
 
 def tensor_dtype(code: Code, node: ast.expr, arguments: Arguments) -> str | None:
-    """None unless the text shows it."""
+    """Return a tensor's dtype, or None unless the text shows it."""
     return _DtypeReader(arguments).dtype(code, node, is_passed=False)
 
 

@@ -40,7 +40,7 @@ class Knowledge:
         self.call = cache(self._call)
 
     def configured(self, dotted: str) -> Row | None:
-        """The row that the settings have for a name, which may be the project's own."""
+        """Return the row that the settings have for a name, which may be the project's own."""
         plain = dotted.replace("()", "")
         return next((row for row in self.own_rows if row.matches(plain)), None)
 
@@ -60,7 +60,7 @@ def _own_row(meaning: str, dotted: str) -> Row:
 
 
 def package(dotted: str) -> Package | None:
-    """The package that a dotted name is from, if it is known."""
+    """Return the package that a dotted name is from, if it is known."""
     name = dotted.partition(".")[0]
     if name in sys.stdlib_module_names:
         return _read(STANDARD_LIBRARY)
@@ -83,7 +83,7 @@ def package_names() -> frozenset[str]:
 
 @cache
 def canonical(dotted: str) -> str:
-    """The usual spelling of a name, such as "keras.Model" for "tensorflow.keras.Model"."""
+    """Return the usual spelling of a name, such as "keras.Model" for "tensorflow.keras.Model"."""
     known = package(dotted)
     for alias, usual in known.aliases if known else ():
         if f"{dotted}.".startswith(f"{alias}."):
@@ -93,18 +93,18 @@ def canonical(dotted: str) -> str:
 
 @cache
 def call(dotted: str) -> Row | None:
-    """The row that says what calling a library's name does."""
+    """Return the row that says what calling a library's name does."""
     return _first_row(dotted, "calls")
 
 
 @cache
 def base(dotted: str) -> Row | None:
-    """The row that says which methods a framework calls in the subclasses of a library's class."""
+    """Return the row with the methods that a framework calls in subclasses of a class."""
     return _first_row(dotted, "bases")
 
 
 def thread_base(bases: Iterable[str]) -> Row | None:
-    """The row of the base, if there is one, whose `start` calls `run` in a new thread."""
+    """Return the row of the base, if there is one, whose `start` calls `run` in a new thread."""
     rows = map(base, bases)
     return next((row for row in rows if row and row.meaning is Meaning.THREAD), None)
 
@@ -153,7 +153,7 @@ def is_unrelated(module: str) -> bool:
 def convention(
     name: str, parameters: Sequence[str], words: Collection[str], packages: Collection[str]
 ) -> Row | None:
-    """The row that knows a function for a framework's callback, by its look alone."""
+    """Return the row that knows a function for a framework's callback, by its look alone."""
     for row in _rows_by_name("functions"):
         if (
             name.lower() in row.names
@@ -196,7 +196,7 @@ def has_members(dotted: str) -> bool:
 
 @cache
 def on_a_result(package_name: str, name: str) -> Meaning:
-    """All that a method may mean on something that one of a package's functions gave."""
+    """Return all that a method may mean on something that one of a package's functions gave."""
     rows = known.calls if (known := package(package_name)) else ()
     return _union(row for row in rows if row.owners.has_calls and name in row.names)
 

@@ -37,7 +37,7 @@ class Pattern(Enum):
 
 
 class Cure(Enum):
-    """Each value is the name of the function."""
+    """A call that frees memory. Each value is the name of the function."""
 
     CLEAR_SESSION = "clear_session"
     RELEASE = "release"
@@ -54,7 +54,7 @@ class Cost(NamedTuple):
     keras: int | None = None  # The major version of Keras, if only one has the cost.
 
     def applies_to(self, target: Target) -> bool:
-        """With an unknown version, every row of a version that is allowed may apply."""
+        """Whether the row holds for a target, or for any version that an unknown one may be."""
         if target.backend is not self.backend or self.backend is not Backend.TENSORFLOW:
             return target.backend is self.backend
         if target.version is None:
@@ -98,7 +98,7 @@ COSTS = (
 
 
 def costs_of(pattern: Pattern, target: Target) -> list[Cost]:
-    """One row at most, unless the version is unknown or the program has both kinds of Keras."""
+    """Return a pattern's rows: one at most, unless the version or the Keras is left open."""
     return [each for each in COSTS if each.pattern is pattern and each.applies_to(target)]
 
 
@@ -112,12 +112,12 @@ def runs_of_releases() -> list[tuple[Version, Version | None]]:
 
 
 def sure_cures(pattern: Pattern, target: Target) -> set[Cure]:
-    """Those that work whichever version it is. Only these are advised."""
+    """Return the cures that work whichever version it is. Only these are advised."""
     cures = set(Cure).intersection(*(each.cures for each in costs_of(pattern, target)))
     is_too_old = target.version is not None and target.version < OLDEST_WITH_RELEASE
     return cures - {Cure.RELEASE} if is_too_old else cures
 
 
 def possible_cures(pattern: Pattern, target: Target) -> set[Cure]:
-    """Those that may work. A program that uses one of these is not reported."""
+    """Return the cures that may work. A program that uses one of these is not reported."""
     return {cure for each in costs_of(pattern, target) for cure in each.cures}

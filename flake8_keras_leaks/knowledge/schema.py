@@ -199,7 +199,7 @@ class Package(NamedTuple):
 
 
 def package_from(document: dict[str, Any]) -> Package:
-    """Raises TypeError or KeyError for a key or a meaning that the schema does not have."""
+    """Return a file's package. Raises TypeError or KeyError for what the schema lacks."""
     fields = {key.replace("-", "_"): value for key, value in document.items()}
     for key, value in fields.items():
         if isinstance(value, list):

@@ -29,7 +29,7 @@ class Shown(NamedTuple):
 
 
 class Buffer:
-    """`cells` has each Python text by its URI: a script's one text, or a notebook's cells."""
+    """An open script or notebook. `cells` has each of its Python texts by URI."""
 
     def __init__(
         self,
@@ -117,7 +117,7 @@ class Buffer:
 
 
 def hover_text(finding: Finding) -> str:
-    """An editor shows it right below the message, so it has only what the message leaves out."""
+    """Return what the message leaves out, since an editor shows the two together."""
     rule = all_rules()[finding.code]
     more = f"`keras-leaks rule {rule.code}` explains it."
     help_ = re.sub(r"[\w.]*\w(\(\)|[._]\w+(\(\))?)", r"`\g<0>`", finding.help)
@@ -126,7 +126,7 @@ def hover_text(finding: Finding) -> str:
 
 
 def _with_copy_of_release(edit: lsp.WorkspaceEdit, file: Path) -> lsp.WorkspaceEdit:
-    """The editor refuses the whole edit if a file of that name has appeared in the meantime."""
+    """Add the new file to an edit. The editor refuses it all if that file has since appeared."""
     start = lsp.Range(lsp.Position(0, 0), lsp.Position(0, 0))
     changes = {file.as_uri(): [lsp.TextEdit(start, release_copy.text())], **(edit.changes or {})}
     texts = [

@@ -62,7 +62,7 @@ class _Server(LanguageServer):
             self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(item.uri, []))
 
     def refresh(self, first: str | None = None) -> None:
-        """Lints every open file again, since any may import what has changed; `first` first."""
+        """Lint every open file again, `first` first, since any may import what has changed."""
         self._buffers.clear()
         self._stale = sorted(dict.fromkeys(map(self.file_of, self.texts)), key=lambda f: f != first)
         self._schedule()
@@ -102,7 +102,7 @@ class _Server(LanguageServer):
         }
 
     def _return_home(self) -> None:
-        """A change of branch can delete the working folder, and paths cannot do without one."""
+        """Change to a folder that exists, since a change of branch can delete the working one."""
         for folder in (self._home, *self._home.parents):
             with suppress(OSError):
                 os.chdir(folder)
@@ -115,7 +115,7 @@ class _Server(LanguageServer):
             self._timer = asyncio.get_running_loop().call_later(PAUSE_SECONDS, self._publish_next)
 
     def _publish_next(self) -> None:
-        """Publishes one file at a time, so that a new edit never waits for all of them."""
+        """Publish one file's diagnostics, so that a new edit never waits for all of them."""
         file = self._stale.pop(0)
         self._schedule()
         with collector.paused():  # The garbage can wait until the answer has been sent.
@@ -131,7 +131,7 @@ class _Server(LanguageServer):
 
 
 def _path(uri: str) -> Path:
-    """A buffer that was never saved counts as a file in the working directory."""
+    """Return a text's path. One that was never saved counts as being in the working directory."""
     path = Path(to_fs_path(uri) or Path(uri.rpartition(":")[2]).name).absolute()
     # The analysis compares paths as text, and Windows spells a drive with a capital.
     return Path(re.sub(r"^[a-z]:", lambda drive: drive[0].upper(), str(path)))
@@ -190,7 +190,7 @@ def _follow_scripts(server: _Server) -> None:
 
 
 def _follow_notebooks(server: _Server) -> None:
-    """pygls keeps each notebook's list of cells up to date, before these are called."""
+    """Handle the notebooks' events. pygls has updated each list of cells by then."""
 
     @server.feature(lsp.NOTEBOOK_DOCUMENT_DID_OPEN)
     def opened(params: lsp.DidOpenNotebookDocumentParams) -> None:

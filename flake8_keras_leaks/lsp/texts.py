@@ -16,7 +16,7 @@ from flake8_keras_leaks.findings import Span
 def changed(
     text: str, changes: Iterable[lsp.TextDocumentContentChangeEvent], codec: PositionCodec
 ) -> str:
-    """The text after the editor's changes.
+    """Return the text after the editor's changes.
 
     Editors send a cell's changes as ranges, even to a server that asks for whole texts. pygls would
     take such a change for the whole text, or else count a form feed as a line end.

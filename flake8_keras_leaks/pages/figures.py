@@ -28,7 +28,7 @@ LEGEND = "Bold marks a figure that a healthy program does not show. Times are no
 
 @cache
 def recorded(folder: Path = FOLDER) -> dict[str, Any]:
-    """By version, newest first: `environment`, `cannot_run` and `scripts[name]["costs"][cost]`."""
+    """Return by version, newest first, the `environment`, `cannot_run` and `scripts`."""
     files = sorted(folder.glob("*.json"), key=lambda file: parse_version(file.stem), reverse=True)
     return {file.stem: json.loads(file.read_bytes()) for file in files}
 
@@ -52,7 +52,7 @@ def cannot_run(name: str, version: str) -> bool:
 
 
 def figure(name: str, version: str, cost: str) -> dict[str, Any] | None:
-    """Its `value`, and whether that is `costly`. None where the script is not run on it."""
+    """Return a figure's `value` and whether it is `costly`, or None if there is none."""
     run = recorded()[version]["scripts"].get(name)
     return run["costs"].get(cost) if run else None
 
@@ -62,7 +62,7 @@ def costly_on(name: str, cost: str) -> list[str]:
 
 
 def cells(name: str, cost: str) -> list[str]:
-    """One for each version."""
+    """Return a script's cell for each version."""
     return [
         cell(figure(name, version, cost), cost)
         if is_measured(name, version) or cannot_run(name, version)
@@ -79,7 +79,7 @@ def example_rows(example: Example, cost: str) -> list[list[str]]:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """The `headings` are followed by one column for each version."""
+    """Return a table with these headings, followed by one column for each version."""
     heading = [*headings, *(f"TensorFlow {version}" for version in versions())]
     rule = ["---"] * len(headings) + ["--:"] * len(versions())
     return markdown_rows([heading, rule, *rows])

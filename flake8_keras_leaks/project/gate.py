@@ -25,7 +25,7 @@ class Gate:
         self._imports: dict[str, list[str | None]] = {}
 
     def admits(self, path: str, text: str) -> bool:
-        """`text` may differ from the file's, as an editor's does."""
+        """Whether a file's imports lead to models. `text` may differ from what is saved."""
         modules = self._read_imports(path, text)
         if text == self._sources.known_text(path):
             self._imports[path] = modules
@@ -54,7 +54,10 @@ class Gate:
         return False
 
     def _read_imports(self, path: str, text: str) -> list[str | None]:
-        """The project's modules that it imports. None stands for a package that makes models."""
+        """Return the project's modules that it imports.
+
+        None stands for a package that makes models.
+        """
         found: list[str | None] = []
         for module, member in dict.fromkeys(_imports_in(text)):
             modules = self._sources.imported(module, member, path)

@@ -29,7 +29,7 @@ class Added(NamedTuple):
 
 
 def added_by_script(file: str, text: str, root: str, top: str) -> Added:
-    """Only folders within `top`, the root of the repository, count."""
+    """Return the folders that a script adds to its path, within the repository at `top`."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -70,7 +70,7 @@ def _is_the_path(node: ast.expr) -> bool:
 
 
 def _existing(path: str, starts: tuple[str, ...], top: str) -> str | None:
-    """A path from another machine, such as Colab's, is matched by its last parts."""
+    """Return the folder that a path means. One from another machine is matched by its end."""
     path = path.replace("\\", "/")
     parts = Path(path).parts
     is_foreign = (os.path.isabs(path) or ":" in path) and not path.startswith(top)
@@ -159,7 +159,7 @@ class _Paths:
 
 
 def declared_by_project(root: str) -> list[str]:
-    """Its workspace's members, its path dependencies, and where its own packages are."""
+    """Return a project's workspace members, path dependencies and own source folders."""
     try:
         tools = read_pyproject(Path(root), r"workspace|path\s*=|where|package-dir|from\s*=")
     except SettingsError:  # Whoever reads the settings reports that.
@@ -174,7 +174,7 @@ def declared_by_project(root: str) -> list[str]:
 
 
 def _local_folders(value: Any, key: str = "") -> Iterator[str]:
-    """The tables of uv, Poetry, setuptools and pytest differ, but their keys say enough."""
+    """Yield the folders in the tables of uv, Poetry, setuptools or pytest, going by their keys."""
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _local_folders(inner, key if key == "package-dir" else name)

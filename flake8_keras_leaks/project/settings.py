@@ -54,7 +54,7 @@ class ProjectRoots(dict[str, str]):
 
 
 def parse_source_roots(folders: Iterable[str], base: Path) -> tuple[str, ...]:
-    """A mistyped folder would hide findings, so each must exist."""
+    """Return the absolute folders. Each must exist, since a mistyped one would hide findings."""
     roots = tuple(os.path.abspath(base / folder) for folder in folders)
     for root in roots:
         if not os.path.isdir(root):
@@ -72,7 +72,7 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def read_pyproject(root: Path, mentioning: str) -> dict[str, Any]:
-    """A folder's pyproject.toml, or nothing if its text does not match `mentioning`."""
+    """Return a folder's pyproject.toml, or nothing if its text does not match `mentioning`."""
     file = root / "pyproject.toml"
     try:
         text = file.read_bytes().decode("utf-8-sig")
@@ -88,7 +88,7 @@ def read_pyproject(root: Path, mentioning: str) -> dict[str, Any]:
 
 
 def load_settings(folder: Path) -> Settings:
-    """The nearest table, from an absolute folder up to the root of its repository."""
+    """Return the nearest table, from an absolute folder up to the root of its repository."""
     while (settings := own_settings(folder)) is None and not is_top(folder):
         folder = folder.parent
     return settings or Settings()
@@ -100,7 +100,7 @@ def is_top(folder: Path) -> bool:
 
 
 def own_settings(folder: Path) -> Settings | None:
-    """The table in this very folder's pyproject.toml, or None if there is none."""
+    """Return the table in this very folder's pyproject.toml, or None if there is none."""
     file = folder / "pyproject.toml"
     # A folder that cannot be entered is reported by whoever lists it.
     document = read_pyproject(folder, ANY_SPELLING) if os.path.isfile(file) else {}

@@ -46,7 +46,7 @@ class Sources:
         self._split = cache(os.path.split)
 
     def text(self, module: str) -> str | None:
-        """None if the file cannot be read."""
+        """Return a module's text, or None if the file cannot be read."""
         if module not in self._texts:
             self._texts[module] = None
             try:
@@ -57,11 +57,11 @@ class Sources:
         return self._texts[module]
 
     def known_text(self, module: str) -> str | None:
-        """The text, if it has been read already."""
+        """Return the text, if it has been read already."""
         return self._texts.get(module)
 
     def start_linting(self, file: str, text: str) -> None:
-        """The text that is linted may not be the file's, as a notebook's is not."""
+        """Take this text for the file, as a notebook's Python is not what is saved."""
         for each in (*self._linted, file):
             self._added.pop(each, None)
         self._linted = {file: text}
@@ -70,14 +70,14 @@ class Sources:
         return self._roots[self._split(file)[0]]
 
     def find(self, name: str, importer: str) -> str | None:
-        """The project's module for a dotted or relative name, as `importer` spells it."""
+        """Return the project's module for a dotted or relative name, as `importer` spells it."""
         folder, file = self._split(importer)
         found = self._found(name, folder, *self._added_by(importer))
         # A script named keras.py means the library when it says `import keras`.
         return None if found == importer and file == f"{name}.py" else found
 
     def imported(self, module: str, member: str | None, importer: str) -> list[str]:
-        """The project's modules that an import statement gives access to."""
+        """Return the project's modules that an import statement gives access to."""
         names = [module]
         if member:
             names.append(module + member if module.endswith(".") else f"{module}.{member}")
@@ -86,7 +86,7 @@ class Sources:
         return [path for name in names if (path := self.find(name, importer))]
 
     def imported_by_name(self, importer: str, line: int | None = None) -> list[str]:
-        """The project's modules that `import_module` may give, in a file or on one line of it."""
+        """Return the project's modules that `import_module` may give, in a file or a line."""
         found: list[str | None] = []
         for each in dynamic_imports(self._code(importer)):
             if line in (None, each.line) and each.is_whole:
@@ -119,7 +119,7 @@ class Sources:
         return self._added[script]
 
     def _enclosing_roots(self, root: str) -> list[str]:
-        """A project's root, and those of the projects around it in the same repository."""
+        """Return a project's root, and those of the projects around it in the same repository."""
         roots, folder = [root], root
         while ".git" not in self._list(folder) and folder != os.path.dirname(folder):
             folder = os.path.dirname(folder)
@@ -155,7 +155,7 @@ class Sources:
         return min(found, default=None, key=lambda m: (not is_file(m), not self._has_code(m)))
 
     def _instead_of_a_package(self, parts: list[str], folder: str) -> str | None:
-        """The project's own module wins over a known package, but only where Python finds it."""
+        """Return the project's own module of a known package's name, if Python would find it."""
         for each in self._search_path(folder, False):
             own = self._in_folder(each, parts[0])
             if own and is_file(own) and not self._is_package(each):
@@ -182,7 +182,7 @@ class Sources:
         return [each for each in dict.fromkeys(folders) if os.path.basename(each) not in INSTALLED]
 
     def _find_further_folders(self, own: str) -> list[str]:
-        """Those of the projects around this one, and of the projects that any of them declares."""
+        """Return the folders of the projects around this one, and of those that any declares."""
         roots = self._enclosing(self._roots[own])
         folders = [each for root in roots for each in self._declared(root)]
         folders += [each for root in roots[1:] for each in (root, os.path.join(root, "src"))]

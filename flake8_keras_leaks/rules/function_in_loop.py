@@ -76,7 +76,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 
 def _remedies(creation: Event, region: Region, context: Context) -> tuple[Remedy, ...]:
-    """One function keeps a trace for each Python value or shape, where each new one was dropped."""
+    """Return the move out of the loop, if one function would then have just one trace."""
     function, code = creation.value, context.project.files.get(creation.call_site.module.path)
     node, loop = code and code.node_at(creation.call_site.span), context.loop_of(region)
     calls = region.events_on(function, Effect.CALL_TRACED)
@@ -122,7 +122,7 @@ def _is_one_function(function: Wrapped, region: Region) -> bool:
 
 
 def _makes_new_state(region: Region) -> bool:
-    """A trace holds its variables, so new variables need a new function."""
+    """Whether a pass makes new variables, which need a new function, as a trace holds its own."""
     if region.is_released or region.repeated(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD):
         return True
     return any(event.value.kind in NEED_A_NEW_TRACE for event in region.repeated(Effect.CREATE))

@@ -66,7 +66,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 
 def _prescribe(region: Region, context: Context) -> Prescription:
-    """No placeholder can stand for a variable, so a pass that makes its own needs a new graph."""
+    """Advise a placeholder, or a new graph for a pass that makes its own variables."""
     has_own_session = all(
         option.born >= region.start or option.kind is not Kind.SESSION
         for run in region.repeated(Effect.SESSION_RUN)
@@ -84,7 +84,7 @@ def _prescribe(region: Region, context: Context) -> Prescription:
 
 
 def _makes_weights(op: Event) -> bool:
-    """A pass that runs an initializer has made variables, if only in a library's layers."""
+    """Whether an op is an initializer, which shows that the pass has made variables."""
     return op.api.endswith(("variables_initializer", "initialize_all_variables"))
 
 

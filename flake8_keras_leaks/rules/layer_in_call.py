@@ -50,7 +50,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 
 def _is_in_another_method(event: Event) -> bool:
-    """Such as `compute_loss` below `train_step`. That method gets the finding."""
+    """Whether it is in such as `compute_loss` below `train_step`, which gets the finding."""
     return any(
         call_site.function
         and call_site.function.owner

@@ -126,12 +126,12 @@ def _once(model: Discarded, is_same: bool, context: Context) -> tuple[str, list[
 
 
 def _may_load_another(region: Region, context: Context) -> bool:
-    """The same path is another file if a checkpoint callback writes it, or the folder changes."""
+    """Whether the same path may be another file: a callback writes it, or the folder changes."""
     has_callbacks = any(run.arguments.may_have("callbacks") for run in region.events(Effect.RUN))
     return has_callbacks or usage.changes_folder(context.project)
 
 
 def _keeps_nothing(model: Discarded, context: Context) -> bool:
-    """What TensorFlow keeps is keyed by a layer's name, so a name that repeats adds nothing."""
+    """Whether all the model's layers have fixed names, by which TensorFlow keys what it keeps."""
     row = knowledge.call(model.event.value.maker)
     return context.has_keras_3 and bool(row and row.fixed_names)

@@ -82,7 +82,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 
 def _is_freed_by_its_thread(model: Discarded, pattern: Pattern, context: Context) -> bool:
-    """Automatic names start again in each thread, so the kernel cache does not grow."""
+    """Whether a new thread for each trial is enough, since automatic names start again there."""
     target = context.target
     return (
         cures.has_a_thread_for_each_pass(model.region)

@@ -83,7 +83,10 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 
 def _gets_a_new_process(model: Discarded, context: Context) -> bool:
-    """Any limit bounds the memory. Only with a limit of one would a cache save no time."""
+    """Whether a worker's process is replaced often enough.
+
+    Any limit bounds the memory. Only with a limit of one would a cache save no time.
+    """
     if not (setting := model.region.row and model.region.row.task_limit):
         return False
     limits = usage.whole_number_settings(context.project, setting)
@@ -91,7 +94,7 @@ def _gets_a_new_process(model: Discarded, context: Context) -> bool:
 
 
 def _is_only_stored(model: Discarded) -> bool:
-    """As by an endpoint whose job is to reload the model, or to train the next one."""
+    """Whether the model is only put in a global, as by an endpoint that reloads or retrains."""
     region, value = model.region, model.event.value
     is_used = region.events_on(value, Effect.CALL) or (model.runs and not model.is_trained)
     return not is_used and value in reachable((after for _, after in region.carried), region.start)

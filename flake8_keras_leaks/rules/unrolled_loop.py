@@ -71,7 +71,7 @@ def check(timeline: Timeline, context: Context) -> Iterator[Report]:
 
 
 def _what_it_runs_over(unrolled: Unrolled) -> str | None:
-    """None if the loop is short, or is a part of the model's structure."""
+    """Name what a loop runs over, or return None if it is short or walks the model's structure."""
     iterable = unrolled.iterable
     if unrolled.is_in_mask or iterable is None:
         return None
@@ -91,7 +91,7 @@ def _what_it_runs_over(unrolled: Unrolled) -> str | None:
 
 
 def _is_over_features(unrolled: Unrolled, others: list[Unrolled]) -> bool:
-    """An axis is not always the batch or time, and the number of features does not grow."""
+    """Whether an axis is that of the features, whose number does not grow with the data."""
     loop = unrolled.loop
     variables = set(names_in(loop.target))
     has_own_parts = any(
@@ -108,7 +108,7 @@ def _is_over_features(unrolled: Unrolled, others: list[Unrolled]) -> bool:
 
 
 def _is_fixed(collection: Value, unrolled: Unrolled) -> bool:
-    """Part of the model, or a table of constants, as against a list of the input's own parts."""
+    """Whether a collection is part of the model or a table of constants, and not the input's."""
     is_table = (
         isinstance(collection, Container) and collection.is_exact and not collection.variant_in
     )

@@ -55,7 +55,10 @@ class FileResult:
 
 
 class Workspace:
-    """Checks files. It reads each neighbour once, so make a new one when a file has changed."""
+    """A project's files with its selection, baseline and fixes, as front ends see them.
+
+    It reads each neighbour once, so make a new one when a file has changed.
+    """
 
     def __init__(self, options: Options, unsaved: Mapping[Path, str] | None = None) -> None:
         self._options = options
@@ -122,7 +125,7 @@ class Workspace:
         return result
 
     def _count_stale(self, unmatched: list[str], baseline: Baseline, document: Document) -> int:
-        """An entry is stale only if this run looked for it, and no other machine would find it."""
+        """Count the entries that this run looked for, and that no machine would find."""
         others = (self._selected(e, document) for e in self._analysis(document).elsewhere.values())
         theirs = (baseline.compare(each, document.code).unmatched for each in others)
         is_selected = self.rules(document.path).is_selected
@@ -140,7 +143,7 @@ class Workspace:
         return self.linter(path).target(document.code.source, path, document.as_written)
 
     def _outdated_copies(self, document: Document) -> list[Path]:
-        """A hook is given only the files that have changed, which the copy seldom has."""
+        """Return the old copies of release() that a file uses. A hook is seldom given the copy."""
         path, source = document.path, document.code.source
         if release_copy.is_runtime(source):
             return [path] * release_copy.is_outdated(source)
@@ -150,7 +153,7 @@ class Workspace:
         return [e for e in imported if release_copy.is_outdated(self.neighbour(e).text)]
 
     def findings(self, document: Document) -> list[Finding]:
-        """The findings that are selected, and neither silenced nor in the baseline."""
+        """Return the findings that are selected, and neither silenced nor in the baseline."""
         return self._reported(self._own_findings(document), document)
 
     def _reported(self, findings: Sequence[Finding], document: Document) -> list[Finding]:
@@ -199,7 +202,7 @@ class Workspace:
         return Diagnostic(finding.code, finding.message, location, region, chain, help=finding.help)
 
     def fixes(self, findings: Sequence[Finding], document: Document) -> list[Fix | None]:
-        """Each finding's best fix, with its edits in the joined source."""
+        """Return each finding's best fix, with its edits in the joined source."""
         if not any(each.remedies for each in findings):
             return [None] * len(findings)
         document.code.unsaved = self._unsaved

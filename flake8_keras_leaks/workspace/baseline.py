@@ -73,7 +73,7 @@ def _without_comments(lines: list[str]) -> str:
 
 
 def _scopes_by_line(code: Code) -> dict[int, str]:
-    """For each line within a function or a class, the dotted name of the innermost one."""
+    """Return, for each line within a function or a class, the dotted name of the innermost one."""
     scopes: dict[int, str] = {}
     for node in ast.walk(code.tree):  # It reaches the outer ones first.
         if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
@@ -84,13 +84,13 @@ def _scopes_by_line(code: Code) -> dict[int, str]:
 
 
 def _unformatted(entry: Entry) -> Entry:
-    """Drops what a formatter changes: spaces, the kind of quotes and trailing commas."""
+    """Drop what a formatter changes: spaces, the kind of quotes and trailing commas."""
     source = re.sub(r"\s", "", _composed(entry.source)).replace("'", '"')
     return entry._replace(source=re.sub(r",(?=[)\]}])", "", source))
 
 
 def _composed(text: str) -> str:
-    """macOS can spell an accent in a file's name as two characters, where git has one."""
+    """Return a text with composed accents, as git has them and macOS may not."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -106,7 +106,7 @@ def _check_fields(item: Any, number: int) -> None:
 
 
 class Baseline:
-    """Raises BaselineError."""
+    """The entries of one baseline file. Reading it raises BaselineError."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -158,7 +158,7 @@ class Baseline:
         return BaselineMatch([findings[i] for i in new], [each.code for each in unused.elements()])
 
     def count_unchecked(self, folders: Sequence[Path], checked: Iterable[Path]) -> int:
-        """The number of findings accepted in files that these folders no longer offer to check."""
+        """Count the findings accepted in files that these folders no longer offer to check."""
         keys = {_key(path, self.file) for path in checked}
         return sum(
             _key(path, self.file) not in keys and any(map(path.is_relative_to, folders))

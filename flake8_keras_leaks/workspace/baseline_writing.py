@@ -17,7 +17,7 @@ OPENING = re.compile(rb'(\xef\xbb\xbf|<{7}.*\n)?\{\s*"version": \d+,\s*(<{7}.*\s
 
 
 def check_replaceable(file: Path) -> None:
-    """Raises WorkspaceError if writing a baseline there would destroy a file of another kind."""
+    """Raise WorkspaceError if writing a baseline there would destroy a file of another kind."""
     refuse_other_kinds(file, "a baseline", _is_baseline)
 
 

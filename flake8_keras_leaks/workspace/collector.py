@@ -16,7 +16,7 @@ NEW_OBJECTS = 100_000  # Below so many, Python starts no collection of its own a
 
 
 def between_files() -> None:
-    """For a process whose only job is to lint. What survives is the caches, which stay."""
+    """Collect what one file left, and keep the caches. It is for a process that only lints."""
     _take_over()
     gc.collect()  # It scans only what is new since the last file.
     keep_all_so_far()
@@ -29,7 +29,7 @@ def _take_over() -> None:
 
 
 def keep_all_so_far() -> None:
-    """What is alive now is never scanned again."""
+    """Spare all that is alive now from ever being scanned again."""
     gc.freeze()
 
 

@@ -23,7 +23,7 @@ ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
 class FileFinder:
-    """`exclude` holds patterns from the command line. Unreadable folders end up in `errors`."""
+    """Finds the files to check, less the command line's `exclude`. It notes each failure."""
 
     def __init__(self, exclude: Sequence[str] = ()) -> None:
         self._exclude = exclude
@@ -32,7 +32,7 @@ class FileFinder:
         self.warnings: list[str] = []
 
     def find(self, paths: Sequence[Path], force_exclude: bool) -> list[Path]:
-        """What is named is checked even if a pattern covers it, unless `force_exclude`."""
+        """Return the files to check. A named one is never excluded, unless `force_exclude`."""
         found: list[Path] = []
         for path in paths:
             if not (force_exclude and self.is_excluded(path)):
@@ -45,7 +45,7 @@ class FileFinder:
         return covers(self._excludes(path.parent), path, os.path.isdir(path))
 
     def _excludes_in(self, folder: Path) -> tuple[PathPatterns, ...]:
-        """The patterns of the command line, and then of each pyproject.toml down to a folder."""
+        """Return the command line's patterns, and each pyproject.toml's down to a folder."""
         if is_top(folder):
             return PathPatterns.from_user(Path.cwd(), self._exclude), *_own_excludes(folder)
         return self._excludes(folder.parent) + _own_excludes(folder)
@@ -57,7 +57,7 @@ class FileFinder:
 
         @cache
         def excludes(folder: Path) -> tuple[PathPatterns, ...] | None:
-            """The patterns in force in a folder, or None if the folder is skipped."""
+            """Return the patterns in force in a folder, or None if the folder is skipped."""
             if folder == top:
                 return outer
             above = excludes(folder.parent)
@@ -76,7 +76,7 @@ class FileFinder:
         return files
 
     def _why_none(self, paths: Sequence[Path]) -> str:
-        """Each cause that kept a file from being checked, with one example."""
+        """Return each cause that kept a file from being checked, with one example."""
         examples: dict[str, Path] = {}
         for path in paths:
             for cause, example in self._skipped(path):
@@ -126,7 +126,7 @@ def _is_foreign(folder: Path) -> bool:
 
 
 def _without_aliases(paths: list[Path]) -> list[Path]:
-    """A file that is reached twice is checked once, under its own name before that of a link."""
+    """Return each file once, under its own name before that of a link."""
     links = set(filter(os.path.islink, paths))
     real = cache(os.path.realpath)  # It looks at each folder on the way, so ask it seldom.
     by_target = {

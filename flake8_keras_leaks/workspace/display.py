@@ -16,7 +16,7 @@ LOG_COMMAND = re.compile(r"(##(?:vso)?)\[", re.IGNORECASE)
 
 
 def printable(text: str) -> str:
-    """The text on one line, and with nothing in it that a terminal or a CI runner would act on."""
+    """Return the text on one line, with nothing that a terminal or a CI runner acts on."""
     return LOG_COMMAND.sub(r"\1\\x5b", without_controls(text))
 
 
@@ -25,18 +25,18 @@ def without_controls(text: str) -> str:
 
 
 def printable_json(text: str) -> str:
-    """JSON with the same value, and with nothing in it that a CI runner would act on."""
+    """Return JSON with the same value, and with nothing in it that a CI runner would act on."""
     return LOG_COMMAND.sub(r"\1\\u005b", text)
 
 
 def shown_path(path: Path) -> str:
-    """The path from the working directory if it is under it, and otherwise the absolute path."""
+    """Return the path from the working directory if it is under that, else the whole."""
     here = Path.cwd()
     return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
 
 
 def leading_path(path: Path) -> str:
-    """The path for the start of a line, where `::` would begin a GitHub workflow command."""
+    """Return the path for the start of a line, where `::` would begin a GitHub workflow command."""
     name = shown_path(path)
     return f"./{name}" if "::" in name and not name.startswith("/") else name
 

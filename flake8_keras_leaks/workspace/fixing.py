@@ -28,7 +28,7 @@ class Fixer:
         self.adds_release = False  # Whether any change calls release().
 
     def fix(self, path: Path) -> None:
-        """Raises OSError, SyntaxError or ValueError if the file has to stay as it is."""
+        """Work out a file's fixes. Raises OSError, SyntaxError or ValueError if it has to stay."""
         while others := self._fix_own_text(path):
             fix = others[0]  # The others may no longer fit the text, so they are worked out anew.
             assert fix.other_file

@@ -25,13 +25,13 @@ class Listing(NamedTuple):
 
 
 def repository_root(folder: Path) -> Path | None:
-    """The nearest folder from this one upwards that has a `.git`."""
+    """Return the nearest folder from this one upwards that has a `.git`."""
     folders = (folder, *folder.parents)
     return next((each for each in folders if os.path.exists(each / ".git")), None)
 
 
 def path_in_repository(path: Path) -> Path:
-    """The path as a hosting service knows it. With no repository, it is from this folder.
+    """Return the path as a hosting service knows it. With no repository, it is from this folder.
 
     The working directory's repository comes first, because it names a submodule's files too.
     """
@@ -47,7 +47,7 @@ def is_repository(folder: Path) -> bool:
 
 
 def list_files(folder: Path) -> Listing | None:
-    """The files under a folder that are tracked, or that `git add` would add.
+    """Return the files under a folder that are tracked, or that `git add` would add.
 
     Returns None if the folder is in no repository, or if git ignores the folder itself.
     """

@@ -69,7 +69,7 @@ class Lister:
 
 
 def _is_file(path: Path) -> bool:
-    """False for a deleted file, a broken link or a pipe."""
+    """Whether a path is a regular file, and not a deleted one, a broken link or a pipe."""
     try:
         return stat.S_ISREG(path.stat().st_mode)
     except OSError as error:
@@ -77,7 +77,7 @@ def _is_file(path: Path) -> bool:
 
 
 def _ignores_above(folder: Path) -> tuple[PathPatterns, ...]:
-    """The .gitignore files above a named folder, but for those that cover the folder itself."""
+    """Return the .gitignore files above a named folder, less those that cover it."""
     root = git.repository_root(folder)
     tops = [root] if root else [Path(ProjectRoots()[str(folder)]), Path.cwd()]
     above = (each for each in reversed(folder.parents) if any(map(each.is_relative_to, tops)))

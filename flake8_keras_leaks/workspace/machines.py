@@ -28,7 +28,7 @@ class Difference(NamedTuple):
 def differences(
     analysis: Analysis, document: Document, reported: Callable[[Sequence[Finding]], list[Finding]]
 ) -> list[Difference]:
-    """`reported` leaves out what is not selected, is silenced, or is in the baseline."""
+    """Return the findings that differ by machine. `reported` drops those that are not shown."""
     found: dict[tuple[Span, str, DifferenceKind], list[Version]] = {}
 
     def only_in(having: list[Finding], lacking: list[Finding]) -> list[Finding]:

@@ -19,13 +19,13 @@ def offered_fixes(
     lint: Callable[[Document], Sequence[Finding]],
     is_excluded: Callable[[Path], bool],
 ) -> list[Fix | None]:
-    """`before` is all that `lint` finds in the document, selected or not."""
+    """Return each finding's fix. `before` is all that `lint` finds, selected or not."""
     from flake8_keras_leaks.fixes.dispatch import fixes_for  # It imports libcst.
 
     known = Counter(each.code for each in before)
 
     def harmful(fixes: list[Fix]) -> list[Fix]:
-        """Fixes are tried together, since a file can have thousands and nearly all are sound."""
+        """Return the fixes that add a finding. They are tried together, as nearly all are sound."""
         edited = document.edited(list(dict.fromkeys(e for fix in fixes for e in fix.edits)))
         parses = len(edited.broken) <= len(document.broken)
         if parses and not Counter(each.code for each in lint(edited)) - known:
@@ -63,7 +63,7 @@ def _can_be_made(fix: Fix, document: Document, is_excluded: Callable[[Path], boo
 
 
 def _batches(fixes: list[Fix]) -> Iterator[list[Fix]]:
-    """Groups in which no fix edits a line that another one removes."""
+    """Yield groups in which no fix edits a line that another one removes."""
     while fixes:
         batch, later = [], []
         removed: set[int] = set()

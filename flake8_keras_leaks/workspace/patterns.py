@@ -28,12 +28,15 @@ class PathPatterns(NamedTuple):
 
     @classmethod
     def from_user(cls, folder: Path, lines: Iterable[str]) -> PathPatterns:
-        """Unlike a .gitignore file, a setting can hold paths as a shell completes them: `./old`."""
+        """Return a setting's patterns, which may be paths as a shell completes them: `./old`."""
         here = re.compile(rf"^(\.|{re.escape(folder.as_posix())})(?=/)")
         return cls(folder, tuple(here.sub("", line) for line in lines))
 
     def verdict(self, path: Path, is_folder: bool) -> bool | None:
-        """What the last line that matches the path itself says. None if no line matches it."""
+        """Return what the last line that matches the path itself says.
+
+        None if no line matches it.
+        """
         if not self.lines or path == self.folder or not path.is_relative_to(self.folder):
             return None
         name = path.relative_to(self.folder).as_posix() + END
@@ -57,7 +60,7 @@ def covers(patterns: Sequence[PathPatterns], path: Path, is_folder: bool = False
 
 @cache
 def _rules(lines: tuple[str, ...]) -> list[_Rule]:
-    """The rules that the lines state, last first."""
+    """Return the rules that the lines state, last first."""
     from pathspec import GitIgnoreSpec
 
     rules = []

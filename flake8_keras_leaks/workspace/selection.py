@@ -52,13 +52,19 @@ class FileRules:
 
 
 def _applies(pattern: str, folder: Path, path: Path) -> bool:
-    """As in ruff, a pattern that begins with `!` applies to every file that it does not match."""
+    """Whether a pattern covers a file.
+
+    As in ruff, one with `!` covers all that it does not match.
+    """
     patterns = PathPatterns.from_user(folder, [pattern.removeprefix("!")])
     return covers([patterns], path) != pattern.startswith("!")
 
 
 def _is_selected(code: str, layers: Sequence[Selection]) -> bool:
-    """Within a layer the longest prefix wins, and `ignore` wins a tie. `select` starts afresh."""
+    """Whether a code is reported.
+
+    Within a layer the longest prefix wins, and `ignore` wins a tie. `select` starts afresh.
+    """
     selected = True
     for layer in layers:
         wanted, ignored = _longest_prefix(code, layer.wanted), _longest_prefix(code, layer.ignore)

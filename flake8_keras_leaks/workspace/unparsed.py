@@ -13,7 +13,7 @@ from flake8_keras_leaks.workspace.diagnostics import Diagnostic
 
 
 def unparsed(document: Document) -> dict[Finding, Diagnostic]:
-    """Such a cell is not in the joined source, so its finding has the cell's number for a line."""
+    """Return a KLK001 for each broken cell. Its finding has the cell's number for a line."""
     found: dict[Finding, Diagnostic] = {}
     for cell, error in document.broken:
         line, column = max(error.lineno or 1, 1), max((error.offset or 1) - 1, 0)

@@ -34,7 +34,7 @@ def refuse_other_kinds(file: Path, kind: str, is_of_kind: Callable[[bytes], bool
 
 
 def write_safely(path: Path, data: bytes) -> None:
-    """The file keeps its mode, its owner and its links. After an OSError it is as it was."""
+    """Replace a file's content, keeping its mode, owner and links. An OSError changes nothing."""
     target = Path(os.path.realpath(path))
     with _signals_postponed():
         is_new = not target.exists()
@@ -49,7 +49,7 @@ def write_safely(path: Path, data: bytes) -> None:
 
 
 def write_new(path: Path, data: bytes) -> None:
-    """Raises FileExistsError rather than replace anything. After an OSError there is no file."""
+    """Write a file that is not there, or raise FileExistsError. An OSError leaves no file."""
     with _signals_postponed():
         file = path.open("xb")
         try:
@@ -61,7 +61,7 @@ def write_new(path: Path, data: bytes) -> None:
 
 
 def _replace(target: Path, data: bytes) -> bool:
-    """Renames a copy over the file, which is atomic. Returns False if that is not permitted."""
+    """Rename a copy over the file, which is atomic. Return False if that is not permitted."""
     try:
         descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=".keras-leaks-")
     except PermissionError:
@@ -84,7 +84,7 @@ def _replace(target: Path, data: bytes) -> bool:
 
 
 def _overwrite(target: Path, data: bytes) -> None:
-    """Writes into the file itself, so that its hard links see the change."""
+    """Write into the file itself, so that its hard links see the change."""
     old = target.read_bytes()
 
     def write_from(offset: int, content: bytes) -> None:

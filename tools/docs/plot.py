@@ -53,7 +53,7 @@ def _colour(is_leaky: bool, is_costly: bool) -> str:
 
 
 def digest() -> str:
-    """It goes into the picture, whose bytes differ from one matplotlib to the next."""
+    """Return a digest of what is drawn, since the picture's bytes differ by matplotlib."""
     drawn_from = repr(panels()) + Path(__file__).read_text(encoding="utf-8")
     return hashlib.sha256(drawn_from.encode()).hexdigest()[:16]
 

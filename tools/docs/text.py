@@ -25,7 +25,7 @@ NOTICE = "<!-- Written by `python -m tools.write_docs`, from {}. -->\n"
 
 
 def pages() -> dict[str, str]:
-    """By path under docs/."""
+    """Return the pages by their paths under docs/."""
     written = {
         "measurements.md": NOTICE.format(f"tools/docs/{TEMPLATE.name}") + _measurements(),
         "rules/README.md": NOTICE.format("the rules' docstrings") + _index(),
@@ -82,7 +82,7 @@ def _rows(cost: str) -> Iterator[list[str]]:
 
 
 def _experiment_table(claims: list[Claim]) -> str:
-    """It shows the time if the experiments measure that, and else the memory."""
+    """Return a table of the time if the experiments measure that, and else of the memory."""
     cost = "seconds" if "seconds" in figures.costs_of(claims[0].script.name) else "kept"
     rows = ([claim.script.title, *figures.cells(claim.script.name, cost)] for claim in claims)
     return figures.table([figures.COSTS[cost]], rows)

@@ -23,7 +23,7 @@ DISCARDED_MODEL = {"KLK101", "KLK102", "KLK103", "KLK105", "KLK108"}
 
 
 def advised_fixes(finding: Finding, proof: Proof) -> list[Claim]:
-    """Raises LookupError if the message or the help advises anything that no sample does."""
+    """Return the fixes that a finding advises. Raises LookupError if one has no sample."""
     said = f"{finding.message.rpartition('; ')[2]}. {finding.help}"
     rest, fixes = re.sub("|".join(REMARKS), "", said), []
     family = DISCARDED_MODEL if proof.code in DISCARDED_MODEL else {proof.code}

@@ -53,7 +53,7 @@ def claim(name: str, title: str, body: str, set_up: str = "", on: On = On.NONE) 
 
 
 def with_each_call(name: str, title: str, body: str, set_up: str = "") -> list[Claim]:
-    """A pattern that keeps memory on JAX, with each call that might free it."""
+    """Return a pattern that keeps memory on JAX, with each call that might free it."""
     return [
         claim(name, title, body, set_up, On.JAX),
         claim(f"{name}-cleared", "The same, with `clear_session()`", CLEAR + body, set_up, On.JAX),

@@ -47,14 +47,14 @@ def trial():
 
 
 def released(name: str, title: str, of: str, *edits: tuple[str, str]) -> Claim:
-    """The sample `of` with `release()`: at the end of its last loop, unless an edit places it."""
+    """Return the sample `of` with `release()`, by default at the end of its last loop."""
     add = "" if edits else RELEASE
     claim = variant(name, title, On.NONE, of, (KERAS, KERAS + IMPORT), *edits, add=add)
     return replace(claim, costs={KEPT_CLEARLY: On.NONE})
 
 
 def changed(name: str, title: str, *edits: tuple[str, str]) -> Claim:
-    """Another model that is built and trained with `release()`."""
+    """Return another model that is built and trained with `release()`."""
     claim = variant(name, title, On.NONE, TRAIN_AND_RELEASE, *edits)
     return replace(claim, costs={KEPT_CLEARLY: On.NONE})
 
@@ -64,7 +64,7 @@ def cleared(name: str, title: str, of: str) -> Claim:
 
 
 def in_graph_mode(name: str, title: str, first: str, on: On) -> Claim:
-    """Keras 3 has no graph mode to speak of."""
+    """Return a claim for graph mode, which Keras 3 hardly has."""
     code = f"{GRAPH_MODE}for step in range(1000):\n{indent(first + SEQUENTIAL, '    ')}"
     return Claim(Script(name, title, code), {KEPT_CLEARLY: on}, runs_on=On.KERAS_2)
 
@@ -96,7 +96,10 @@ def resnet(name: str, title: str, first: str, on: On) -> Claim:
 
 
 def timed(name: str, title: str, first: str) -> Claim:
-    """The meter hides TensorFlow's own objects from the collector. A real program does not."""
+    """Return a claim about time.
+
+    The meter hides TensorFlow's own objects from the collector. A real program does not.
+    """
     claim = each_pass(name, title, first + SMALL_MODEL, f"{IMPORT}__import__('gc').unfreeze()")
     return replace(claim, costs=TIMED)
 
@@ -233,6 +236,6 @@ CURE_EXPERIMENTS = [claim for table in CURE_TABLES.values() for claim in table]
 
 
 def released_examples() -> list[Claim]:
-    """Each example of a model or a data source that is dropped, without XLA, with `release()`."""
+    """Return each example with `release()` of a dropped model or source, without XLA."""
     samples = [claim for claim in sample_claims() if claim.script.name.endswith("_release")]
     return [*samples, *OTHER_EXAMPLES]

@@ -16,7 +16,7 @@ from .claims import KEPT, KEPT_CLEARLY, MIB, TIMED, VARIABLES, Claim, On
 def variant(
     name: str, title: str, on: On, of: str, *edits: tuple[str, str], add: str = ""
 ) -> Claim:
-    """The sample `of`, with text replaced, and with `add` at the end of its last loop."""
+    """Return the sample `of`, with text replaced, and with `add` at the end of its last loop."""
     code = sample(of).code
     for old, new in edits:
         if old not in code:
@@ -26,13 +26,13 @@ def variant(
 
 
 def each_pass(name: str, title: str, body: str, set_up: str = "") -> Claim:
-    """A loop that is claimed to keep nothing."""
+    """Return a loop that is claimed to keep nothing."""
     code = f"{SET_UP}{set_up}\nfor step in range(1000):\n{indent(body, '    ')}\n"
     return Claim(Script(name, title, code), {KEPT_CLEARLY: On.NONE})
 
 
 def only_built(application: str) -> Claim:
-    """Each of its layers has a fixed name."""
+    """Return a claim about a model whose layers each have a fixed name."""
     build = f"keras.applications.{application}(weights=None, input_shape=(32, 32, 3))"
     claim = each_pass(application.lower(), f"KLK103: `{application}()`, only built", build)
     return replace(claim, costs={KEPT._replace(limit=MIB // 8): On.KERAS_2}, passes=3)
@@ -45,7 +45,7 @@ def sampled(name: str, title: str, seed: str, on: On) -> Claim:
 
 
 def streamlit(name: str, title: str, decorator: str, rebuilds: On) -> Claim:
-    """Reruns a real page. Current Streamlit cannot be installed beside TensorFlow 2.15."""
+    """Rerun a real page. Current Streamlit cannot be installed beside TensorFlow 2.15."""
     page = STREAMLIT_PAGE.format(decorator=decorator)
     code = (
         f"from streamlit.testing.v1 import AppTest\napp = AppTest.from_string({page!r})\n"

@@ -35,7 +35,7 @@ counts = types.SimpleNamespace(variables=0)
 
 
 def count_variables() -> None:
-    """Where a pattern costs time and no memory, this shows the work that is done again."""
+    """Count the variables that are made, which shows repeated work that keeps no memory."""
     from tensorflow.python.ops.resource_variable_ops import ResourceVariable
 
     create = ResourceVariable.__init__

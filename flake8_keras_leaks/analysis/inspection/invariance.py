@@ -23,7 +23,7 @@ OPERATIONS = (
 
 
 class Invariance:
-    """`repeated` is all the code that may run between two evaluations, helpers included."""
+    """Tells what stays the same while `repeated`, all the code between two evaluations, runs."""
 
     def __init__(self, project: Project, repeated: Collection[ast.AST]) -> None:
         self._project = project
@@ -31,7 +31,10 @@ class Invariance:
         self._answers: dict[tuple[ast.AST, bool], bool] = {}
 
     def holds(self, node: ast.AST, with_objects: bool = False) -> bool:
-        """With `with_objects`, a list or a new Keras object counts if it is alike each time."""
+        """Whether an expression has the same value each time.
+
+        With `with_objects`, a list or a new Keras object counts if it is alike each time.
+        """
         key = node, with_objects
         if key not in self._answers:
             self._answers[key] = False  # A value that depends on itself is not proved.

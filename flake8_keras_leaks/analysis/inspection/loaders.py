@@ -106,7 +106,7 @@ def _reads_a_file(project: Project, call: ast.Call) -> bool:
 
 
 def _only_makes_the_model(project: Project, node: ast.AST) -> bool:
-    """Whatever else a helper did, or chose by, would now happen on the first request alone."""
+    """Whether a node of a helper only makes the model. Anything else would happen just once."""
     if isinstance(node, ast.Global | ast.Nonlocal | ast.If | ast.IfExp | ast.Try | ast.While):
         return False
     if isinstance(node, ast.Attribute | ast.Subscript):

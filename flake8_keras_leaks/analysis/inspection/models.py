@@ -15,7 +15,7 @@ from flake8_keras_leaks.knowledge.schema import Meaning
 
 
 class Use(IntEnum):
-    """Of several uses, the greatest counts."""
+    """What code does to a model or a file. Of several uses, the greatest counts."""
 
     READ = 0
     UNKNOWN = 1
@@ -49,7 +49,7 @@ def use_of(project: Project, call: ast.Call, apart_from: Iterable[ast.stmt] = ()
 
 
 class _Flow:
-    """Each method takes `position`, which is the model's place in a tuple, if it is in one."""
+    """Follows a model to its uses. `position` is its index in a tuple, if it is in one."""
 
     def __init__(self, project: Project, ignored: set[ast.AST]) -> None:
         self._project = project

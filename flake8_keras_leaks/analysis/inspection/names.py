@@ -26,7 +26,7 @@ def _names_bound_by(node: ast.AST) -> Iterable[str]:
 
 
 def bindings(node: ast.AST) -> dict[str, list[ast.AST]]:
-    """The names that are bound in a scope or a statement, each with the nodes that bind it."""
+    """Return the nodes that bind each name in a scope."""
     found: dict[str, list[ast.AST]] | None = vars(node).get("bindings")
     if found is None:
         found = vars(node)["bindings"] = {}  # It goes when the tree does.
@@ -37,13 +37,13 @@ def bindings(node: ast.AST) -> dict[str, list[ast.AST]]:
 
 
 def _visible_scopes(code: Code, at: ast.AST) -> list[ast.AST]:
-    """Innermost first. A function does not see the class around it."""
+    """Return the scopes around a node, innermost first. A function does not see its class."""
     scopes = [node for node in code.ancestors(at) if isinstance(node, SCOPES)]
     return [*scopes[:1], *(each for each in scopes[1:] if not isinstance(each, ast.ClassDef))]
 
 
 def dotted_name(code: Code, node: ast.AST) -> str:
-    """The full name of something that is reached through an import; else an empty string."""
+    """Return the full name of something that is reached through an import; else an empty string."""
     if isinstance(node, ast.Attribute):
         owner = dotted_name(code, node.value)
         return owner and f"{owner}.{node.attr}"

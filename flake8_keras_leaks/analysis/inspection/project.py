@@ -53,7 +53,7 @@ class Project:
 
     @cached_property
     def nodes(self) -> dict[ast.AST, Code]:
-        """Every node, with its file."""
+        """The file of every node."""
         codes = self.files.values()
         return {node: code for code in codes for node in (code.tree, *code.parents)}
 
@@ -97,7 +97,7 @@ class Project:
         return Meant(self._attributes(node.attr))
 
     def _find_attributes(self, name: str) -> list[ast.AST]:
-        """Without types, an attribute may be any of the project's that has this name."""
+        """Return all that binds an attribute of this name, since its object's type is not known."""
         return [each for each in self.by_word[name] if self._binds_an_attribute(each)]
 
     def _binds_an_attribute(self, node: ast.AST) -> bool:

@@ -25,7 +25,7 @@ class Trace(Enum):
 
 
 def trace_of(project: Project, statement: ast.stmt, loop: ast.AST, is_seeded: bool) -> Trace:
-    """`statement` defines or assigns the function, within `loop`."""
+    """Tell what the function that `statement` makes within `loop` would trace on each pass."""
     traced = project.reach([statement])
     outer = []
     for node in traced:

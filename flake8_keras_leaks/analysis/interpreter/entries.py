@@ -55,7 +55,7 @@ def timelines(program: Program, starts: Mapping[str, Sequence[int]] | None) -> I
     yield walk.timeline
     entries = _Entries(program)
     for entry in entries.discovered(starts):
-        with program.isolated():
+        with program.rolled_back():
             # A walk can define more functions and classes, and register more handlers.
             pending = [entry]
             for each in pending:
@@ -72,7 +72,7 @@ class _Entries:
         self.done: set[object] = set()
 
     def discovered(self, starts: Mapping[str, Sequence[int]] | None) -> list[Entry]:
-        """The entry points that have come to light, those that surely repeat first."""
+        """Return the entry points that have come to light, those that surely repeat first."""
         found, self.program.discovered = self.program.discovered, Discoveries()
 
         def is_wanted(function: Function) -> bool:
@@ -145,12 +145,15 @@ class _Entries:
         return Partial(walk.now, function, Arguments([receiver]))
 
     def _instance(self, walk: Walk, cls: Class) -> Instance:
-        """One instance serves all of a class's methods. Making it leaves no other trace."""
+        """Return the one instance that serves all of a class's methods.
+
+        It leaves no other trace.
+        """
         program = self.program
         if cls not in self.instances:
             outer = program.discovered, program.visited
             program.discovered, program.visited = Discoveries(), set()
-            with program.isolated():
+            with program.rolled_back():
                 set_up = Interpreter(program, program.module)
                 self.instances[cls] = _new_instance(set_up, cls), set_up.is_seeded
             program.discovered, program.visited = outer
@@ -190,7 +193,7 @@ def _call_to_the_end(walk: Walk, callee: Value) -> None:
 
 
 def _havoc_empty_slots(owner: Value) -> None:
-    """By the time a function is called, others may have set what starts as None or empty."""
+    """Forget what starts as None or empty, since others may set it before a function is called."""
     for name, value in owner.slots.items():
         if value.is_none:
             owner.slots[name] = Value(value.born)
@@ -200,7 +203,7 @@ def _havoc_empty_slots(owner: Value) -> None:
 
 
 def _callers_first(functions: list[Function]) -> list[Function]:
-    """A topological order, going by the names that each function mentions."""
+    """Return the functions in topological order, going by the names that each one mentions."""
     by_name: dict[str, list[Function]] = defaultdict(list)
     for function in functions:
         by_name[function.called_as].append(function)

@@ -50,7 +50,7 @@ class Footprint:
             self.keeps += [each for each in values if each not in self.keeps]
 
     def thin_out(self) -> None:
-        """Of the objects to which the same things happened, keeps one."""
+        """Keep one of each group of objects to which the same things happened."""
         histories: dict[Value, dict[Hashable, Event]] = defaultdict(dict)
         for sort, event in self.events.items() if len(self.events) > FEW_EVENTS else ():
             if event.value.kind in TOLD_APART and event.value.creation:
@@ -88,5 +88,5 @@ def sort_of(value: Value) -> Hashable:
 
 
 def _guard_depth(event: Event) -> tuple[int, int]:
-    """Of two events of a sort, the one behind fewer tests is the more likely to repeat."""
+    """Return how well an event is guarded. Of two, the less guarded is likelier to repeat."""
     return event.at_most_once_in.bit_count(), event.guard.depth if event.guard else 0

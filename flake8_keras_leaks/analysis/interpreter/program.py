@@ -84,8 +84,8 @@ class Program:
         self.journal: Journal | None = None
 
     @contextmanager
-    def isolated(self) -> Iterator[None]:
-        """Takes back what is changed within, so that no entry point depends on another's walk."""
+    def rolled_back(self) -> Iterator[None]:
+        """Take back what is changed within, so that no entry point depends on another's walk."""
         outer = self.journal, self.handed_over
         self.clock += 1
         journal = self.journal = Journal(self.clock)

@@ -98,11 +98,11 @@ class Walk(ABC):
 
     @abstractmethod
     def run_generator(self, generator: Generator) -> Container:
-        """Runs its body, and gives what it yields."""
+        """Run a generator's body, and return what it yields."""
 
     @abstractmethod
     def run_on_import(self, module: Module, statement: n.Stmt) -> None:
-        """Runs a top-level statement of another file, as if before the linted file began."""
+        """Run a top-level statement of another file, as if before the linted file began."""
 
     def tick(self) -> int:
         self.now += 1
@@ -111,14 +111,14 @@ class Walk(ABC):
         return self.now
 
     def new(self, kind: Kind = Kind.UNKNOWN, holds: Iterable[Value] = ()) -> Value:
-        """The result of some work, which may differ on each pass."""
+        """Return the result of some work, which may differ on each pass."""
         return Value(self.now, kind, holds, self.open_regions)
 
     def anything(self) -> Arguments:
         return Arguments(unpacked=self.new())
 
     def text_of(self, parts: Sequence[Value]) -> Value:
-        """A string or a number that is made of these."""
+        """Return a string or a number that is made of these."""
         result = Value(self.now, Kind.SCALAR, (), any_variant_in(parts))
         for part in parts:
             result.induction_in |= part.induction_in
@@ -133,7 +133,7 @@ class Walk(ABC):
         return Choice(self.now, values, variant_in)
 
     def part_of(self, choice: Choice, parts: Sequence[Value]) -> Value:
-        """Joins the same item or attribute of each of a choice's options."""
+        """Join the same item or attribute of each of a choice's options."""
         result = self.join(parts, choice.variant_in)
         is_new = isinstance(result, Choice) and result not in parts
         if is_new and isinstance(result, Choice) and len(result.options) == len(choice.options):
@@ -141,7 +141,7 @@ class Walk(ABC):
         return result
 
     def enter(self, name: str, site: n.Site) -> CallSite | None:
-        """Starts a call, and returns the call_site to go back to."""
+        """Start a call, and return the call site to go back to."""
         outer, frame = self.call_site, self.frame
         depth = outer.depth + 1 if outer else 1
         self.call_site = CallSite(name, site, frame.module, frame.function, outer, depth)
@@ -219,7 +219,7 @@ class Walk(ABC):
 
     @contextmanager
     def once(self, regions: int) -> Iterator[None]:
-        """For code that does not run on every pass of these regions."""
+        """Mark the code within as running at most once in these regions."""
         outer = self.at_most_once_in
         self.at_most_once_in |= regions
         yield
@@ -249,7 +249,7 @@ class Walk(ABC):
     # Writing
 
     def store(self, owner: Value, key: Hashable, value: Value, variant_in: int = 0) -> None:
-        """`variant_in` has the regions in which each pass has an owner of its own."""
+        """Assign to a slot. `variant_in` has the regions in which each pass has its own owner."""
         before = owner.slots.get(key)
         if before is value:
             self.read(owner, key)  # With other arguments, it may be a change.
@@ -282,7 +282,7 @@ class Walk(ABC):
         return guard is not None and not guard.keyed_in & regions
 
     def will_change(self, value: Value) -> None:
-        """Call this before changing anything but a slot of a value that the program made."""
+        """Note a coming change to a value. Call it before changing anything but a slot."""
         self._note_change(value)
         self._save(value)
 
@@ -295,17 +295,17 @@ class Walk(ABC):
             self.program.journal.save(value)
 
     def read(self, owner: Value, key: Hashable) -> None:
-        """Notes that the current call depends on a global, or on an attribute."""
+        """Note that the current call depends on a global, or on an attribute."""
         if owner.born < self.footprint.start and (owner, key) not in self.footprint.reads:
             self.footprint.reads[owner, key] = owner.assigned(key)
 
     def read_name(self, value: Value) -> None:
-        """Notes that the current call depends on a value's name, or on whose method it is."""
+        """Note that the current call depends on a value's name, or on whose method it is."""
         if value.born < self.footprint.start:
             self.footprint.names_read.add(value)
 
     def write(self, owner: Value, key: Hashable, value: Value) -> None:
-        """A store that is the analysis's own doing, and not the program's."""
+        """Set a slot without the marks that a store by the program leaves."""
         if type(owner) is Module and key in owner.slots and is_definition(owner.slots[key]):
             self.program.redefined.add((owner, key))
         if self._undo is not None and owner.born < self._branch_start:
@@ -320,7 +320,7 @@ class Walk(ABC):
         owner.slots[key] = value
 
     def keep(self, owner: Value, values: Iterable[Value]) -> None:
-        """Adds to a collection."""
+        """Add to a collection."""
         values = list(values)
         for option in owner.options:
             self.will_change(option)
@@ -343,7 +343,7 @@ class Walk(ABC):
     # Branching
 
     def attempt(self, branch: Callable[..., T], *arguments: object) -> tuple[T, Writes]:
-        """Runs a branch, and takes back what it wrote. Gives its result and those writes."""
+        """Run a branch, and take back what it wrote. Return its result and those writes."""
         outer = self._undo, self._branch_start
         undo: dict[Slot, Value | None] = {}
         self._undo, self._branch_start = undo, self.tick()
@@ -364,7 +364,7 @@ class Walk(ABC):
             self.write(*slot, self.join(values))
 
     def unreached(self, branch: Callable[[], object]) -> None:
-        """Code that these arguments skip. What it releases counts all the same."""
+        """Walk code that these arguments skip, since what it releases counts all the same."""
         if self.frame.module is not self.program.module and not self.region:
             return  # No loop is open for it to release in.
         outer = self.is_dead, self.guard, len(self.frame.results)
@@ -376,7 +376,7 @@ class Walk(ABC):
 
 
 def _backdate(value: Value, born: int) -> None:
-    """A table that the first pass makes is there before each of the others."""
+    """Make a table that the first pass creates as old as its owner, as the later passes see it."""
     pending = [value]
     for each in pending:
         if each.born > born and each.kind in (Kind.CONTAINER, Kind.OBJECT):

@@ -123,7 +123,7 @@ class CallSite:
         return self.site.span if self.site else START
 
     def path(self) -> list[CallSite]:
-        """The call stack: the calls that lead to this one, and this one."""
+        """Return the call stack: the calls that lead to this one, and this one."""
         calls: list[CallSite] = []
         call_site: CallSite | None = self
         while call_site:
@@ -162,7 +162,7 @@ class Event:
     case: Case | None = None
 
     def regions(self) -> Iterator[Region]:
-        """From the innermost outwards."""
+        """Yield the regions around the event, from the innermost outwards."""
         region = self.region
         while region:
             yield region
@@ -183,7 +183,7 @@ class Event:
         return True
 
     def repeating_regions(self, *roles: Role, passes: int = FEWEST_PASSES) -> Iterator[Region]:
-        """The regions, innermost first, that make it happen many times as Python runs."""
+        """Yield the regions, innermost first, that make it happen many times as Python runs."""
         if not self.is_traced:
             for region in self.regions():
                 if region.role in roles and region.is_long(passes) and self.repeats_in(region):
@@ -191,7 +191,7 @@ class Event:
 
 
 def _is_a_table_of_results(table: Value) -> bool:
-    """As against a cache of models or ops, whose keys come back. A search tries ever new ones."""
+    """Whether a table holds only results, so that a lookup does not guard a creation."""
     results = [item for each in table.options for item in getattr(each, "items", [each])]
     return table.kind is Kind.CONTAINER and not any(
         value.creation or value.kind in (Kind.TENSOR, Kind.OBJECT) or value.is_wrapper
@@ -232,7 +232,7 @@ class Region:
         return self.passes >= passes or self._points_of_grid() >= max(passes, SMALLEST_GRID)
 
     def _points_of_grid(self) -> int:
-        """The passes of this loop, times those of the short loops just around it."""
+        """Return the passes of this loop, times those of the short loops just around it."""
         points, region = self.passes or 1, self.parent
         while points > 1 and region and region.passes and region.passes < FEWEST_PASSES:
             points, region = points * region.passes, region.parent
@@ -330,7 +330,10 @@ class Region:
         return all(isinstance(e, Container) and e.emptied_in & self.bit for e in owner.options)
 
     def _held_whole(self, value: Value) -> set[Value]:
-        """What it holds. The survivors of a population do not keep the rest of it alive."""
+        """Return all that a value holds.
+
+        The survivors of a population do not hold the rest of it.
+        """
         found = set() if _is_selection(value) else {*value.parts(), *value.joined}
         pending = list(found)
         while pending:
@@ -368,7 +371,7 @@ class Timeline:
                     vars(region).pop(name, None)
 
     def answer(self, question: Callable[[Timeline], T]) -> T:
-        """Worked out once for all the rules that ask, and gone when the timeline is."""
+        """Return the answer to a question about the timeline, worked out once for all the rules."""
         if question not in self._answers:
             self._answers[question] = question(self)
         return cast(T, self._answers[question])

@@ -151,7 +151,7 @@ class Value(Declared):
         return self.holds
 
     def assigned(self, key: Hashable) -> Value | None:
-        """What a slot holds. An unknown attribute that was only looked up does not count."""
+        """Return what a slot holds. An unknown attribute that was only looked up does not count."""
         value = self.slots.get(key)
         return None if value and value.receiver is self else value
 
@@ -386,7 +386,7 @@ class Arguments:
 
 
 def constant(value: Value | None) -> object:
-    """The Python value, or None if that is unknown."""
+    """Return the Python value, or None if that is unknown."""
     return value.value if isinstance(value, Const) else None
 
 
@@ -442,7 +442,7 @@ def any_variant_in(values: Iterable[Value]) -> int:
 
 
 def reachable(roots: Iterable[Value], since: int) -> set[Value]:
-    """The roots and what they hold, without looking into anything born before `since`."""
+    """Return the roots and what they hold, without looking into anything born before `since`."""
     found = set(roots)
     pending = list(found)
     while pending:
@@ -469,7 +469,7 @@ def always(value: Value, has_trait: Callable[[Value], object]) -> bool:
 
 
 def contents(values: Iterable[Value]) -> list[Value]:
-    """The values, and what is surely in them: items, and attributes of the project's objects."""
+    """Return the values with their items, and the attributes of the project's objects."""
     queue = list(dict.fromkeys(values))
     found = set(queue)
     for value in queue:
@@ -484,7 +484,7 @@ def contents(values: Iterable[Value]) -> list[Value]:
 
 
 def collections_around(value: Value) -> list[Value]:
-    """What it was looked up in, and what that was looked up in."""
+    """Return the collections that a value was looked up in, directly or not."""
     found: list[Value] = []
     pending = [value, *value.options]
     for each in pending:
@@ -495,7 +495,7 @@ def collections_around(value: Value) -> list[Value]:
 
 
 def lineage(value: Value) -> list[Value]:
-    """The value, and the earlier forms of the same data or pipeline."""
+    """Return the value, and the earlier forms of the same data or pipeline."""
     found = {value: None}
     queue = [value]
     for each in queue:

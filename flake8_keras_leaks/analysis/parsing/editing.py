@@ -20,6 +20,6 @@ def expect_edits() -> None:
 
 
 def kept_between_edits(function: F) -> F:
-    """The function's result must depend on its arguments alone."""
+    """Cache a pure function, but only once a language server has called `expect_edits`."""
     cached = lru_cache(maxsize=1024)(function)
     return cast(F, lambda *arguments: (cached if _are_edits_expected else function)(*arguments))

@@ -246,7 +246,7 @@ class Delete(Stmt):
 
 @dataclass(slots=True, eq=False)
 class ImportAlias(Stmt):
-    """Binds `name` to a module or one of its members. A star import has the member "*"."""
+    """One name that an import binds to a module or its member. A star import has the member "*"."""
 
     name: str
     module: str  # With its leading dots.
@@ -293,7 +293,7 @@ class TopLevel:
 
 
 def names_in(node: object) -> Iterator[str]:
-    """The variables and attributes that an expression spells."""
+    """Yield the variables and attributes that an expression spells."""
     if isinstance(node, (Name, Attribute)):
         yield node.id if isinstance(node, Name) else node.name
     if isinstance(node, (list, tuple)):

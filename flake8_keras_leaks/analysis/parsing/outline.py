@@ -105,7 +105,7 @@ class Statement:
 
 
 class Outline:
-    """Raises SyntaxError or PastLimit."""
+    """A file's statements, blocks and imports. Making one raises SyntaxError or PastLimit."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -122,7 +122,7 @@ class Outline:
             yield from statement.block.with_descendants()
 
     def names_bound_at(self, line: int) -> set[str]:
-        """By the top-level statement that holds the line."""
+        """Return the names that the top-level statement at a line binds."""
         index = bisect_right(self.statements, line, key=attrgetter("extent.lines.stop"))
         return self.statements[index].names if index < len(self.statements) else set()
 
@@ -178,7 +178,7 @@ class _OutlineBuilder:
         return block
 
     def read_block(self, block: Block, stack: list[Any]) -> None:
-        """Most of the prefilter's time is spent here, so the commonest nodes come first."""
+        """Collect the names that a block uses. The commonest nodes come first, as this is slow."""
         calls, values, strings = set[str](), set[str](), set[str]()
         attributes_set: set[str | None] = set()
         keywords: set[str | None] = set()
@@ -329,7 +329,7 @@ _OWN_READERS: dict[type, Any] = {
 
 
 def _dotted(node: Any, stack: list[Any]) -> str:
-    """How an expression is spelled. Any part of it that is not a name goes on the stack."""
+    """Return how an expression is spelled. Any part of it that is not a name goes on the stack."""
     rest = ""
     while type(node) is ast.Attribute:
         node, rest = node.value, f".{node.attr}{rest}"

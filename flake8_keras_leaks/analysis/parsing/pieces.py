@@ -34,7 +34,7 @@ class Piece:
 
     @cached_property
     def _spans(self) -> list[Span]:
-        """Positions cost four times the parse, and few pieces need any, so no tree is kept."""
+        """The position of each site. Few pieces need any, so the text is parsed again for them."""
         tree = trees.with_positions(self._source)
         sited = self._lower(tree.module).sited
         spans = map(tree.spans(sited).__getitem__, sited)

@@ -33,7 +33,7 @@ class Tree(NamedTuple):
 
 @kept_between_edits  # An edit moves most pieces, and changes one.
 def parse(source: str, most_nodes: int = MOST_NODES) -> Tree:
-    """Raises SyntaxError or PastLimit."""
+    """Return libcst's tree of a text. Raises SyntaxError or PastLimit."""
     if is_fit_to_parse(source, most_nodes):
         with suppress(cst.ParserSyntaxError, cst.CSTValidationError):
             return Tree(cst.parse_module(source))

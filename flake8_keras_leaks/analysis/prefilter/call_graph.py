@@ -88,7 +88,7 @@ class CallGraph:
                 self._namesakes += [(a, m) for a in self._accesses.get(name, ()) for m in methods]
 
     def _connect(self) -> set[Node]:
-        """Leads each access to the methods that it may mean. Gives those methods."""
+        """Lead each access to the methods that it may mean, and return those methods."""
         reached: set[Node] = set()
         if any((f"builtins.{name}", False) in self._libraries for name in REFLECTION):
             # The interpreter follows `getattr` only to a name that is written out somewhere.
@@ -116,7 +116,7 @@ class CallGraph:
         return reached
 
     def _taken_by_libraries(self) -> list[str]:
-        """The methods that a library takes from an object: a tuner, a hypermodel's `build`."""
+        """Return the methods that a library takes from an object, as a tuner does `build`."""
         return ["build"] if any(_has_a_tuner(name) for name, _ in self._libraries) else []
 
     def _are_related(self, receiver: Block, method: Block) -> bool:
@@ -151,7 +151,7 @@ class CallGraph:
         self._add_callbacks()
 
     def _add_calls_through_variables(self) -> None:
-        """A variable may hold a library's module, or what one of its functions gave."""
+        """Add the meanings of calls on variables, which may hold a library's module or result."""
         packages = frozenset(name.partition(".")[0] for name, _ in self._libraries)
         modules = frozenset(filter(knowledge.has_members, self.library_values))
         for block in self.blocks:
@@ -159,7 +159,7 @@ class CallGraph:
                 self.meanings[block] |= self._finder.through_a_variable(dotted, packages, modules)
 
     def _add_callbacks(self) -> None:
-        """Leads each call of a library that may call a function to the functions that escape."""
+        """Lead each call of a library that may call a function to the functions that escape."""
         self.all_meanings = reduce(or_, self.meanings.values(), 0)
         # Under a global seed, an eager call of a layer is followed for its random ops.
         if "call" in self._methods and self.all_meanings & Meaning.SEED.value:
@@ -198,7 +198,7 @@ def _has_a_tuner(library_name: str) -> bool:
 
 
 def callers(graph: Graph) -> Graph:
-    """The same edges, the other way round."""
+    """Return the graph with its edges reversed."""
     users: dict[Node, list[Node]] = defaultdict(list)
     for user, nodes in graph.items():
         for node in nodes:
@@ -207,7 +207,7 @@ def callers(graph: Graph) -> Graph:
 
 
 def propagate(direct: Mapping[Node, int], *reversed_graphs: Graph) -> dict[Node, int]:
-    """Gives each node the bits of all that it leads to."""
+    """Give each node the bits of all that it leads to."""
     found: dict[Node, int] = defaultdict(int, direct)
     pending = [node for node, bits in direct.items() if bits]
     while pending:

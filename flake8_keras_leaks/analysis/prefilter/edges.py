@@ -79,7 +79,7 @@ class EdgeFinder:
     def _through_a_variable(
         self, dotted: str, packages: frozenset[str], modules: frozenset[str]
     ) -> int:
-        """What `variable.dotted()` may mean, if the variable is from one of these."""
+        """Return what `variable.dotted()` may mean, if the variable is from one of these."""
         found, last = 0, dotted.rpartition(".")[2]
         for name in packages:
             found |= knowledge.on_a_result(name, last).value
@@ -126,7 +126,7 @@ class EdgeFinder:
         return edges
 
     def _is_given_to_a_decorator(self, block: Block) -> bool:
-        """A library's decorator keeps no function for a later call of a variable to reach."""
+        """Whether a decorator of the project's gets a function, and may pass it on."""
         runs = self.edges(block.decorators).runs if block.decorators else ()
         return any(not isinstance(node, Access) for node in runs)
 
@@ -250,7 +250,7 @@ def _by_name(scope: Block) -> dict[str, list[Block]]:
 
 
 def _visible_scopes(block: Block) -> Iterator[Block]:
-    """Those within the module. A function does not see the class around it."""
+    """Yield the scopes around a block, less the module. A function does not see its class."""
     scope, is_innermost = block.scope, True
     while scope.parent:
         if scope.kind is BlockKind.FUNCTION or (scope.kind is BlockKind.CLASS and is_innermost):
@@ -260,7 +260,7 @@ def _visible_scopes(block: Block) -> Iterator[Block]:
 
 
 def _class_of(block: Block) -> Block | None:
-    """The class that `self` is an object of."""
+    """Return the class that `self` is an object of."""
     for scope in _visible_scopes(block):
         if scope.parameters[:1] in (("self",), ("cls",)):
             owner = scope.parent and scope.parent.scope

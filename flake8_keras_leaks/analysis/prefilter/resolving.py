@@ -44,7 +44,7 @@ class Globals:
 
 
 def definitions_in(scope: Block) -> Iterator[Block]:
-    """The functions and classes that a scope defines by name."""
+    """Yield the functions and classes that a scope defines by name."""
     for child in scope.children:
         if child.kind in INLINE:
             yield from definitions_in(child)
@@ -61,7 +61,7 @@ class Resolver:
         return list(self._global(outline, name, rest, set()))
 
     def imported_name(self, outline: Outline, name: str, rest: list[str]) -> list[Resolution]:
-        """An import in a function counts as if it were at the top level."""
+        """Return what the imports of a name lead to, wherever in the file they stand."""
         return list(self._imports(outline, name, rest, set()))
 
     def member(self, module: ModulePath, name: str) -> list[Resolution]:

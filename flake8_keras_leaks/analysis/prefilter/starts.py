@@ -81,7 +81,7 @@ def find_starts(finder: EdgeFinder, outline: Outline, suspects: Sequence[Suspect
 def _supplied(
     finder: EdgeFinder, graph: CallGraph, outline: Outline, reached: dict[Node, int]
 ) -> dict[Node, int]:
-    """The ways in which other files can come to run code that this file wrote or chose."""
+    """Return the ways in which other files can come to run code that this file wrote or chose."""
     supplied: dict[Node, int] = defaultdict(int)
     for block in outline.blocks():
         supplied[block] = reached[block] | IS_SUPPLIED
@@ -102,7 +102,7 @@ def _meets(meanings: int, conditions: Sequence[Meaning]) -> bool:
 def _region_blocks(
     finder: EdgeFinder, graph: CallGraph, outline: Outline, reached: dict[Node, int]
 ) -> Iterator[tuple[Block, str, Sequence[Node]]]:
-    """Each block that repeats, traces or manages code, with its field of Suspect and that code."""
+    """Yield each block that repeats, traces or manages code, its field, and that code."""
     for block in graph.blocks:
         if block.kind is BlockKind.LOOP:
             yield from ((block, field, [block]) for field in PASSES)
@@ -128,7 +128,7 @@ def _given(block: Block, call: int, function: Node) -> Iterator[tuple[Block, str
 
 
 def _roles(finder: EdgeFinder, graph: CallGraph, function: Block) -> Iterator[str]:
-    """How a function is run by a framework that knows it by its name, its class or its look."""
+    """Yield how a framework runs a function that it knows by name, class or look."""
     name, owner = function.name, function.parent and function.parent.scope
     if owner and owner.kind is BlockKind.CLASS:
         if knowledge.method_means(name, Meaning.FORWARD) and finder.is_layer(owner):

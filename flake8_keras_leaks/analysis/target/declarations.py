@@ -41,7 +41,7 @@ class Declaration(NamedTuple):
 
 
 def in_folder(folder: Path) -> list[Declaration]:
-    """The folder's declarations, with the most trusted first."""
+    """Return the folder's declarations, with the most trusted first."""
     listed = _listed(folder)  # It may hold a hundred thousand pictures.
     names = sorted(filter(ANY_READ.match, listed), key=lambda name: (len(name), name))
     if "requirements" in listed:

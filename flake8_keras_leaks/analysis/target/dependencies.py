@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.documents.text import ascii_text
 from flake8_keras_leaks.project.settings import parse_toml
 
@@ -69,7 +70,7 @@ def _package_files(text: str) -> Iterator[str]:
 
 
 def _toml_lock(text: str) -> Iterator[str]:
-    """A lock can have a megabyte, which takes a TOML parser far too long."""
+    """Yield a lock's pins. It can have a megabyte, which takes a TOML parser far too long."""
     for name, version in re.findall(r'(?m)^name = "(.+)"\nversion = "(.+)"', text):
         yield f"{name}=={version}"
 
@@ -115,7 +116,7 @@ def _pixi_tables(manifest: dict[str, Any]) -> Iterator[str]:
 
 
 def from_table(packages: dict[str, Any]) -> Iterator[str]:
-    """Poetry's, Pipenv's and pixi's `name = "constraint"` or `name = {version = "constraint"}`."""
+    """Yield the requirements in a table of Poetry's, Pipenv's or pixi's."""
     for name, wanted in packages.items():
         for option in wanted if isinstance(wanted, list) else [wanted]:
             constraint = option.get("version", "") if isinstance(option, dict) else option
@@ -134,7 +135,7 @@ def _poetry_clause(operator: str, version: str) -> str:
 
 
 def _setup_py(text: str) -> Iterator[str]:
-    """Any string counts, since the list is often made before the call of `setup`."""
+    """Yield every string of a setup.py, since the list is often made before `setup` is called."""
     pending: list[tuple[ast.AST, bool]] = [(ast.parse(text), False)]
     for node, is_extra in pending:
         match node:
@@ -159,7 +160,7 @@ def _setup_cfg(text: str) -> Iterator[str]:
 
 
 def conda_environment(text: str) -> Iterator[str]:
-    """An export has any name, so it is told from other YAML by its list of dependencies."""
+    """Yield the requirements of a conda export, which is known by its list of dependencies."""
     if re.search(r"(?m)^dependencies:", text):
         items = re.findall(r"(?m)^\s*-\s+([^#\n]+)", text)
         yield from (_from_conda(item.strip().strip("\"'")) for item in items)
@@ -167,7 +168,7 @@ def conda_environment(text: str) -> Iterator[str]:
 
 
 def _from_conda(item: str) -> str:
-    """Conda's `channel::name=2.10=build` allows every 2.10."""
+    """Return a conda requirement in pip's form. `channel::name=2.10=build` allows every 2.10."""
     item = item.rpartition("::")[2]
     match = re.fullmatch(r"([\w.-]+)(?:\s*==?\s*|\s+)(\d+(?:\.\d+)*)(?:\.?\*)?(?:[= ]\S+)?", item)
     return f"{match[1]}=={match[2]}.*" if match else item
@@ -180,7 +181,8 @@ def _dockerfile(text: str) -> Iterator[str]:
     yield from _variables_in("\n".join(re.findall(r"(?mi)^\s*ENV\s.*", text)))
     installs = list(_installed_by(text))
     yield from installs
-    if not any(re.match(r"tensorflow(-[cg]pu)?==", each) for each in installs):
+    pins = tuple(f"{build}==" for build in knowledge.distributions("builds"))
+    if not any(each.startswith(pins) for each in installs):
         for tag in re.findall(r"(?mi)^\s*FROM\s.*\btensorflow/tensorflow(:\d+\.\d+)?", text):
             yield f"tensorflow=={tag[1:]}.*" if tag else "tensorflow"
 

@@ -44,7 +44,7 @@ class TargetFinder:
     def target(
         self, outline: Outline, as_written: str, settings: Settings, with_installed: bool = True
     ) -> Target:
-        """Without what is installed, it is what a machine with no TensorFlow takes it to be."""
+        """Return what a file runs on. Without `with_installed`, no environment counts."""
         path = Path(outline.path)
         own = in_program(path, outline.text, as_written)
         declarations = in_force([own, *self._versions.declared(path.parent)])
@@ -118,7 +118,7 @@ def _declared_backends(declarations: Sequence[Declaration]) -> dict[str, Path]:
 
 
 def _depended_on(declarations: Sequence[Declaration]) -> Chosen | None:
-    """A project that depends on Keras 3, and on nothing of TensorFlow's, runs on what it names.
+    """Return the back end that a project names, if it needs Keras 3 and nothing of TensorFlow's.
 
     What a notebook installs cannot show that, since TensorFlow may be there already, as on Colab.
     """

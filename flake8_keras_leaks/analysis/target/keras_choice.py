@@ -19,7 +19,7 @@ YES = ("1", "true", "True")  # What TensorFlow takes for it.
 
 
 class KerasChoice:
-    """`as_written` is the file's text, line for line, with a notebook's magics still in it."""
+    """What one file's program chooses. `as_written` is its text with a notebook's magics in it."""
 
     def __init__(
         self, modules: Modules, surroundings: Surroundings, outline: Outline, as_written: str
@@ -74,7 +74,7 @@ class KerasChoice:
             yield from self._surroundings.importers(self._outline.path)
 
     def _set_before_keras_is_imported(self, program: Outline) -> dict[str, str]:
-        """Keras reads KERAS_BACKEND once, so follow the imports in the order in which they run."""
+        """Return the back ends that are set before the import of Keras reads the variable."""
         found: dict[str, str] = {}
         sources, seen = self._modules.sources, {program.path}
         running = [(program.path, self._steps(program))]
@@ -110,6 +110,6 @@ class KerasChoice:
 
 
 def _imports_keras(imported: Import) -> bool:
-    """TensorFlow imports Keras as it starts, as do packages such as keras_tuner and scikeras."""
+    """Whether an import loads Keras, as TensorFlow, keras_tuner and scikeras do."""
     package = imported.module.partition(".")[0]
     return package == "tensorflow" or ("keras" in package and knowledge.makes_models(package))

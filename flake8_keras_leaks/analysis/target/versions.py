@@ -36,7 +36,7 @@ ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/def
 
 
 class Versions:
-    """Reads each folder once."""
+    """The versions that folders declare and environments have. It reads each of them once."""
 
     def __init__(self) -> None:
         self._in_folder = cache(in_folder)
@@ -48,7 +48,7 @@ class Versions:
         self._allowed = cache(lambda folder: _allowed(self.declared(folder)))
 
     def _declared(self, folder: Path) -> list[Declaration]:
-        """From a folder upwards, with the nearest first, and then what is there for containers."""
+        """Return the declarations from a folder upwards, and then the containers'."""
         folders = self._folders(folder)
         found = [each for above in folders for each in self._in_folder(above)]
         # A folder that is in no project may be a home folder, whose subfolders are other projects.
@@ -57,7 +57,10 @@ class Versions:
         return found + [each for above in own for each in self._for_containers(above)]
 
     def allowed(self, folder: Path, own: Declaration) -> tuple[frozenset[Version], Origin]:
-        """`own` is what the linted file asks for itself, which comes before all else."""
+        """Return the allowed releases and their origin.
+
+        What the file asks for itself comes first.
+        """
         return (
             _allowed([own, *self.declared(folder)]) if own.requirements else self._allowed(folder)
         )
@@ -78,7 +81,7 @@ class Versions:
         return Target(oldest=min(allowed))
 
     def _project_folders(self, folder: Path) -> list[Path]:
-        """Up to the root of the repository. Outside one, up to the first that declares anything."""
+        """Return the folders up to the repository's root, or to the first declaration."""
         folders = [folder]
         while not is_top(folders[-1]):
             folders.append(folders[-1].parent)
@@ -125,7 +128,10 @@ def allows_keras_3(keras: Requirement) -> bool:
 
 
 def _allowed_by(declaration: Declaration, package: str) -> frozenset[Version]:
-    """Lines that have markers, or that contradict each other, are alternatives."""
+    """Return the releases that a file allows.
+
+    Lines with markers or in conflict are alternatives.
+    """
     requirements = [each for each in declaration.requirements if each.name == package]
     sets = [_releases_for(each) for each in requirements]
     common = RELEASES.intersection(*sets)
@@ -136,7 +142,7 @@ def _allowed_by(declaration: Declaration, package: str) -> frozenset[Version]:
 
 @cache
 def _releases_for(requirement: Requirement) -> set[Version]:
-    """The releases of TensorFlow that go with a requirement on itself, or on its Keras."""
+    """Return the releases of TensorFlow that go with a requirement on itself, or on its Keras."""
     specifier = requirement.specifier
     numbers = [*RELEASES, *((3, minor) for minor in range(40))]
     candidates = [clause.version.removesuffix(".*") for clause in specifier]

@@ -90,7 +90,7 @@ def _diff(width: int, cell: Cell, fix: Fix) -> Iterator[Text]:
 
 
 def _hunks(cell: Cell, fix: Fix) -> Iterator[list[tuple[str, int | None, str]]]:
-    """Each changed part, as its lines: a sign, the number after the fix, and the text.
+    """Yield each changed part, as its lines: a sign, the number after the fix, and the text.
 
     Only the lines around the edits are compared, since a long file can have thousands of fixes.
     """

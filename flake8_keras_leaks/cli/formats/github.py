@@ -35,5 +35,5 @@ def write(diagnostics: Sequence[Diagnostic], out: TextIO) -> None:
 
 
 def _escaped(value: object, table: dict[str, str]) -> str:
-    """A `##[` may stay, since the runner looks for one only in a line that is no command."""
+    """Escape a command's value. A `##[` may stay, as the runner ignores one in a command."""
     return without_controls(str(value).translate(str.maketrans(table)))

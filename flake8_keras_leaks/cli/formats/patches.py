@@ -20,7 +20,7 @@ NO_NEWLINE = b"\n\\ No newline at end of file\n"
 
 
 def show_patch(old: bytes | None, new: bytes, path: Path) -> None:
-    """`old` is None for a file that is new."""
+    """Print the patch for a file. `old` is None if the file is new."""
     for line in _new_file(new, path) if old is None else _diff(old, new, path):
         if sys.stdout.isatty():
             text = printable(line.decode(errors="replace").rstrip("\r\n"))
@@ -30,7 +30,7 @@ def show_patch(old: bytes | None, new: bytes, path: Path) -> None:
 
 
 def _diff(old: bytes, new: bytes, path: Path) -> Iterator[bytes]:
-    """A patch for a script, in its own encoding. A notebook is compared cell by cell."""
+    """Yield a patch for a script, in its own encoding. A notebook is compared cell by cell."""
     before, after = decode(old, path), decode(new, path)
     if isinstance(before, ScriptFile):
         target = Path(os.path.realpath(path))  # A patch cannot go through a symbolic link.
@@ -55,7 +55,7 @@ def _new_file(data: bytes, path: Path) -> Iterator[bytes]:
 
 
 def _header(name: str) -> bytes:
-    """The name as git and GNU patch read it: in C's quotes, unless it is plain."""
+    """Return the name as git and GNU patch read it: in C's quotes, unless it is plain."""
     data = os.fsencode(name)
     if name == printable(name) and not re.search(rb'[\t"\\]|^ | $', data):
         return data + b"\t" * (b" " in data)  # The tab says where a name with spaces ends.

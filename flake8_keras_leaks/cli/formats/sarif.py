@@ -68,7 +68,7 @@ def _labelled(related: Related) -> dict[str, object]:
 
 
 def _escaped(text: str) -> str:
-    """In a SARIF message `[a](b)` is a link, and `{0}` a placeholder."""
+    """Escape a SARIF message, in which `[a](b)` is a link and `{0}` a placeholder."""
     return text.replace("](", r"\](").replace("{", "{{").replace("}", "}}")
 
 

@@ -76,7 +76,7 @@ def name_of(target: Target) -> str:
 
 
 def described(targets: Iterable[Target]) -> list[str]:
-    """One line for each version or back end. There is one target for each file."""
+    """Return one line for each version or back end. There is one target for each file."""
     origins: dict[str, list[Origin]] = defaultdict(list)
     for target in targets:
         origins[name_of(target)].append(target.origin)

@@ -17,7 +17,7 @@ FIRST_MAGIC = re.compile(r"\s*(%%?)(\S*)\s*(.*)")
 
 
 def as_python(cell: Sequence[Line]) -> list[Line]:
-    """As many lines as the cell has. They are empty if the cell is in another language.
+    """Return a cell as Python, line for line. In another language, its lines are empty.
 
     Raises SyntaxError, with a place in the user's text, if IPython could not run the cell.
     """
@@ -33,7 +33,7 @@ def as_python(cell: Sequence[Line]) -> list[Line]:
 
 
 def header(lines: Sequence[Line]) -> str:
-    """The line to put above a cell, since IPython takes one that is indented as a whole."""
+    """Return the line to put above a cell, since IPython takes one that is indented as a whole."""
     first = next((line.text for line in lines if _is_code(line)), "")
     return "if True:" if first.startswith((" ", "\t")) else ""
 

@@ -19,7 +19,7 @@ CHARACTER = re.compile(r"\\(?:x..|u....|U.{8}|N\{.*?\}|[0-7]{1,3}|.)|.")
 
 
 def expanded(source: str) -> Translation | None:
-    """A valid script with its magics' Python in place of their calls, or None if it has none."""
+    """Return a valid script with its magics' Python brought out, or None if it has none."""
     if not re.search(r"get_ipython\(\)\.\w*magic\(", source):
         return None
     texts = LINE_END.split(source)
@@ -44,7 +44,7 @@ def expanded(source: str) -> Translation | None:
 
 
 def _python_of(statement: ast.Expr | ast.Assign, texts: Sequence[str]) -> list[Line]:
-    """Restores the magic that a statement was made from, and reads it as in a notebook."""
+    """Restore the magic that a statement was made from, and read it as in a notebook."""
     match call := statement.value:
         case ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), [*_, last], []):
             values = [each.value for each in call.args if isinstance(each, ast.Constant)]
@@ -81,7 +81,7 @@ def _has_its_lines_to_itself(statement: ast.Expr | ast.Assign, texts: Sequence[s
 
 
 def _decoded(value: str, literal: ast.expr, texts: Sequence[str]) -> list[Line]:
-    """The lines of a string's value, with the column where each character is written."""
+    """Return the lines of a string's value, with the column where each character is written."""
     text = texts[literal.lineno - 1]
     start = len(_up_to(text, literal.col_offset))
     end = len(

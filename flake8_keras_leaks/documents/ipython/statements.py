@@ -33,7 +33,7 @@ class _Command(NamedTuple):
 
 
 def without_commands(cell: Sequence[Line]) -> list[Line]:
-    """The same number of lines, with Python in place of each command."""
+    """Return the same number of lines, with Python in place of each command."""
     lines = list(cell)
     for index, column, last in _commands([line.text for line in cell]):
         own = lines[index : last + 1]
@@ -43,7 +43,7 @@ def without_commands(cell: Sequence[Line]) -> list[Line]:
 
 
 def _commands(texts: Sequence[str]) -> Iterator[_Command]:
-    """A command is no Python and can hold a lone quote, so each statement is tokenized alone."""
+    """Yield the commands. One can hold a lone quote, so each statement is tokenized alone."""
     index = 0
     while index < len(texts):
         text = texts[index].lstrip()
@@ -58,7 +58,7 @@ def _commands(texts: Sequence[str]) -> Iterator[_Command]:
 
 
 def _read_statement(texts: Sequence[str], start: int) -> tuple[int, _Command | None]:
-    """The index of a statement's last line, and the command that it is or that it assigns."""
+    """Return the index of a statement's last line, and any command that it holds."""
     following = (f"{texts[index]}\n" for index in range(start, len(texts)))
     depth, assignments, previous = 0, 0, ""
     with suppress(tokenize.TokenError, SyntaxError, ValueError):  # The parser will report it.
@@ -87,7 +87,7 @@ def _continued(texts: Sequence[str], index: int, column: int) -> _Command:
 
 
 def _is_automagic(text: str, is_alone: bool) -> bool:
-    """`pip install x` works without its `%`, but `env = make()` and `run (` are Python."""
+    """Whether a line is a magic without its `%`, as `pip install x` is."""
     name = text.partition(" ")[0]
     if name not in AUTOMAGICS or _statements(text) is not None:
         return False
@@ -97,7 +97,7 @@ def _is_automagic(text: str, is_alone: bool) -> bool:
 
 
 def _timed(lines: Sequence[Line], column: int) -> list[Line] | None:
-    """The Python in a command such as `%time model.fit(x)`, in its own columns if possible."""
+    """Return the Python in such as `%time model.fit(x)`, in its own columns if possible."""
     first, *rest = lines
     runner = RUNNERS.match(first.text, column)
     if not runner:
@@ -116,7 +116,10 @@ def _timed(lines: Sequence[Line], column: int) -> list[Line] | None:
 
 
 def _autocall(lines: Sequence[Line], column: int) -> list[Line] | None:
-    """`/f a b` is `f(a, b)`, `,f a b` is `f("a", "b")`, and `;f a b` is `f("a b")`."""
+    """Return the call that an escape stands for.
+
+    `/f a b` is `f(a, b)`, `,f a b` is `f("a", "b")`, and `;f a b` is `f("a b")`.
+    """
     line = lines[0]
     if len(lines) > 1 or not (match := AUTOCALL.match(line.text, column)):
         return None
@@ -128,7 +131,7 @@ def _autocall(lines: Sequence[Line], column: int) -> list[Line] | None:
 
 
 def _stand_in(lines: Sequence[Line], column: int) -> list[Line]:
-    """A call that spans all of a command's lines, so that no fix is put between them."""
+    """Return a call that spans all of a command's lines, so that no fix is put between them."""
     texts = [lines[0].text[:column] + STAND_IN.removesuffix(")"), *[""] * (len(lines) - 1)]
     texts[-1] += ")"
     return [line.saying(text) for line, text in zip(lines, texts, strict=True)]

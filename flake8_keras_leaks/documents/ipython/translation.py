@@ -17,13 +17,13 @@ class Line(NamedTuple):
         return self.columns[min(column, len(self.columns) - 1)] if self.columns else column
 
     def without(self, start: int, end: int) -> Line:
-        """The line with some characters cut out, and the rest moved up."""
+        """Return the line with some characters cut out, and the rest moved up."""
         columns = self.columns or range(len(self.text) + 1)
         text = self.text[:start] + self.text[end:]
         return Line(text, self.number, [*columns[:start], *columns[end:]])
 
     def saying(self, text: str) -> Line:
-        """Other text in the same place."""
+        """Return a line with other text in the same place."""
         return self._replace(text=text)
 
 
@@ -32,7 +32,7 @@ def numbered(texts: Iterable[str]) -> list[Line]:
 
 
 class Translation:
-    """Spans count the lines of the Python from 1, and may end just after the last."""
+    """The Python for a text. Spans count its lines from 1, and may end just after the last."""
 
     def __init__(self, lines: Sequence[Line]) -> None:
         self.lines = lines
@@ -42,7 +42,7 @@ class Translation:
         return "".join(f"{line.text}\n" for line in self.lines)
 
     def locate(self, span: Span) -> Span:
-        """Where a span of the Python is in the user's text."""
+        """Return where a span of the Python is in the user's text."""
         first, last = self._line(span.line), self._line(span.end_line)
         start, end = first.column(span.column), last.column(span.end_column)
         return Span(first.number, start, last.number, end)
@@ -51,7 +51,10 @@ class Translation:
         return f"line {self._line(number).number}"
 
     def is_editable(self, span: Span) -> bool:
-        """A line that has moved cannot be edited: a new line would lack its prompt or quotes."""
+        """Whether a span can be edited.
+
+        In a line that has moved, a new line would lack its prompt.
+        """
         return not any(line.columns for line in self.lines[span.line - 1 : span.end_line])
 
     def _line(self, number: int) -> Line:

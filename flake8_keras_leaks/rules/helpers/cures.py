@@ -1,6 +1,6 @@
 """Whether a region already frees what it makes, and if not, what to advise and which fix to offer.
 
-What works where is in project/costs.py. This module applies that to what the analysis has seen.
+What works where is in knowledge/costs.py. This module applies that to what the analysis saw.
 """
 
 from __future__ import annotations
@@ -26,7 +26,10 @@ BY_NAME = {cure.value: cure for cure in Cure}
 
 
 def attempts(region: Region) -> set[Cure | None]:
-    """What is called on each pass of a region, or of one around it. None is any other release."""
+    """Return what is called on each pass of a region, or of one around it.
+
+    None is any other release.
+    """
     found = {BY_NAME.get(event.api) for event in region.events(Effect.RELEASE)}
     if region.has(Effect.CLEAR):
         found.add(Cure.CLEAR_SESSION)
@@ -39,7 +42,7 @@ def is_released(region: Region, context: Context) -> bool:
 
 
 def idle_calls(context: Context) -> set[Cure]:
-    """Those that have nothing to do with how this program keeps its models."""
+    """Return the cures that have nothing to do with how this program keeps its models."""
     idle = set() if context.target.backend is Backend.JAX else {Cure.CLEAR_CACHES}
     return idle if context.is_graph_mode else {*idle, Cure.RESET_GRAPH}
 
@@ -148,7 +151,7 @@ def _releases(context: Context) -> tuple[Remedy, ...]:
 
 
 def _clearing_disturbs(region: Region, context: Context) -> bool:
-    """It restarts seeded sequences, and resets state that other threads may be using just then."""
+    """Whether clear_session() may restart a seeded sequence, or reset state that is in use."""
     in_threads = region.role in (Role.HANDLER, Role.SCRIPT) or has_a_thread_for_each_pass(region)
     return (
         in_threads
@@ -160,7 +163,7 @@ def _clearing_disturbs(region: Region, context: Context) -> bool:
 
 
 def _shares_layers(region: Region) -> bool:
-    """A new layer's automatic name may then clash with that of an old one in the same model."""
+    """Whether a new model has old layers, whose automatic names new ones could then repeat."""
     models = [event.value for event in region.events(Effect.BUILD)]
     return any(
         part.born < region.start
@@ -170,7 +173,7 @@ def _shares_layers(region: Region) -> bool:
 
 
 def _own_releaser(context: Context) -> str:
-    """The first of the settings' releasers that this file can import and call with no argument."""
+    """Return the settings' first releaser that this file can call with no argument."""
     for dotted in context.releasers:
         module, _, name = dotted.rpartition(".")
         path = context.modules.sources.find(module, context.path) if module else context.path

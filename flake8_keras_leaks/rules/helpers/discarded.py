@@ -66,7 +66,7 @@ class Discarded:
 
     @property
     def runs(self) -> list[Event]:
-        """Its own, and those of the models that it is part of."""
+        """The runs of the model, and of the models that it is part of."""
         return self.region.runs_by_part.get(self.event.value, [])
 
     @property
@@ -75,7 +75,10 @@ class Discarded:
 
     @property
     def is_trained_in_a_trace(self) -> bool:
-        """Only a traced step registers the gradient that holds its graph."""
+        """Whether a traced step trains it.
+
+        Only that registers the gradient that holds its graph.
+        """
         return self.is_fitted or any(each.is_traced for each in self._own_steps)
 
     @property
@@ -113,7 +116,7 @@ def _is_for_another(step: Event, model: Value, region: Region) -> bool:
 
 
 def discarded_models(timeline: Timeline, context: Context) -> list[Discarded]:
-    """The first for each region, released or not. Each model counts where it is first dropped."""
+    """Return the first model that each region drops, whether or not it is released."""
     return timeline.answer(_in_graph_mode if context.has_no_eager_mode else discarded_in_eager_mode)
 
 
@@ -143,7 +146,10 @@ def _discarded_models(timeline: Timeline, is_graph_mode: bool) -> list[Discarded
 
 
 def _comes_before(model: Discarded, earlier: Discarded) -> bool:
-    """A trained model matters most. The project's own model stands for a package's inside it."""
+    """Whether a model should be reported in place of an earlier one.
+
+    A trained model matters most. The project's own model stands for a package's inside it.
+    """
     if model.is_trained != earlier.is_trained:
         return model.is_trained
     if earlier.is_loaded and not model.is_loaded and model.runs and model.runs == earlier.runs:
@@ -154,7 +160,10 @@ def _comes_before(model: Discarded, earlier: Discarded) -> bool:
 
 
 def _has_a_cost(model: Discarded, is_graph_mode: bool) -> bool:
-    """A graph keeps every op, however a model is loaded and whatever its layers are named."""
+    """Whether making the model again costs memory or time.
+
+    A graph keeps every op, however a model is loaded and whatever its layers are named.
+    """
     value, region = model.event.value, model.region
     if model.event.effect is Effect.CREATE:
         return region.role not in HANDLERS and _is_lone_layer(value, region)
@@ -177,14 +186,17 @@ def _has_a_cost(model: Discarded, is_graph_mode: bool) -> bool:
 
 
 def _is_lone_layer(layer: Value, region: Region) -> bool:
-    """Used on real data or on a new Input, and so not a part of a model that outlives the pass."""
+    """Whether a layer is used on real data or a new Input, and so is no part of an older model."""
     is_on_new_input = layer.is_wired and region.has_only_dropped_inputs
     is_used = is_on_new_input or bool(region.events_on(layer, Effect.CALL))
     return is_used and _is_named_anew(layer, region)
 
 
 def _is_named_anew(layer: Value, region: Region) -> bool:
-    """What is kept is keyed by the layer's name. A handler pays in time whatever the name."""
+    """Whether a layer has a new name on each pass.
+
+    What is kept is keyed by the layer's name. A handler pays in time whatever the name.
+    """
     name = layer.creation and layer.creation.arguments.named.get("name")
     is_fixed = name and name.kind is not Kind.PLAIN and not name.variant_in & region.bit
     return region.role in HANDLERS or not is_fixed

@@ -33,7 +33,10 @@ FROM_DATA = (Kind.SHAPE, Kind.DIMENSION, Kind.ARRAY, Kind.TENSOR)
 
 
 def pattern_of(model: Discarded, context: Context) -> Pattern | None:
-    """The costliest pattern that the model is a case of. None if it keeps nothing on the target."""
+    """Return the costliest pattern that the model is a case of.
+
+    None if it keeps nothing on the target.
+    """
     if context.target.backend is not Backend.TENSORFLOW:
         pattern = Pattern.NEW_WIDTH if _has_a_new_size(model) else Pattern.BUILT
     elif context.is_graph_mode:
@@ -58,7 +61,7 @@ def subject(pattern: Pattern) -> str:
 def report(
     model: Discarded, pattern: Pattern, context: Context, text: str, once: str = ""
 ) -> Report:
-    """`text` says what is wrong, and `once` how to do without a new model, if there is a way."""
+    """Return a report with the cure. `once` says how to do without a new model, if one can."""
     is_cleared = cures.is_released(model.region, context)
     cure = cures.prescribe(model.region, pattern, context, model.event.value.maker, is_cleared)
     return plain_report(model, text, cure._replace(help=sentences(otherwise(once), cure.help)))
@@ -70,7 +73,7 @@ def plain_report(model: Discarded, text: str, cure: Prescription) -> Report:
 
 
 def build_once(model: Discarded, context: Context) -> str:
-    """Empty where one model cannot stand for them all."""
+    """Return the advice to make the model once, or nothing if one cannot stand for them all."""
     region = model.region
     if region.role is Role.TRIAL or _has_changing_parts(model):
         return ""
@@ -94,7 +97,7 @@ def _is_one_file(model: Discarded, context: Context) -> bool:
 
 
 def _parts(model: Discarded) -> Iterator[Event]:
-    """The calls that make the model and its layers on each pass."""
+    """Yield the calls that make the model and its layers on each pass."""
     for part in reachable([model.event.value], model.region.start):
         is_a_part = part.kind in (Kind.LAYER, Kind.MODEL, Kind.INPUT)
         if is_a_part and part.creation and part.creation.repeats_in(model.region):
@@ -102,7 +105,7 @@ def _parts(model: Discarded) -> Iterator[Event]:
 
 
 def _has_swish(model: Discarded) -> bool:
-    """TensorFlow gives it a custom gradient. EfficientNet has it in every block."""
+    """Whether a model has swish, which has a custom gradient. EfficientNet has it throughout."""
     return any(
         words.HAS_SWISH.matches(event.value.maker)
         or any(
@@ -127,7 +130,7 @@ def _has_a_new_size(model: Discarded) -> bool:
 
 
 def _is_a_new_number(size: Value, region: Region) -> bool:
-    """A size that is worked out from the data, as `x.shape[1]` is, is the same for every fold."""
+    """Whether a size differs on each pass. One from the data, as `x.shape[1]` is, does not."""
     if size.kind is Kind.CONTAINER:
         return any(_is_a_new_number(item, region) for item in size.holds)
     if size.induction_in & region.bit or any(map(_is_suggested, reachable([size], region.start))):

@@ -91,7 +91,7 @@ class _Importer:
 
     @cached_property
     def _package_depth(self) -> int:
-        """How many dots a relative import can surely have.
+        """The number of dots that a relative import can surely have.
 
         An `__init__.py` is often left in a folder that is only the place where scripts are run.
         """

@@ -28,7 +28,7 @@ class Passed(NamedTuple):
 
     @property
     def is_self(self) -> bool:
-        """A traced method is another tf.function for each object."""
+        """Whether it is a method's object, for each of which there is another tf.function."""
         callee = self.function.callee
         is_a_method = isinstance(callee, Function) and bool((callee.decorates or callee).owner)
         return is_a_method and self.key == 0 and self.function.binding != "staticmethod"
@@ -60,7 +60,7 @@ def passed_to_traced(
 
 
 def _is_made_for_each_key(function: Value, region: Region) -> bool:
-    """Such a table may give each pass a function of its own, which is then traced once."""
+    """Whether the function is from a table that may give each pass one of its own."""
     guard = function.creation.guard if function.creation else None
     while guard and not guard.keyed_in & region.bit:
         guard = guard.outer

@@ -32,14 +32,14 @@ class Unrolled(NamedTuple):
         return self.trace.function_name == "compute_mask"
 
     def report(self, context: Context, text: str) -> Report:
-        """A loop in another file is reported here only if this file's code is what is traced."""
+        """Return the report. A loop in another file counts only if this file's code is traced."""
         traced = self.op.call_site.path()[self.trace.caller.depth if self.trace.caller else 0 :]
         is_here = any(call_site.module.path == context.path for call_site in traced)
         return Report(self.op, self.loop, text, "unrolled", on_header=True, needs_caller=is_here)
 
     @property
     def iterable(self) -> Value | None:
-        """What the loop runs over, without any `enumerate` around it."""
+        """The thing that the loop runs over, without any `enumerate` around it."""
         iterable = self.loop.iterable
         match iterable.zipped if iterable else ():
             case [counter, inner] if counter.kind is Kind.RANGE and not counter.origin:
@@ -62,7 +62,7 @@ class Unrolled(NamedTuple):
         return None
 
     def _is_of_the_input(self) -> bool:
-        """As against the shape of a weight, or of something else that is fixed."""
+        """Whether the axis is the input's, and not that of a weight or of something else fixed."""
         iterable = self.loop.iterable
         return bool(iterable and iterable.variant_in & self.trace.bit) or self._indexes_the_input()
 
@@ -105,7 +105,7 @@ class Unrolled(NamedTuple):
 
 
 def unrolled_loops(timeline: Timeline) -> Iterator[Unrolled]:
-    """Outer loops come first."""
+    """Yield the loops that add ops to a trace, outer ones first."""
     for loop in timeline.regions:
         if loop.role is Role.LOOP and loop.is_long() and loop.iterable:
             trace = loop.parent
@@ -117,7 +117,7 @@ def unrolled_loops(timeline: Timeline) -> Iterator[Unrolled]:
 
 
 def outermost(loops: list[Unrolled]) -> Iterator[Unrolled]:
-    """A nest of loops is one defect."""
+    """Yield the loops that lie in no other, since a nest of loops is one defect."""
     end = 0
     for index, unrolled in enumerate(loops):
         if not index or unrolled.loop.start > end:

@@ -14,7 +14,10 @@ NEXT_HEADER = re.compile(r"(?m)^[ \t]*\[[^\n=,]*\][ \t\r]*(#.*)?$")
 
 
 def with_settings(text: str, values: Mapping[str, str]) -> str:
-    """Raises ValueError if the text is not TOML, or has the table in a form that takes no line."""
+    """Return the text with these settings.
+
+    Raises ValueError if the text is not TOML, or has the table in a form that takes no line.
+    """
     wanted = parse_toml(text)
     table = wanted.setdefault("tool", {}).setdefault(TABLE, {})
     changed = {key: value for key, value in values.items() if table.get(key) != value}

@@ -36,7 +36,7 @@ def backend_of(targets: Mapping[Path, Target]) -> Answer:
 
 
 def _shared(targets: Mapping[Path, Target], value_of: Callable[[Target], str | None]) -> Answer:
-    """A setting holds for all files, so it must not overrule what one of them says of itself."""
+    """Return the value that all files share, since a setting must overrule none of them."""
     examples: dict[str | None, Path] = {}
     for path, target in targets.items():
         examples.setdefault(value_of(target), path)

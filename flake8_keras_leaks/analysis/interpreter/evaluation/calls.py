@@ -157,7 +157,7 @@ def run_generator(walk: Walk, generator: Generator) -> Container:
 
 
 def _run_function(walk: Walk, function: Function, arguments: Arguments) -> Value:
-    """What it returns, or all that it yields."""
+    """Run a function, and return its result or all that it yields."""
     node = function.node
     # A function that calls itself from a loop of the linted file is followed one level down.
     starts, loop = walk.in_progress[function], walk.own_region

@@ -96,7 +96,7 @@ def _table_name(node: n.Expr) -> str:
 
 
 def spelling(node: n.Expr) -> str:
-    """The last part of a dotted name."""
+    """Return the last part of a dotted name."""
     return (
         node.id if isinstance(node, n.Name) else node.name if isinstance(node, n.Attribute) else ""
     )
@@ -157,7 +157,7 @@ def _arithmetic(walk: Walk, node: n.Arithmetic) -> Value:
 
 
 def _is_data(walk: Walk, value: Value) -> bool:
-    """In a trace, what derives from the arguments."""
+    """Whether a value in a trace derives from the traced function's arguments."""
     return any(
         part.variant_in & walk.open_regions and part.kind is Kind.UNKNOWN for part in value.holds
     )

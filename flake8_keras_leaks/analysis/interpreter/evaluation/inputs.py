@@ -57,7 +57,7 @@ class Inputs:
         return own, value in self._handed_over, detail, *form, *(slots or ()), *inner
 
     def _members(self, value: Value) -> tuple[Hashable, Sequence[Value]]:
-        """What else tells it from others of its kind, and the values in it."""
+        """Return what else tells a value from others of its kind, and the values in it."""
         if isinstance(value, Choice):
             return None, self._one_of_each(_relevant_options(value.options))
         if isinstance(value, Container) and value.is_exact:
@@ -77,7 +77,7 @@ class Inputs:
         return is_a_method_of_an_object(value) and value.attribute, ()
 
     def _one_of_each(self, values: Sequence[Value], objects_too: bool = False) -> Sequence[Value]:
-        """Where order and number mean nothing, data of one kind counts once."""
+        """Return one value of each kind, for a collection whose order and number mean nothing."""
         found: dict[Hashable, Value] = {}
         for value in values:
             is_alike = objects_too or value.kind in DERIVED
@@ -103,7 +103,7 @@ def _links(value: Value) -> tuple[list[Hashable], list[Value]]:
 
 
 def _assigned(value: Value) -> dict[Hashable, Value]:
-    """Its attributes and items, without the unknown ones that were only looked up."""
+    """Return a value's attributes and items, less the unknown ones that were only looked up."""
     return {
         key: part
         for key, part in value.slots.items()
@@ -112,7 +112,7 @@ def _assigned(value: Value) -> dict[Hashable, Value]:
 
 
 def _relevant_options(options: Sequence[Value]) -> Sequence[Value]:
-    """Beside an option that is unknown, plain data decides no test and no count."""
+    """Return the options that can decide a test. Beside an unknown one, plain data decides none."""
     if any(type(option) is Value and option.kind is Kind.UNKNOWN for option in options):
         return [option for option in options if not is_data(option)]
     return options

@@ -106,7 +106,7 @@ def _stepped_names(node: n.Loop) -> dict[str, n.Expr]:
 
 
 def _forget_assigned(walk: Walk, node: n.Loop, region: Region) -> dict[str, Value]:
-    """A variable that the body assigns has its first value on the first pass only."""
+    """Make each variable that the body assigns vary, since only the first pass sees its value."""
     stepped = _stepped_names(node)
     forgotten: dict[str, Value] = {}
     for name in dict.fromkeys(node.assigned):
@@ -121,7 +121,7 @@ def _forget_assigned(walk: Walk, node: n.Loop, region: Region) -> dict[str, Valu
 
 
 def _passes_of_while(walk: Walk, node: n.Loop) -> int | None:
-    """Of `while i < 3`, where `i` counts in ones."""
+    """Return the passes of a loop such as `while i < 3`, where `i` counts in ones."""
     match node.header:
         case n.Comparison("LessThan" | "LessThanEqual" as operator, [n.Name(name), limit]):
             step = _stepped_names(node).get(name)

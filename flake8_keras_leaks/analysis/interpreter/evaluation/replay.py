@@ -164,7 +164,10 @@ class Replay:
         return self.events.get(old)
 
     def mask(self, old: int, already: int = 0) -> int:
-        """The open regions that stand for these. Only an input can have told some from the rest."""
+        """Return the open regions that stand for these.
+
+        Only an input can have told some from the rest.
+        """
         if not old & self.summary.open_regions & ~already:
             return 0
         return reduce(or_, (new for was, new in self.masks.items() if not was & ~old), 0) or (
@@ -172,7 +175,7 @@ class Replay:
         )
 
     def call_site(self, old: CallSite | None) -> CallSite | None:
-        """The calls within the summarised one, put on top of the present stack."""
+        """Return the calls within the summarised one, put on top of the present stack."""
         stack: list[CallSite] = []
         while old and old is not self.summary.call_site and len(stack) < DEEPEST_COPIED_STACK:
             stack.append(old)
@@ -186,7 +189,7 @@ class Replay:
         return new
 
     def guard(self, old: Guard | None) -> tuple[Guard | None, bool]:
-        """The guards within the call, put inside the present ones, and whether any is left out."""
+        """Return the call's guards within the present ones, and whether any is left out."""
         new = self.walk.guard
         for _ in range(DEEPEST_COPIED_STACK):
             if old and old is not self.summary.guard:
@@ -266,14 +269,14 @@ class Replay:
         return type(old)(map(self.linked, old))
 
     def is_part_of_an_input(self, value: Value) -> bool:
-        """An attribute or an item of unknown data is as old as that data, but goes with it."""
+        """Whether a value is an attribute or an item of an input, and so goes with that input."""
         part: Value | None = value
         while part and self.given.get(part, part) is part:
             part = part.receiver or part.collection
         return part is not None
 
     def held_objects(self, value: Value) -> list[Value]:
-        """Those that it keeps alive, or one of each sort. The tensors between do not matter."""
+        """Return the objects that a value keeps alive, or one of each sort, without the tensors."""
         if value in self.summary.held:
             return self.summary.held[value]
         found: dict[Hashable, Value] = {}

@@ -58,7 +58,7 @@ def run_block(walk: Walk, block: n.Suite) -> Exit | None:
 
 
 def regions_left(walk: Walk, block: n.Suite) -> int:
-    """The regions that end with this block, which so runs once in them."""
+    """Return the regions that a block ends, and in which it therefore runs once."""
     match _last_to_run(block) if walk.region else None:
         case n.Return():
             return walk.frame.loops
@@ -108,7 +108,7 @@ def _assign(walk: Walk, node: n.Assign) -> None:
 
 
 def _counter(walk: Walk, target: n.Attribute) -> Value:
-    """The result of `self.step += 1`."""
+    """Return the result of `self.step += 1`."""
     value, born = walk.new(Kind.SCALAR), expressions.evaluate(walk, target).born
     region = walk.region
     while region and born < region.start:
@@ -164,7 +164,7 @@ def _if(walk: Walk, node: n.If) -> Exit | None:
 
 
 def _nothing() -> None:
-    """The `else` that is not written."""
+    """Stand for an `else` that is not written."""
 
 
 def _ends_early(block: n.Suite) -> bool:
@@ -172,7 +172,7 @@ def _ends_early(block: n.Suite) -> bool:
 
 
 def _alternatives(walk: Walk, branches: list[Branch]) -> Sequence[Exit | None]:
-    """Runs each branch from the same state, and merges what they leave behind."""
+    """Run each branch from the same state, and merge what they leave behind."""
     if len(branches) == 1:
         return [branches[0]()]
     exits, results = zip(*[walk.attempt(branch) for branch in branches], strict=True)

@@ -55,7 +55,7 @@ class PendingCall:
         self._described: dict[Value, Inputs] = {}
 
     def replayed(self) -> Value | None:
-        """The result, or None if no summary fits."""
+        """Replay a summary that fits the call and return its result, or else return None."""
         is_familiar = len(self._here) >= WALKS_AT_A_SITE and self.walk.may_take_shortcuts
         summaries = self._anywhere + self._here[-MOST_SUMMARIES:] * is_familiar
         for summary in filter(None, reversed(summaries)):
@@ -66,7 +66,7 @@ class PendingCall:
         return None
 
     def _paired(self, summary: CallSummary) -> Pairs | None:
-        """None if something that the summary's call was given, or read, is of another kind now."""
+        """Pair a summary's inputs with this call's. Return None if one is of another kind now."""
         pairs: Pairs = {}
         if not _add_pairs(pairs, summary.arguments, self.inputs.parts):
             return None
@@ -121,12 +121,12 @@ class PendingCall:
 
 
 def _add_pairs(pairs: Pairs, olds: Iterable[Value], news: Iterable[Value]) -> bool:
-    """False if one value of the summary's would stand for two."""
+    """Pair the values off. Return False if one of the summary's would stand for two."""
     return all(pairs.setdefault(old, new) is new for old, new in zip(olds, news, strict=True))
 
 
 def _has_the_same_numbers(pairs: Pairs) -> bool:
-    """A signature has only the size of a large number."""
+    """Whether paired constants are equal. A signature has only the size of a large number."""
     return all(
         constant(old) == constant(new) and old.length == new.length for old, new in pairs.items()
     )

@@ -49,7 +49,7 @@ def call(walk: Walk, meaning: Meaning, name: str, arguments: Arguments) -> Value
 
 
 def describe(result: Value, name: str, arguments: Arguments) -> Value:
-    """Notes how the result of a NumPy or TensorFlow function relates to its arguments."""
+    """Note how the result of a NumPy or TensorFlow function relates to its arguments."""
     first, second = arguments.get(0), arguments.get(1, "axis", "shape", "newshape")
     if first is None:
         return result

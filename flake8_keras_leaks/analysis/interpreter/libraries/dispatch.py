@@ -42,7 +42,7 @@ def call(walk: Walk, callee: Value, arguments: Arguments) -> Value:
 
 
 def call_by_row(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | None:
-    """None if the row does not settle what the call gives."""
+    """Return what a call gives by its row, or None if the row does not settle that."""
     name = callee.label.rpartition(".")[2]
     return (
         keras_calls.call(walk, row, callee, arguments)

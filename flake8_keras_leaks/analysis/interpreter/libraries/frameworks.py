@@ -29,7 +29,7 @@ OF_KNOWN_TYPE = (Kind.DATASET, Kind.OPTIMIZER, Kind.MODEL, Kind.PLAIN)
 
 
 def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | None:
-    """None leaves the result to be that of any other call of a library."""
+    """Walk a call to a framework. Return None if its result is that of any library's call."""
     given = [arguments.get(row.position), *map(arguments.named.get, row.keywords)]
     functions = list(filter(None, given if row.position is not None or row.keywords else arguments))
     match row.meaning:
@@ -89,7 +89,7 @@ def _is_set(arguments: Arguments, keywords: tuple[str, ...]) -> bool:
 
 
 def recognised(walk: Walk, method: Value, arguments: Arguments) -> Value:
-    """The framework's method that the call shows an object's method to be, or else `method`."""
+    """Return the framework's method that a call shows `method` to be, or else `method`."""
     label = method.label
     if label and ("(" not in label or knowledge.call(label) or knowledge.call(f"{label}()")):
         return method
@@ -114,7 +114,10 @@ def _looks_like(walk: Walk, row: Row, method: Value, arguments: Arguments) -> bo
 
 
 def _is_the_current_function(walk: Walk, function: Value) -> bool:
-    """Only a function that sets a timer for itself repeats. Others are put off until start-up."""
+    """Whether a timer is set for the function that sets it.
+
+    Only a function that sets a timer for itself repeats. Others are put off until start-up.
+    """
     is_lambda = isinstance(function, Function) and function.node.name == "<lambda>"
     called = function.node.words if is_lambda and isinstance(function, Function) else ()
     current = walk.frame.function
@@ -122,7 +125,7 @@ def _is_the_current_function(walk: Walk, function: Value) -> bool:
 
 
 def add_handler(walk: Walk, function: Value, row: Row) -> None:
-    """Handlers are walked later, when the globals that they use have been set."""
+    """Register a handler. It is walked later, when the globals that it uses have been set."""
     if row.only_functions and isinstance(function, Class):
         return
     # Another file's handlers matter here if they may use what this file has handed over.
@@ -133,7 +136,7 @@ def add_handler(walk: Walk, function: Value, row: Row) -> None:
 
 
 def register_from_signatures(walk: Walk) -> None:
-    """Annotations are not evaluated, and FastAPI's dependencies are mostly named in them."""
+    """Register the handlers that signatures name, as FastAPI's `Depends` does in an annotation."""
     for callee, argument in dict.fromkeys(walk.program.outline.signature_calls):
         first, *rest = callee.split(".")
         value = names.look_up(walk, first)
@@ -156,7 +159,7 @@ def _run_trial(walk: Walk, objective: Value, row: Row, arguments: Arguments) -> 
 
 
 def _run_tuner(walk: Walk, hypermodel: Value, row: Row, arguments: Arguments) -> Value | None:
-    """Gives the tuner, whose `hypermodel.build` programs call to make the best model again."""
+    """Walk a tuner's trial, and return the tuner, whose `hypermodel.build` programs call again."""
     if hypermodel.kind is Kind.CODE:
         function, hypermodel = hypermodel, walk.new()
         hypermodel.slots["build"] = function
@@ -173,14 +176,14 @@ def _run_tuner(walk: Walk, hypermodel: Value, row: Row, arguments: Arguments) ->
 
 
 def _make_own_function(walk: Walk, owner: Value, function: Value) -> None:
-    """Where both the owner and the function stay the same, the owner reuses its trace."""
+    """Record a tf.function that an object makes. If neither changes, its trace is reused."""
     with walk.once(walk.open_regions & ~_renewed_in(walk, owner) & ~_renewed_in(walk, function)):
         traced = Wrapped(walk.now, Kind.TRACED, Value(walk.now), Arguments())
         walk.create(Effect.CREATE, traced, walk.anything())
 
 
 def _renewed_in(walk: Walk, value: Value) -> int:
-    """The mask of the open regions whose passes each make the value."""
+    """Return the mask of the open regions whose passes each make the value."""
     mask, region = 0, walk.region
     while region:
         mask |= region.bit if value.born >= region.start else 0
@@ -196,7 +199,7 @@ def fit_estimator(walk: Walk, estimator: Value, builder: Value) -> Value:
 
 
 def configured(program: Program, value: Value) -> Row | None:
-    """The row that the project's settings have for one of its own functions or classes."""
+    """Return the row that the project's settings have for one of its own functions or classes."""
     while isinstance(value, Wrapped):
         value = value.callee
     if not program.knowledge.own_rows or not isinstance(value, Function | Class):

@@ -58,7 +58,7 @@ KIND_OF_SUBCLASS = {
 
 
 def call(walk: Walk, row: Row, callee: Value, arguments: Arguments) -> Value | None:
-    """None if the row's meaning is not one of Keras's or TensorFlow's."""
+    """Walk a call to Keras or TensorFlow. Return None if the row's meaning is not theirs."""
     meaning, name, first = row.meaning, callee.label.rpartition(".")[2], arguments.get(0)
     if meaning in CREATED:
         value = Value(walk.now, CREATED[meaning], arguments)
@@ -181,7 +181,7 @@ def _tf_function(walk: Walk, callee: Value, arguments: Arguments) -> Value:
 
 
 def trace(walk: Walk, function: Value, arguments: Arguments | None = None) -> None:
-    """Walks a function as TensorFlow does when it makes a graph of it."""
+    """Walk a function as TensorFlow does when it makes a graph of it."""
     was_traced, walk.is_traced = walk.is_traced, True
     with walk.once(walk.open_regions), walk.repeating(Role.TRACED) as region:
 
@@ -208,7 +208,7 @@ def uses_xla(arguments: Arguments) -> bool:
 
 
 def create_subclass(walk: Walk, instance: Instance, arguments: Arguments) -> None:
-    """Records an instance of a class of the project's that derives from one of Keras's."""
+    """Record an instance of a class of the project's that derives from one of Keras's."""
     builds = [each.methods["build"] for each in instance.of.lineage if "build" in each.methods]
     instance.is_stateful = any("add_weight" in build.node.words for build in builds) or any(
         knowledge.meaning(base.label) is Meaning.LAYER for base in instance.of.library_bases
@@ -242,7 +242,7 @@ def call_layer(walk: Walk, layer: Value, arguments: Arguments) -> Value:
 
 
 def _draw_in_call(walk: Walk, layer: Instance, arguments: Arguments) -> None:
-    """An eager call runs the random ops in `call`. All else in it is judged on its own."""
+    """Record the random ops that an eager call of a layer runs. The rest is judged on its own."""
     events = walk.timeline.events
     lengths = {effect: len(each) for effect, each in events.items()}
     walk.attempt(attributes.call_method, walk, layer, "call", arguments)
@@ -252,7 +252,7 @@ def _draw_in_call(walk: Walk, layer: Instance, arguments: Arguments) -> None:
 
 
 def _build(walk: Walk, layer: Instance) -> None:
-    """Keras does so on the first call, and so just as often as the layer is created."""
+    """Walk a layer's `build`, which Keras calls as often as the layer is created."""
     region, at_most_once_in = walk.region, layer.creation.at_most_once_in if layer.creation else 0
     while region:
         at_most_once_in |= region.bit if layer.born < region.start else 0

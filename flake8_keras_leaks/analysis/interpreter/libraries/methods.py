@@ -27,7 +27,7 @@ from flake8_keras_leaks.knowledge.schema import Meaning
 
 
 def call(walk: Walk, receiver: Value, name: str, arguments: Arguments) -> Value | None:
-    """None if nothing is known of the method."""
+    """Walk a call of a method. Return None if nothing is known of it."""
     kind = receiver.kind
     if kind is Kind.SCALAR:
         return walk.text_of([receiver, *arguments])
@@ -105,7 +105,7 @@ def _of_model(walk: Walk, model: Value, name: str, arguments: Arguments) -> Valu
 
 
 def _history(walk: Walk, run: Event) -> Value:
-    """It refers to the model, and so do the callbacks. That is not keeping it on purpose."""
+    """Return the History of a `fit`. It and the callbacks hold the model, though not on purpose."""
     history = walk.new(Kind.PLAIN)
     given = contents(filter(None, [run.arguments.get(None, "callbacks")]))
     for holder in (history, *(each for each in given if each.kind is Kind.CALLBACK)):

@@ -45,7 +45,7 @@ FEW_VALUES = ("floor", "ceil", "trunc", "is", "gcd", "copysign")  # How such fun
 
 
 def call_by_row(walk: Walk, row: Row, arguments: Arguments) -> Value | None:
-    """None if the row's meaning is not one of plain Python's."""
+    """Walk a call of plain Python by its row. Return None if the meaning is another."""
     first = arguments.get(0, "iterable")
     match row.meaning:
         case Meaning.NUMBER if first and all(each.kind is Kind.SCALAR for each in arguments):
@@ -91,7 +91,7 @@ def call_by_row(walk: Walk, row: Row, arguments: Arguments) -> Value | None:
 
 
 def call(walk: Walk, label: str, arguments: Arguments) -> Value | None:
-    """The builtins and helpers that need more than a row. None if it is not one of these."""
+    """Walk a builtin or a helper that needs more than a row. Return None for any other."""
     if label.partition(".")[0] not in sys.stdlib_module_names:
         return None
     name = label.removeprefix("builtins.")
@@ -215,7 +215,7 @@ def _reflection(walk: Walk, name: str, arguments: Arguments) -> Value | None:
 
 
 def _is_instance(value: Value, classes: Value) -> bool | None:
-    """Enough to tell a model from its path, for a function that takes either."""
+    """Decide `isinstance` as far as it takes to tell a model from its path."""
     candidates = classes.items if isinstance(classes, Container) else [classes]
     if isinstance(value, Instance) and any(each in value.of.lineage for each in candidates):
         return True
@@ -244,7 +244,7 @@ def _other(walk: Walk, name: str, arguments: Arguments) -> Value | None:
 
 
 def _bounded(walk: Walk, name: str, numbers: list[Value]) -> Value | None:
-    """`min` or `max` of two. A whole number as the bound may leave only a few values."""
+    """Return the `min` or `max` of two numbers. A fixed bound may leave only a few values."""
     bounds = [bound for bound in map(whole_number, numbers) if bound is not None]
     if len(bounds) == 2:
         return Const(walk.now, min(bounds) if name == "min" else max(bounds))

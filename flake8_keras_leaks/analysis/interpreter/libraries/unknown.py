@@ -69,7 +69,7 @@ def is_transparent_decorator(label: str) -> bool:
 
 
 def call_unseen(walk: Walk, arguments: Arguments) -> Value:
-    """Code of the project's that cannot be read may do anything."""
+    """Walk a call to code of the project's that cannot be read, and so may do anything."""
     walk.record(Effect.RELEASE)
     hand_over(walk, arguments)
     return result_of(walk, arguments)
@@ -90,7 +90,7 @@ def hand_over(walk: Walk, arguments: Arguments, receiver: Value | None = None) -
 
 
 def keepable(values: Iterable[Value]) -> list[Value]:
-    """Leaves out what was only worked out from a model, such as a score or a layer's name."""
+    """Return the values that may keep a model alive, which a score or a layer's name does not."""
     found = dict.fromkeys(values)
     queue, kept = list(found), []
     for value in queue:
@@ -113,7 +113,7 @@ def _note_releases(walk: Walk, members: Iterable[Value]) -> None:
 
 
 def _members(arguments: Arguments) -> Collection[Value]:
-    """The arguments, and the first items of the collections and callbacks among them."""
+    """Return the arguments, and the first items of the collections and callbacks among them."""
     found: dict[Value, None] = {}
     values = list(arguments)
     for _ in range(DEEPEST_MEMBER):

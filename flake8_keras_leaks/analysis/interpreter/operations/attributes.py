@@ -53,7 +53,7 @@ def _may_define(owner: Value, name: str) -> bool:
 
 
 def _attribute(walk: Walk, owner: Value, seen_as: Value, name: str, site: n.Site | None) -> Value:
-    """`seen_as` is the owner, with what is known of how it varies."""
+    """Return an attribute of one owner. `seen_as` is that owner, with how it varies."""
     if isinstance(owner, Module):
         return names.member_of(walk, owner, name)
     if isinstance(owner, Super):
@@ -88,7 +88,7 @@ def _attribute(walk: Walk, owner: Value, seen_as: Value, name: str, site: n.Site
 def call_method(
     walk: Walk, instance: Instance, name: str, arguments: Arguments | None = None
 ) -> Value | None:
-    """None if the project does not define the method."""
+    """Call a method that the project defines, and return None if it defines none."""
     if from_class(instance.of.lineage, name) is None:
         return None
     return walk.call(get_attribute(walk, instance, name), arguments or walk.anything())
@@ -124,7 +124,7 @@ def _bind(
 
 
 def unknown_attribute(owner: Value, name: str) -> Value:
-    """Remembered, so that it is the same object each time and can be seen to be replaced."""
+    """Return an unknown attribute. It is the same object each time, so a change of it shows."""
     if name not in owner.slots:
         run = owner.training if name == "model" else None  # As of a History.
         owner.slots[name] = run.value if run else _new_attribute(owner, name)

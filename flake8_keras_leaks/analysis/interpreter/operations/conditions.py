@@ -56,7 +56,7 @@ class Test(NamedTuple):
         return Test(truth, self.if_false, self.if_true, self.subjects)
 
     def ending(self, regions: int) -> Test:
-        """If being true ends these regions, a file that it waits for is a signal to stop."""
+        """Return the test for a branch that may end regions. A file then signals them to stop."""
         return self._replace(if_false=self.if_false._replace(until_made=0)) if regions else self
 
     def both(self, other: Test) -> Test:
@@ -84,7 +84,7 @@ def outcome(walk: Walk, test: Test, variant_in: int) -> Value:
 
 
 def file_exists(walk: Walk, path_variant_in: int) -> Value:
-    """What happens when a file is missing is mostly that it gets made."""
+    """Return the outcome of a test for a file. A file that is missing mostly gets made."""
     return outcome(
         walk,
         Test(if_false=Side(until_made=walk.open_regions & ~path_variant_in)),
@@ -138,7 +138,7 @@ def _compare(walk: Walk, name: str, left: Value, right: Value) -> Test:
 
 
 def _picking(name: Value, wanted: list[Value]) -> Side | None:
-    """For a test of which of a loop's written-out names this pass has."""
+    """Return the side of a test that picks some of a loop's written-out names, if it does."""
     if not (wanted and isinstance(name, Choice) and name.enumerated_in):
         return None
     if not all(isinstance(each, Const) for each in (*name.options, *wanted)):
@@ -148,7 +148,7 @@ def _picking(name: Value, wanted: list[Value]) -> Side | None:
 
 
 def _outlived_by_a_model(walk: Walk, value: Value) -> int:
-    """The regions that began after `if model is None: model = build()` had made sure of one."""
+    """Return the regions that began after `if model is None: model = build()`."""
     born = min((each.born for each in value.options if each.kind is Kind.MODEL), default=walk.now)
     region, regions = walk.region, 0
     while region and born < region.start:
@@ -158,7 +158,7 @@ def _outlived_by_a_model(walk: Walk, value: Value) -> int:
 
 
 def _aliases(value: Value) -> tuple[Value, ...]:
-    """The value, what it may be, and any collection that it measures or may be missing from."""
+    """Return a value, its options, and any collection that it measures or is sought in."""
     if not (value.origin or value.collection or isinstance(value, Choice)):
         return (value,)
     measured = value.origin.options if value.origin and value.kind is Kind.SCALAR else ()
@@ -167,7 +167,7 @@ def _aliases(value: Value) -> tuple[Value, ...]:
 
 
 def under(walk: Walk, test: Test, branch: Callable[[], T]) -> T:
-    """Runs the branch that is taken if the test is true."""
+    """Run the branch that is taken if the test is true."""
     outer = walk.at_most_once_in, walk.skippable_in, walk.guard
     start = walk.tick()
     guard = assume(walk, test, always=True)
@@ -192,7 +192,7 @@ def under(walk: Walk, test: Test, branch: Callable[[], T]) -> T:
 
 
 def assume(walk: Walk, test: Test, always: bool = False) -> Guard | None:
-    """From here on, the test was true."""
+    """Take a test to be true from here on, and return the guard that this opens."""
     side = test.if_true
     walk.at_most_once_in |= (
         side.once | side.until_made | side.picked * (len(side.names) < FEWEST_PASSES)
@@ -208,7 +208,7 @@ def assume(walk: Walk, test: Test, always: bool = False) -> Guard | None:
 
 
 def either(walk: Walk, test: Test, then: Callable[[], T], otherwise: Callable[[], T]) -> list[T]:
-    """The results of the branches of an expression that can be taken."""
+    """Return the results of the branches of an expression that can be taken."""
     results, writes = [], []
     for side, branch in ((test, then), (test.negated(), otherwise)):
         if side.truth is False:

@@ -15,7 +15,7 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
 
 
 def close_rare_branches(region: Region) -> None:
-    """Call this when the loop's body has been walked."""
+    """Mark the branches that few passes take as running once. Call it after the loop's body."""
     branches: list[tuple[set[object], list[Event]]] = []
     seen: set[Event] = set()
     for start, end, names in region.branches:  # An inner one ends, and so comes, first.

@@ -61,7 +61,7 @@ def keywords(mapping: Value) -> dict[str, Value]:
 
 
 def combine(walk: Walk, left: Value, right: Value, is_sum: bool) -> Value:
-    """The result of an operator on a collection."""
+    """Return the result of an operator on a collection."""
     parts = [option for side in (left, right) for option in side.options]
     members = [m for part in parts for m in (part.items if isinstance(part, Container) else [])]
     is_exact = is_sum and all(isinstance(p, Container) and p.is_exact for p in (left, right))
@@ -202,7 +202,7 @@ def shrink(walk: Walk, owner: Value, is_emptied: bool = False) -> None:
 
 
 def call_method(walk: Walk, owner: Value, name: str, arguments: Arguments) -> Value | None:
-    """The methods of Python's collections. None if this is not one."""
+    """Walk a method of Python's collections. Return None if it is not one."""
     first, second = arguments.get(0), arguments.get(1)
     if method_means(name, Meaning.ADDS) or name in MERGING:
         added = list(arguments)

@@ -97,7 +97,7 @@ def element_of(walk: Walk, iterable: Value, region: Region) -> Value:
 
 
 def consume(walk: Walk, value: Value) -> None:
-    """For a value that may be iterated out of sight. What a generator releases then counts."""
+    """Walk a generator that unseen code may iterate, so that what it releases counts."""
     if walk.region and value.kind is Kind.GENERATOR:
         for option in value.options:
             if isinstance(option, Generator):
@@ -105,7 +105,7 @@ def consume(walk: Walk, value: Value) -> None:
 
 
 def _note_growth(region: Region) -> None:
-    """Marks the tensors and lists that each pass makes longer."""
+    """Mark the tensors and lists that each pass makes longer."""
     for before, after in region.carried:
         parts = [part for option in after.options for part in option.joined]
         if before and any(before in lineage(part) for part in parts):

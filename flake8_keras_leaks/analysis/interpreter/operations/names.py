@@ -46,7 +46,7 @@ def bind(walk: Walk, name: str, value: Value) -> None:
 
 
 def scope_of(walk: Walk, name: str) -> Scope:
-    """The scope that an assignment to the name writes to."""
+    """Return the scope that an assignment to the name writes to."""
     scope = walk.frame.scope
     if scope.code and name in scope.code.globals:
         look_up(walk, name)  # So that its first value is there to be replaced.
@@ -58,7 +58,7 @@ def scope_of(walk: Walk, name: str) -> Scope:
 
 
 def library(program: Program, label: str) -> Value:
-    """A module or a name from outside the project."""
+    """Return a module or a name from outside the project."""
     if label not in program.libraries:
         value = program.libraries[label] = Value(IMPORT_TIME)
         value.label = label
@@ -87,7 +87,7 @@ def run_import(walk: Walk, node: n.ImportAlias) -> None:
 
 
 def import_by_name(walk: Walk) -> Value | None:
-    """What the call of `import_module` that is in progress may give."""
+    """Return what the call of `import_module` that is in progress may give."""
     program, call = walk.program, walk.call_site
     if not (call and call.site and program.files.sources.imported_by_name(call.module.path)):
         return None
@@ -131,7 +131,7 @@ def global_of(walk: Walk, module: Module, name: str) -> Value | None:
 
 
 def _own_global(walk: Walk, module: Module, name: str) -> Value | None:
-    """Of another file, only those top-level statements are run that bind the name."""
+    """Return a module's global. Of another file, only the statements that bind it are run."""
     if name not in module.tried and module is not walk.program.module and is_file(module.path):
         module.tried.add(name)
         for statement in _binders(walk.program, module, name):
@@ -181,7 +181,7 @@ def _module(program: Program, path: str) -> Value:
 
 
 def _undefined(walk: Walk, module: Module, name: str) -> Value:
-    """Remembered, since a function may yet define it behind a guard."""
+    """Return a value for a name with no binding. A function may yet define it behind a guard."""
     value = module.slots.setdefault(name, Value(IMPORT_TIME))
     walk.read(module, name)
     value.name = name
