@@ -12,8 +12,9 @@ Silence would read as a clean result, though some code was not looked at.
 ## What to do
 
 If the message names a limit, the code is almost surely generated: exclude the file, or ignore
-KLK001 for it. Any other cause is a fault in this linter, so please report it with the message. No
-baseline accepts such a fault.
+KLK001 for it. If it says that calls were skipped, measure that line with `keras-leaks watch`. Any
+other cause is a fault in this linter, so please report it with the message. No baseline accepts
+such a fault.
 
 ## What stays quiet
 
