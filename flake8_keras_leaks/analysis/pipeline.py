@@ -64,9 +64,9 @@ class Pipeline:
             self._apply_rules(timeline, context, reporter)
             for target, other in others.items():  # A walk is the same for every target.
                 self._apply_rules(timeline, context.for_target(target), other)
-            if timeline.doubts:
-                timeline.assume_the_worst()
-                self._apply_rules(timeline, context, at_worst)
+            if timeline.doubts or timeline.skipped:
+                with timeline.at_worst():
+                    self._apply_rules(timeline, context, at_worst)
         causes = [*program.limits_passed, *map(IN_DOUBT.format, at_worst.lines_beyond(reporter))]
         gaps = [not_analysed(reporter.path, each, True) for each in causes[:1]]
         elsewhere = {target: gaps + other.findings() for target, other in others.items()}

@@ -56,7 +56,7 @@ def walk_scope(node: ast.AST) -> Iterator[ast.AST]:
             pending.extend(ast.iter_child_nodes(node))
 
 
-def settings_in(node: ast.AST) -> Iterator[tuple[str, object]]:
+def constants_set_by(node: ast.AST) -> Iterator[tuple[str, object]]:
     """Yield each name or key that a node sets to a constant, with that constant.
 
     It is an assignment, a keyword argument, a dict, or a call such as `setdefault(key, value)`.

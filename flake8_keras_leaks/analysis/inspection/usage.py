@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.project import Project
-from flake8_keras_leaks.documents.ast_nodes import last_name, settings_in
+from flake8_keras_leaks.documents.ast_nodes import constants_set_by, last_name
 from flake8_keras_leaks.knowledge import apis, words
 from flake8_keras_leaks.knowledge.schema import REPEATS_A_FUNCTION, Meaning
 
@@ -46,7 +46,7 @@ def whole_number_settings(project: Project, ending: str) -> Iterator[int]:
     """Yield the numbers that the code gives to a setting, or to an option of a command line."""
     setting = words.WordList(f"* {ending.replace('_', ' ')}")
     for node in project.nodes:
-        for name, value in settings_in(node):
+        for name, value in constants_set_by(node):
             if isinstance(value, int) and setting.matches(name):
                 yield value
     for text in _strings(project):

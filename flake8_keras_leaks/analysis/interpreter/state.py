@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain
-from operator import attrgetter
 from typing import Any, TypeVar
 
 from flake8_keras_leaks.analysis.interpreter.footprints import Footprint, sort_of
@@ -237,14 +234,12 @@ class Walk(ABC):
         keeps = self.timeline.events[Effect.KEEP]
         first = len(keeps)
         yield
-        for event in keeps[first:]:
-            self.timeline.doubts.append(partial(setattr, event, "arguments", Arguments()))
+        self.timeline.doubts += [(event, "arguments", Arguments()) for event in keeps[first:]]
 
-    def suspect(self, effect: Effect, value: Value) -> None:
+    def skip(self, effect: Effect, value: Value) -> None:
         """Note a creation that a skipped call may have had. It counts only in the worst case."""
-        event = value.creation = self._event(effect, value, Arguments(), "", None)
-        events = self.timeline.events[effect]
-        self.timeline.doubts.append(partial(insort, events, event, key=attrgetter("time")))
+        value.creation = self._event(effect, value, Arguments(), "", None)
+        self.timeline.skipped.append(value.creation)
 
     # Writing
 

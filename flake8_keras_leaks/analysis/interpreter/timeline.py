@@ -5,12 +5,14 @@ The body of a loop or a callback is walked once. That one pass stands for them a
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from itertools import product
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
@@ -357,18 +359,26 @@ class Timeline:
     def __init__(self) -> None:
         self.events: dict[Effect, list[Event]] = defaultdict(list)
         self.regions: list[Region] = []
-        self.doubts: list[Callable[[], object]] = []  # Each takes back what a shortcut assumed.
+        # What shortcuts assumed: an event, one of its fields, and what that may really be.
+        self.doubts: list[tuple[Event, str, object]] = []
+        self.skipped: list[Event] = []  # What skipped calls may have done.
         self._answers: dict[object, Any] = {}
 
-    def assume_the_worst(self) -> None:
-        """Take back all that shortcuts assumed in favour of silence, and forget every answer."""
-        for take_back in self.doubts:
-            take_back()
+    @contextmanager
+    def at_worst(self) -> Iterator[None]:
+        """Do without all that shortcuts assumed. Ask nothing of the timeline afterwards."""
+        assumed = [(event, name, getattr(event, name)) for event, name, _ in self.doubts]
+        for doubt in self.doubts:
+            setattr(*doubt)
+        for event in self.skipped:
+            insort(self.events[event.effect], event, key=attrgetter("time"))
         self._answers.clear()
-        for region in self.regions:
-            for name, attribute in vars(Region).items():
-                if isinstance(attribute, cached_property):
-                    vars(region).pop(name, None)
+        cached = [name for name, each in vars(Region).items() if isinstance(each, cached_property)]
+        for region, name in product(self.regions, cached):
+            vars(region).pop(name, None)
+        yield
+        for assumption in reversed(assumed):  # Later walks reach these events through summaries.
+            setattr(*assumption)
 
     def answer(self, question: Callable[[Timeline], T]) -> T:
         """Return the answer to a question about the timeline, worked out once for all the rules."""

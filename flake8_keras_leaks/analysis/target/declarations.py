@@ -21,7 +21,7 @@ from flake8_keras_leaks.analysis.target.dependencies import (
     script_header,
     text_of,
 )
-from flake8_keras_leaks.analysis.target.own_settings import commands
+from flake8_keras_leaks.analysis.target.set_in_code import commands
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement

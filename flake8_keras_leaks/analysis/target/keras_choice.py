@@ -10,7 +10,7 @@ from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.modules import Modules
 from flake8_keras_leaks.analysis.parsing.outline import Import, Outline
 from flake8_keras_leaks.analysis.surroundings import Surroundings
-from flake8_keras_leaks.analysis.target.own_settings import backends_loaded, variable_values
+from flake8_keras_leaks.analysis.target.set_in_code import backends_loaded, variable_values
 from flake8_keras_leaks.knowledge import apis
 from flake8_keras_leaks.knowledge.targets import Backend, Keras
 

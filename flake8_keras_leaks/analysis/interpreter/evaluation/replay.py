@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 from typing import Any
 
@@ -154,9 +154,7 @@ class Replay:
             walk.is_traced = old.is_traced
             new = self.events[old] = walk.record(old.effect, value, arguments, old.api, old.case)
             if new.at_most_once_in != surely_once_in:
-                walk.timeline.doubts.append(
-                    partial(setattr, new, "at_most_once_in", surely_once_in)
-                )
+                walk.timeline.doubts.append((new, "at_most_once_in", surely_once_in))
             walk.call_site, walk.at_most_once_in, walk.skippable_in, walk.guard, walk.is_traced = (
                 outer
             )

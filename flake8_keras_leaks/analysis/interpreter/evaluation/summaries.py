@@ -57,8 +57,10 @@ class PendingCall:
     def replayed(self) -> Value | None:
         """Replay a summary that fits the call and return its result, or else return None."""
         is_familiar = len(self._here) >= WALKS_AT_A_SITE and self.walk.may_take_shortcuts
-        summaries = self._anywhere + self._here[-MOST_SUMMARIES:] * is_familiar
+        summaries = self._anywhere + self._here[-MOST_SUMMARIES:]
         for summary in filter(None, reversed(summaries)):
+            if not (summary.is_complete or self.walk.may_take_shortcuts):
+                continue
             pairs = self._paired(summary)
             is_alike = pairs and (is_familiar or _has_the_same_numbers(pairs))
             if pairs and is_alike and self._can_stand_for(summary, pairs):

@@ -55,7 +55,7 @@ def widened(call: PendingCall) -> Value | None:
     if earlier.make_models and walk.region:
         model = Value(walk.now, Kind.MODEL)
         model.is_stateful = True
-        walk.suspect(Effect.BUILD, model)
+        walk.skip(Effect.BUILD, model)
     return unknown.result_of(walk, call.arguments)
 
 

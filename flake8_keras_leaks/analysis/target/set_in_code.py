@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from flake8_keras_leaks.documents import syntax
-from flake8_keras_leaks.documents.ast_nodes import last_name, settings_in
+from flake8_keras_leaks.documents.ast_nodes import constants_set_by, last_name
 
 # Both as the magic is written and as an export calls it.
 ENV_MAGIC = r"""(?:%|["'])(?:set_)?env["',\s]+{}[=\s]+["']?(\w+)"""
@@ -27,7 +27,7 @@ def commands(source: str, as_written: str) -> str:
 def variable_values(name: str, source: str, as_written: str) -> Iterator[tuple[int, str]]:
     """Yield each line that sets an environment variable to a literal, with the value."""
     for node in _nodes(source, having=name):
-        for setting, value in settings_in(node):
+        for setting, value in constants_set_by(node):
             if setting == name:
                 yield getattr(node, "end_lineno", 0), str(value)
     lines = commands(source, as_written).split("\n") if name in as_written else ()
