@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from flake8_keras_leaks import knowledge
@@ -104,7 +104,7 @@ class KerasChoice:
     def _spells(self, outline: Outline, name: re.Pattern[str]) -> bool:
         return any(map(name.match, self._modules.library_names(outline)))
 
-    def _values(self, name: str, outline: Outline) -> Iterator[tuple[int, str]]:
+    def _values(self, name: str, outline: Outline) -> Sequence[tuple[int, str]]:
         as_written = self._as_written if outline.path == self._outline.path else outline.text
         return variable_values(name, outline.text, as_written)
 

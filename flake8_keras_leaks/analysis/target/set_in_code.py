@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from flake8_keras_leaks.documents import syntax
 from flake8_keras_leaks.documents.ast_nodes import constants_set_by, last_name
@@ -24,23 +25,30 @@ def commands(source: str, as_written: str) -> str:
     return "\n".join(line * (number in numbers) for number, line in enumerate(written, 1))
 
 
-def variable_values(name: str, source: str, as_written: str) -> Iterator[tuple[int, str]]:
-    """Yield each line that sets an environment variable to a literal, with the value."""
-    for node in _nodes(source, having=name):
-        for setting, value in constants_set_by(node):
-            if setting == name:
-                yield getattr(node, "end_lineno", 0), str(value)
+@lru_cache(maxsize=512)  # Each file that imports a module asks about it again.
+def variable_values(name: str, source: str, as_written: str) -> Sequence[tuple[int, str]]:
+    """Return each line that sets an environment variable to a literal, with the value."""
+    found = [
+        (getattr(node, "end_lineno", 0), str(value))
+        for node in _nodes(source, having=name)
+        for setting, value in constants_set_by(node)
+        if setting == name
+    ]
     lines = commands(source, as_written).split("\n") if name in as_written else ()
     for number, line in enumerate(lines, 1):
-        yield from ((number, value) for value in re.findall(ENV_MAGIC.format(name), line))
+        found += [(number, value) for value in re.findall(ENV_MAGIC.format(name), line)]
+    return found
 
 
-def backends_loaded(source: str) -> Iterator[str]:
-    """Yield the literals that the code gives to Keras's `set_backend`."""
+@lru_cache(maxsize=512)
+def backends_loaded(source: str) -> Sequence[str]:
+    """Return the literals that the code gives to Keras's `set_backend`."""
+    found = []
     for node in _nodes(source, having="set_backend"):
         match node:
             case ast.Call(args=[ast.Constant(str(name))]) if last_name(node) == "set_backend":
-                yield name
+                found.append(name)
+    return found
 
 
 def _nodes(source: str, having: str) -> Iterator[ast.AST]:
