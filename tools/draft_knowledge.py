@@ -20,7 +20,7 @@ import click
 from flake8_keras_leaks.analysis.deep_stack import on_a_deep_stack
 from flake8_keras_leaks.analysis.interpreter.entries import timelines
 from flake8_keras_leaks.analysis.interpreter.program import Program
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import MAKING_A_MODEL, Effect, Timeline
 from flake8_keras_leaks.analysis.modules import Modules, outline_of
 from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 from flake8_keras_leaks.knowledge import Knowledge
@@ -29,7 +29,6 @@ from flake8_keras_leaks.project.sources import Sources
 from flake8_keras_leaks.rules.helpers.discarded import discarded_in_eager_mode
 
 NOT_THE_LIBRARY = {"test", "tests", "testing", "examples", "benchmarks", "conftest", "setup"}
-MAKES_A_MODEL = (Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
 
 
 class Callee(NamedTuple):
@@ -129,9 +128,9 @@ def _judge(timeline: Timeline) -> Verdict | None:
     loop = next(region for region in reversed(timeline.regions) if region.parent is None)
     if loop.has(Effect.CLEAR):
         return Verdict("release", "It calls clear_session(), perhaps only behind a flag.")
-    if not loop.has(*MAKES_A_MODEL):
+    if not loop.has(*MAKING_A_MODEL):
         return None
-    made = loop.repeated(*MAKES_A_MODEL)
+    made = loop.repeated(*MAKING_A_MODEL)
     if all(loop.keeps(event.value) for event in made):
         return Verdict("cached-model", "It makes its model once, or keeps each one.")
     has_new_layers = any(event.value.is_stateful for event in loop.repeated(Effect.CREATE))

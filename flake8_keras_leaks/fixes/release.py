@@ -8,7 +8,7 @@ from functools import partial
 
 from libcst.metadata.scope_provider import LocalScope
 
-from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, LOOPS, imports_of
+from flake8_keras_leaks.documents.ast_nodes import DEFINITIONS, FUNCTIONS, LOOPS, imports_of
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.findings import Finding, Remedy
 from flake8_keras_leaks.fixes.first_call import RegionNode, first_places, insert_before, title_for
@@ -57,7 +57,7 @@ def _runs_later(code: Code, function: ast.FunctionDef, place: ast.stmt) -> bool:
     """Whether the place is in a function, and nothing but definitions come between the two."""
     between = (each for each in code.tree.body if place.lineno < each.lineno < function.lineno)
     return isinstance(names_of(code).scope_at(place), LocalScope) and all(
-        isinstance(each, (*FUNCTIONS, ast.ClassDef)) for each in between
+        isinstance(each, DEFINITIONS) for each in between
     )
 
 

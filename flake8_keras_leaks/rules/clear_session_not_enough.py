@@ -49,11 +49,11 @@ from flake8_keras_leaks.analysis.interpreter.timeline import Role, Timeline
 from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, OF_A_NEW_MODEL, Cure, Pattern
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
-from flake8_keras_leaks.rules.helpers.discarded import MAKING_A_MODEL, discarded_models
+from flake8_keras_leaks.rules.helpers.discarded import MODEL_SUSPECTS, discarded_models
 from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK108"
-SUSPECTS = MAKING_A_MODEL
+SUSPECTS = MODEL_SUSPECTS
 PATTERNS = [*OF_A_NEW_MODEL, Pattern.GRAPH_TRAINED]
 IS_SPECIAL_CASE = True
 CONDITIONS = {

@@ -30,7 +30,14 @@ is shown to trace the same graph. That is safe if it reads nothing but its param
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.inspection.traces import Trace, trace_of
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Role, Timeline
+from flake8_keras_leaks.analysis.interpreter.timeline import (
+    MAKING_A_MODEL,
+    Effect,
+    Event,
+    Region,
+    Role,
+    Timeline,
+)
 from flake8_keras_leaks.analysis.interpreter.values import (
     Choice,
     Container,
@@ -123,6 +130,6 @@ def _is_one_function(function: Wrapped, region: Region) -> bool:
 
 def _makes_new_state(region: Region) -> bool:
     """Whether a pass makes new variables, which need a new function, as a trace holds its own."""
-    if region.is_released or region.repeated(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD):
+    if region.is_released or region.repeated(*MAKING_A_MODEL):
         return True
     return any(event.value.kind in NEED_A_NEW_TRACE for event in region.repeated(Effect.CREATE))

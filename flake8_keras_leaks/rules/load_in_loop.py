@@ -55,7 +55,7 @@ from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.cures import Prescription
 from flake8_keras_leaks.rules.helpers.discarded import (
-    MAKING_A_MODEL,
+    MODEL_SUSPECTS,
     Discarded,
     Making,
     discarded_models,
@@ -64,7 +64,7 @@ from flake8_keras_leaks.rules.helpers.reloading import UNTIL_IT_CHANGES, reuse_o
 from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
 CODE = "KLK103"
-SUSPECTS = MAKING_A_MODEL
+SUSPECTS = MODEL_SUSPECTS
 PATTERNS = [Pattern.LOADED, Pattern.TRAINED, Pattern.XLA]
 
 

@@ -49,11 +49,11 @@ from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, OF_A_NEW_MODEL, Cure,
 from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
-from flake8_keras_leaks.rules.helpers.discarded import MAKING_A_MODEL, Discarded, discarded_models
+from flake8_keras_leaks.rules.helpers.discarded import MODEL_SUSPECTS, Discarded, discarded_models
 from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK102"
-SUSPECTS = MAKING_A_MODEL
+SUSPECTS = MODEL_SUSPECTS
 PATTERNS = [Pattern.BUILT, *IN_A_GRAPH, *OF_A_NEW_MODEL]
 IS_SPECIAL_CASE = True
 MISTAKES: dict[Case | None, str] = {

@@ -47,14 +47,14 @@ from flake8_keras_leaks.rules.helpers import caching, cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.discarded import (
     HANDLERS,
-    MAKING_A_MODEL,
+    MODEL_SUSPECTS,
     Discarded,
     discarded_models,
 )
 from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 
 CODE = "KLK105"
-SUSPECTS = MAKING_A_MODEL
+SUSPECTS = MODEL_SUSPECTS
 PATTERNS = [Pattern.BUILT, Pattern.LOADED, *OF_A_NEW_MODEL]
 
 

@@ -19,7 +19,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS
+from flake8_keras_leaks.documents.ast_nodes import DEFINITIONS
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.findings import NOT_ANALYSED, Finding, Span
 from flake8_keras_leaks.project.paths import path_from
@@ -76,7 +76,7 @@ def _scopes_by_line(code: Code) -> dict[int, str]:
     """Return, for each line within a function or a class, the dotted name of the innermost one."""
     scopes: dict[int, str] = {}
     for node in ast.walk(code.tree):  # It reaches the outer ones first.
-        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+        if isinstance(node, DEFINITIONS):
             outer = scopes.get(node.lineno)
             lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
             scopes.update(dict.fromkeys(lines, f"{outer}.{node.name}" if outer else node.name))

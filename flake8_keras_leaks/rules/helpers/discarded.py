@@ -9,6 +9,7 @@ from functools import cached_property
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.interpreter.timeline import (
     EVERY_PASS,
+    MAKING_A_MODEL,
     Case,
     Effect,
     Event,
@@ -31,7 +32,7 @@ REAL_DATA = (
     | Meaning.FUNCTION
 )
 LAYERS = ([Meaning.LAYER], [Meaning.STATELESS_LAYER, Meaning.VARIABLE])  # Keras's, or a custom one.
-MAKING_A_MODEL = [
+MODEL_SUSPECTS = [
     Suspect(repeated=[MAKES_A_MODEL]),
     *(Suspect(repeated=[*layer, Meaning.INPUT]) for layer in LAYERS),
     *(Suspect(repeated=layer, anywhere=[REAL_DATA]) for layer in LAYERS),
@@ -130,7 +131,7 @@ def _in_graph_mode(timeline: Timeline) -> list[Discarded]:
 
 def _discarded_models(timeline: Timeline, is_graph_mode: bool) -> list[Discarded]:
     found: dict[object, Discarded] = {}
-    models = timeline.of(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
+    models = timeline.of(*MAKING_A_MODEL)
     layers = [event for event in timeline.of(Effect.CREATE) if event.value.is_stateful]
     for event in models + layers:
         for region in event.repeating_regions(*EVERY_PASS, Role.SCRIPT):

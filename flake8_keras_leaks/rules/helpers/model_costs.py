@@ -8,7 +8,13 @@ from itertools import islice
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.inspection.models import Use
-from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Event, Region, Role
+from flake8_keras_leaks.analysis.interpreter.timeline import (
+    MAKING_A_MODEL,
+    Effect,
+    Event,
+    Region,
+    Role,
+)
 from flake8_keras_leaks.analysis.interpreter.values import (
     Kind,
     Value,
@@ -173,7 +179,7 @@ def _has_changing_parts(model: Discarded) -> bool:
 def _is_chosen(model: Discarded, context: Context) -> bool:
     """Whether a branch, or a table of builders, chooses among models or among their layers."""
     region, own = model.region, model.event
-    made = region.repeated(Effect.BUILD, Effect.LOAD, Effect.LIGHT_LOAD)
+    made = region.repeated(*MAKING_A_MODEL)
     parts = {part for each in made for part in reachable(each.value.holds, region.start)}
     others = [e for e in made if e is not own and e.value not in parts and not e.value.is_wired]
 
