@@ -22,6 +22,8 @@ from flake8_keras_leaks.knowledge.targets import Target
 
 @dataclass
 class Context:
+    __slots__ = ("__dict__", "target")  # The contexts of one file differ only in their targets.
+
     target: Target
     modules: Modules
     surroundings: Surroundings
@@ -41,9 +43,9 @@ class Context:
         return bool(costs_of(pattern, self.target))
 
     def for_target(self, target: Target) -> Context:
-        """Return a copy that shares what has been worked out, none of which rests on the target."""
+        """Return a copy that shares all that either works out, none of which rests on a target."""
         other = copy(self)
-        other.target = target
+        other.__dict__, other.target = self.__dict__, target
         return other
 
     @property
