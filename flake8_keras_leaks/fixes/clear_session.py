@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from flake8_keras_leaks.analysis.inspection.names import dotted_name
 from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, LOOPS, imports_of
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.documents.edits import insertion
@@ -12,7 +13,6 @@ from flake8_keras_leaks.findings import Finding
 from flake8_keras_leaks.fixes.first_call import first_places, has_call, insert_before, title_for
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
-from flake8_keras_leaks.fixes.names import names_of
 from flake8_keras_leaks.knowledge import apis
 
 
@@ -65,7 +65,7 @@ def _package_of(name: str) -> tuple[str, ...] | None:
 def _only_names(code: Code, statement: ast.stmt, wanted: list[str]) -> bool:
     if not isinstance(statement, ast.Expr) or isinstance(statement.value, ast.Call):
         return False
-    if names_of(code).qualified(statement.value) in wanted:
+    if dotted_name(code, statement.value) in wanted:
         return True
     # A name with two imports, as under `try`, has no one full name.
     return ast.unparse(statement.value) == spell(code, wanted, statement)

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from textwrap import indent
 
-from libcst.metadata import ClassScope
-
-from flake8_keras_leaks.documents.ast_nodes import FUNCTIONS, LOOPS, imports_of
+from flake8_keras_leaks.analysis.inspection.names import assignments, bindings, visible_scopes
+from flake8_keras_leaks.documents.ast_nodes import LOOPS, imports_of
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.documents.edits import Edit, insertion
-from flake8_keras_leaks.fixes.names import names_of
 
 
 def spell(code: Code, wanted: Sequence[str], at: ast.AST) -> str | None:
     """Return how to write one of several dotted names for one thing, best first, at a node."""
     candidates = []
-    for name in set(names_of(code).imported(at)):
-        nodes = names_of(code).binders(name, at)
+    for name in {name for scope in visible_scopes(code, at) for name in _imported_in(scope)}:
+        nodes = assignments(code, name, at)
         targets = [imports_of(node).get(name) for node in nodes if not _is_placeholder(code, node)]
         # Under `try`, one name can have two imports. The same text must be right for both.
         ways = [_rest_of(wanted, target) for target in targets]
@@ -26,6 +25,11 @@ def spell(code: Code, wanted: Sequence[str], at: ast.AST) -> str | None:
             if all(way and way[1] == rest for way in ways) and _imported_before(code, nodes, at):
                 candidates.append((rank, len(name + rest), name + rest))
     return min(candidates)[2] if candidates else None
+
+
+@lru_cache(maxsize=32)
+def _imported_in(scope: ast.AST) -> list[str]:
+    return [name for name, nodes in bindings(scope).items() if any(map(imports_of, nodes))]
 
 
 def _rest_of(wanted: Sequence[str], target: str | None) -> tuple[int, str] | None:
@@ -72,17 +76,16 @@ def import_edit(code: Code, statement: str, user: ast.stmt, *, late: bool = Fals
     ((name, target), *_) = (
         i for n in ast.walk(ast.parse(statement)) for i in imports_of(n).items()
     )
-    names = names_of(code)
-    scope = names.scope_at(user)
-    own = user.body[0] if isinstance(user, FUNCTIONS) else user  # Its variables would hide it.
-    for other in (*names.binders(name, user), *names.binders(name, own)):
+    scope = visible_scopes(code, user)[0]
+    own = bindings(user).get(name, ())  # A function's variables would hide the import.
+    for other in (*assignments(code, name, user), *own):
         # A local import would hide an outer one from the lines above it.
-        if imports_of(other).get(name) != target or names.scope_at(other) is not scope:
+        if imports_of(other).get(name) != target or visible_scopes(code, other)[0] is not scope:
             return None
     for previous in () if late else code.preceding(user, among=code.imports):
         if code.cell_index(previous.lineno) != code.cell_index(user.lineno):
             break
-        if not isinstance(names.scope_at(previous), ClassScope):
+        if not isinstance(visible_scopes(code, previous)[0], ast.ClassDef):
             indentation = code.indentation(previous)
             if indentation is not None:
                 return insertion(

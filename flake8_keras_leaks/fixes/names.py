@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 import libcst as cst
@@ -44,7 +43,7 @@ class Names:
         self._starts = {node: (span.line, span.column) for node, span in spans.items()}
         self._scopes = {self._starts[each]: _scope(scopes[each]) for each in spans}
 
-    def scope_at(self, node: ast.AST) -> Scope:
+    def _scope_at(self, node: ast.AST) -> Scope:
         """Return the scope in which a node is evaluated."""
         around = (node, *self._code.ancestors(node))
         starts = (self._start(each) for each in around if isinstance(each, ast.Name | ast.stmt))
@@ -88,20 +87,13 @@ class Names:
             return owner and f"{owner}.{node.attr}"
         if not isinstance(node, ast.Name):
             return ""
-        match list(self.scope_at(node).get_qualified_names_for(node.id)):
+        match list(self._scope_at(node).get_qualified_names_for(node.id)):
             case [metadata.QualifiedName(name, metadata.QualifiedNameSource.IMPORT)]:
                 return name
         return ""
 
-    def imported(self, at: ast.AST) -> Iterator[str]:
-        """Yield the names that imports bind in the scopes around a node."""
-        scope = self.scope_at(at)
-        while scope is not scope.parent:
-            yield from _imported_in(scope)
-            scope = scope.parent
-
     def _assignments(self, name: str, at: ast.AST) -> list[metadata.Assignment]:
-        return [each for each in self.scope_at(at)[name] if isinstance(each, metadata.Assignment)]
+        return [each for each in self._scope_at(at)[name] if isinstance(each, metadata.Assignment)]
 
     def _start_of(self, assignment: metadata.Assignment) -> Start:
         node = assignment.node
@@ -134,9 +126,3 @@ class Names:
 def _scope(scope: Scope | None) -> Scope:
     assert scope
     return scope
-
-
-@lru_cache(maxsize=32)
-def _imported_in(scope: Scope) -> list[str]:
-    imports = (each for each in scope.assignments if isinstance(each, metadata.ImportAssignment))
-    return [each.name for each in imports if "." not in each.name]

@@ -6,15 +6,13 @@ import ast
 import os
 from functools import partial
 
-from libcst.metadata.scope_provider import LocalScope
-
+from flake8_keras_leaks.analysis.inspection.names import assignments, visible_scopes
 from flake8_keras_leaks.documents.ast_nodes import DEFINITIONS, FUNCTIONS, LOOPS, imports_of
 from flake8_keras_leaks.documents.code import Code
 from flake8_keras_leaks.findings import Finding, Remedy
 from flake8_keras_leaks.fixes.first_call import RegionNode, first_places, insert_before, title_for
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.fixes.imports import import_edit, spell
-from flake8_keras_leaks.fixes.names import names_of
 
 
 def release(finding: Finding, code: Code, region: ast.AST | None, remedy: Remedy) -> Fix | None:
@@ -46,7 +44,7 @@ def release(finding: Finding, code: Code, region: ast.AST | None, remedy: Remedy
 
 def _defined_here(code: Code, name: str, place: ast.stmt) -> str | None:
     """Return the name if the file defines that function in time for a call at the place."""
-    match names_of(code).binders(name, place):
+    match assignments(code, name, place):
         case [ast.FunctionDef() as function] if function not in code.ancestors(place):
             if function.lineno < place.lineno or _runs_later(code, function, place):
                 return name
@@ -56,7 +54,7 @@ def _defined_here(code: Code, name: str, place: ast.stmt) -> str | None:
 def _runs_later(code: Code, function: ast.FunctionDef, place: ast.stmt) -> bool:
     """Whether the place is in a function, and nothing but definitions come between the two."""
     between = (each for each in code.tree.body if place.lineno < each.lineno < function.lineno)
-    return isinstance(names_of(code).scope_at(place), LocalScope) and all(
+    return isinstance(visible_scopes(code, place)[0], FUNCTIONS) and all(
         isinstance(each, DEFINITIONS) for each in between
     )
 
@@ -64,7 +62,7 @@ def _runs_later(code: Code, function: ast.FunctionDef, place: ast.stmt) -> bool:
 def _is_used(code: Code, name: str) -> bool:
     """Whether the file uses a name that a star import may have bound."""
     return any("*" in imports_of(each) for each in code.imports) and any(
-        isinstance(node, ast.Name) and node.id == name and not names_of(code).binders(name, node)
+        isinstance(node, ast.Name) and node.id == name and not assignments(code, name, node)
         for node in code.parents
     )
 

@@ -1,6 +1,6 @@
-"""Which nodes bind a name, for proofs that look at every file of a program.
+"""Which nodes bind a name, for proofs that read a whole program and for fixes that add a call.
 
-libcst's ScopeProvider, which the fixes use on one file, takes too long for that.
+libcst's ScopeProvider, which the other fixes use, takes too long for what nearly every run asks.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ def bindings(node: ast.AST) -> dict[str, list[ast.AST]]:
     return found
 
 
-def _visible_scopes(code: Code, at: ast.AST) -> list[ast.AST]:
+def visible_scopes(code: Code, at: ast.AST) -> list[ast.AST]:
     """Return the scopes around a node, innermost first. A function does not see its class."""
     scopes = [node for node in code.ancestors(at) if isinstance(node, SCOPES)]
     return [*scopes[:1], *(each for each in scopes[1:] if not isinstance(each, ast.ClassDef))]
@@ -56,7 +56,7 @@ def dotted_name(code: Code, node: ast.AST) -> str:
 
 def scope_of(code: Code, name: str, at: ast.AST) -> ast.AST:
     """Return the scope that holds the variable, which `global` and `nonlocal` may put outside."""
-    for scope in _visible_scopes(code, at):
+    for scope in visible_scopes(code, at):
         found = bindings(scope).get(name, [])
         if any(isinstance(each, ast.Global) for each in found):
             break
@@ -69,6 +69,6 @@ def assignments(code: Code, name: str, at: ast.AST) -> list[ast.AST]:
     """Return the nodes that bind the variable which `name` means here, `global` ones included."""
     scope = scope_of(code, name, at)
     inner = (each for each in code.declaring.get(name, ()) if scope_of(code, name, each) is scope)
-    scopes = dict.fromkeys([scope, *(_visible_scopes(code, each)[0] for each in inner)])
+    scopes = dict.fromkeys([scope, *(visible_scopes(code, each)[0] for each in inner)])
     found = (node for each in scopes for node in bindings(each).get(name, ()))
     return [each for each in found if not isinstance(each, ast.Global | ast.Nonlocal)]
