@@ -19,6 +19,7 @@ import click
 
 from benchmarks.common import python_option
 from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.judging import trend
 from tools.proof.claims import CONSTANTS, HELD, KEPT, OPS, TRACES, Figure
 from tools.proof.lab import Lab
 from tools.proof.rules import Proof, proofs
@@ -45,15 +46,16 @@ def confirm(proof: Proof, python: str) -> list[dict[str, Any]]:
         Path(folder, "sample.py").write_text(proof.leaky.script.code, encoding="utf-8")
         command = [sys.executable, "-m", "flake8_keras_leaks", "confirm", "sample.py"]
         command += [f"--python={python}", f"--select={proof.code}", "--output-format=json"]
+        command.append(f"--passes={meter.PASSES}")
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode not in (0, 1) or not done.stdout:
+    if done.returncode == 2 or not done.stdout:
         raise click.ClickException(f"{proof.leaky.script.name} failed:\n{done.stderr[-2000:]}")
     return list(json.loads(done.stdout))
 
 
 def compare(measured: dict[str, Figure], results: list[dict[str, Any]]) -> Comparison:
     costs = {name: figure.value for name, figure in measured.items() if figure.costly}
-    expected = meter.GROWS if costs.keys() & GROWTH else meter.FLAT
+    expected = trend.GROWS if costs.keys() & GROWTH else trend.FLAT
     verdicts = {result["verdict"] for result in results}
     parts, worst = [f"{expected} / {' '.join(sorted(verdicts))}"], 0.0
     for name in sorted(costs.keys() & FIELDS):

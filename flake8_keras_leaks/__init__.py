@@ -2,7 +2,13 @@
 
 
 def load_ipython_extension(shell: object) -> None:
-    """Add `%%keras_leaks`. IPython calls this for `%load_ext flake8_keras_leaks`."""
+    """IPython calls this for `%load_ext flake8_keras_leaks`."""
     from flake8_keras_leaks.magic import register
 
     register(shell)
+
+
+def unload_ipython_extension(shell: object) -> None:
+    from flake8_keras_leaks.magic import unregister
+
+    unregister()

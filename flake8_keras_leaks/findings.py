@@ -67,6 +67,7 @@ class Harm(Enum):
 
     MEMORY = "memory"
     RETRACING = "retracing"
+    UNCOLLECTED = "data that waits for the collector"
     DATASETS = "stages in a tf.data pipeline"
     SESSION_OPS = "ops in a session's graph"
     UNROLLING = "ops in a traced graph"

@@ -1,4 +1,4 @@
-"""`%%keras_leaks`: lints and watches one cell, inside a notebook that is running."""
+"""The IPython extension: `%%keras_leaks`, and a warning when a cell grows from run to run."""
 
 from __future__ import annotations
 
@@ -20,11 +20,15 @@ from IPython.display import Image, display
 from flake8_keras_leaks.analysis.target.environments import tensorflow_in
 from flake8_keras_leaks.documents.cells import Cell
 from flake8_keras_leaks.documents.document import Document
-from flake8_keras_leaks.measure.child import meter
-from flake8_keras_leaks.measure.child.instrument_all import instrument_all
-from flake8_keras_leaks.measure.report.watched import ShownLine, WatchedRow, plotted, print_report
-from flake8_keras_leaks.measure.watch.in_process import sampling
-from flake8_keras_leaks.measure.watch.results import results_of
+from flake8_keras_leaks.measure.child.hooks import Hooks
+from flake8_keras_leaks.measure.child.instrument import instrument
+from flake8_keras_leaks.measure.in_process.reruns import Reruns
+from flake8_keras_leaks.measure.in_process.sampling import sampling
+from flake8_keras_leaks.measure.judging.measurement import Measurement
+from flake8_keras_leaks.measure.report.conclusion import conclusion
+from flake8_keras_leaks.measure.report.rows import ShownLine
+from flake8_keras_leaks.measure.report.text import kept_text, print_report
+from flake8_keras_leaks.measure.tabulating import rows_of_regions
 from flake8_keras_leaks.project.settings import SettingsError
 from flake8_keras_leaks.workspace.api import Options, Workspace
 from flake8_keras_leaks.workspace.display import printable
@@ -36,6 +40,7 @@ COARSER = (
     "are coarser than those of `keras-leaks watch`: they are {}."
 )
 _texts = itertools.count()
+_while_loaded = ExitStack()
 
 
 def register(shell: Any) -> None:
@@ -51,6 +56,45 @@ def register(shell: Any) -> None:
         _watch(shell, cell)
 
     shell.register_magic_function(keras_leaks, "cell", NAME)
+    unregister()
+    _follow_reruns(shell)
+
+
+def unregister() -> None:
+    _while_loaded.close()
+
+
+def _follow_reruns(shell: Any) -> None:
+    reruns, depth = Reruns(shell.user_global_ns, _while_loaded.enter_context(Hooks())), 0
+
+    def before(cell: Any) -> None:
+        nonlocal depth
+        if (depth := depth + 1) == 1:  # A cell magic runs its body as a cell within the cell.
+            reruns.before(getattr(cell, "cell_id", None) or cell.raw_cell)
+
+    def after(_: object) -> None:
+        nonlocal depth
+        if (depth := max(depth - 1, 0)) == 0 and (leak := reruns.after()):
+            print(printable(_about_reruns(leak)), file=sys.stderr)
+
+    for event, listener in (("pre_run_cell", before), ("post_run_cell", after)):
+        shell.events.register(event, listener)
+        _while_loaded.callback(shell.events.unregister, event, listener)
+
+
+def _about_reruns(leak: Measurement) -> str:
+    assert leak.candidate and leak.cause
+    holder = leak.candidate.holder or ""
+    cure = leak.cause.advice or "Restart the kernel to free it."
+    if holder.startswith(("Out", "_")):
+        cure = "End the last line with a semicolon, so that IPython does not keep its result."
+    text = (
+        f"keras-leaks: each run of this cell keeps {kept_text(leak)}, over {leak.passes} runs. "
+        f"Cause: {leak.candidate.explanation}. Cure: {cure}"
+    )
+    return text.replace(" on each pass,", " at the top of the cell,").replace(
+        "each pass", "each run"
+    )
 
 
 def _lint(shell: Any, text: str) -> None:
@@ -83,7 +127,7 @@ class _AddProbes:
 
     def visit(self, tree: ast.AST) -> ast.AST:
         if isinstance(tree, ast.Module):
-            instrument_all(tree, f"text {next(_texts)}")
+            instrument(tree, f"text {next(_texts)}")
         return tree
 
 
@@ -93,7 +137,7 @@ def _watch(shell: Any, text: str) -> None:
 
     probes = _AddProbes()
     with ExitStack() as stack:
-        sampler, samples = stack.enter_context(sampling(in_notebook))
+        sampler, samples_so_far = stack.enter_context(sampling(in_notebook))
         sampler.install()
         _probe_earlier_functions(shell.user_global_ns, stack)
         shell.ast_transformers.append(probes)
@@ -103,16 +147,20 @@ def _watch(shell: Any, text: str) -> None:
         # A cell magic has to come first. Else this line gives the others their usual numbers.
         header = f"# %%{NAME} {next(_texts)}\n"
         outcome = shell.run_cell(text if text.lstrip().startswith("%%") else header + text)
+        sampler.stop()
+        samples = samples_so_far()
 
     def locate(filename: str, line: int) -> ShownLine:
         is_this_cell = filename == TIMED or linecache.getline(filename, 1) == header
         return _in_this_cell(text, filename, line) if is_this_cell else _in(shell, filename, line)
 
-    rows = [WatchedRow(each, locate) for each in results_of(samples)]
-    print_report(rows, printable)
+    rows = list(rows_of_regions(samples, [], locate))
+    print_report(rows)
+    if sentence := conclusion([row.measurement for row in rows])[1]:
+        print(f"\n{sentence}" if rows else sentence)
     if samples.coarse_gauge:
         print(f"\n{COARSER.format(samples.coarse_gauge)}")
-    grown = [row for row in plotted(rows) if row.verdict.verdict == meter.GROWS]
+    grown = [row for row in rows if row.measurement.keeps_memory]
     if grown and find_spec("matplotlib") and hasattr(shell, "kernel"):
         from flake8_keras_leaks.measure.report.plot import draw
 
@@ -130,7 +178,7 @@ def _probe_earlier_functions(namespace: dict[str, Any], undo: ExitStack) -> None
             compiled[code.co_filename] = {}
             with suppress(SyntaxError):
                 tree = ast.parse("".join(linecache.getlines(code.co_filename)))
-                instrument_all(tree, f"text {next(_texts)}")
+                instrument(tree, f"text {next(_texts)}")
                 flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
                 module = compile(tree, code.co_filename, "exec", flags, dont_inherit=True)
                 compiled[code.co_filename] = dict(_code_objects(module))

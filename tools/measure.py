@@ -19,7 +19,7 @@ import click
 
 from flake8_keras_leaks.knowledge.costs import OLDEST_WITH_RELEASE
 from flake8_keras_leaks.knowledge.targets import Backend, Keras, Target, parse_version
-from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.judging import trend
 from flake8_keras_leaks.pages import figures
 
 from .proof.backends import BACKEND_CLAIMS
@@ -43,7 +43,7 @@ def all_claims() -> list[Claim]:
 
 def shortened(claim: Claim) -> Claim:
     # The search takes two widths in turn, so the median of three passes is that of one width.
-    return claim if "search" in claim.script.name else replace(claim, passes=meter.MIN_PASSES)
+    return claim if "search" in claim.script.name else replace(claim, passes=trend.MIN_PASSES)
 
 
 def claims_for(target: Target) -> dict[str, Claim]:

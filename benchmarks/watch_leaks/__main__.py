@@ -73,7 +73,7 @@ def keras_leaks(command: str, program: Path, *options: str) -> list[dict[str, An
     done = subprocess.run(
         [*words, "--output-format=json"], cwd=program.parent, capture_output=True, text=True
     )
-    if done.returncode not in (0, 1) or "The program failed" in done.stderr:
+    if done.returncode == 2 or "The program failed" in done.stderr:
         raise click.ClickException(f"{program.name} failed:\n{done.stderr[-2000:]}")
     return list(json.loads(done.stdout))
 

@@ -1,157 +1,183 @@
-"""What `confirm` and `watch` share: the options that run and stop a program, and the run itself."""
+"""Runs a program for `confirm` or `watch`, once or twice, and reports on it."""
 
 from __future__ import annotations
 
 import os
-import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from flake8_keras_leaks.cli.errors import Failure
-from flake8_keras_leaks.measure import supervisor
-from flake8_keras_leaks.measure.child import meter
-from flake8_keras_leaks.measure.events import EventLog
-from flake8_keras_leaks.measure.program import Invocation
-from flake8_keras_leaks.measure.report.curves import Charted
-from flake8_keras_leaks.measure.report.progress import Progress
-from flake8_keras_leaks.measure.supervisor import Ending, Limits, Outcome
-from flake8_keras_leaks.workspace.display import printable
-from flake8_keras_leaks.workspace.writing import refuse_other_kinds, write_safely
+from flake8_keras_leaks.cli.measuring_options import MeasuringOptions, check_replaceable
+from flake8_keras_leaks.measure import tabulating
+from flake8_keras_leaks.measure.judging.join import Join, Site
+from flake8_keras_leaks.measure.judging.samples import Samples
+from flake8_keras_leaks.measure.report.conclusion import Status, conclusion
+from flake8_keras_leaks.measure.report.json import as_json
+from flake8_keras_leaks.measure.report.progress import LiveVerdicts, Progress
+from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.text import print_report
+from flake8_keras_leaks.measure.running import supervisor
+from flake8_keras_leaks.measure.running.piped import STDIN, ReplayedInput
+from flake8_keras_leaks.measure.running.plan import plan_for
+from flake8_keras_leaks.measure.running.program import CannotRun, invocation, query_python
+from flake8_keras_leaks.measure.running.sources import ProgramLines, with_cells
+from flake8_keras_leaks.measure.running.stopping import WatchedRun
+from flake8_keras_leaks.measure.running.supervisor import Ending, Limits
+from flake8_keras_leaks.workspace.display import counted, printable, printable_json
+from flake8_keras_leaks.workspace.writing import write_safely
 
-Command = TypeVar("Command", bound=Callable[..., None])
-
-
-def _seconds(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not value > 0:  # click.FloatRange lets nan through.
-        raise click.BadParameter(f"expected a number above 0, not {value:g}")
-    return value
-
-
-def _memory_size(_: click.Context, __: click.Parameter, value: str | None) -> int | None:
-    if value is None:
-        return None
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(?:([KMGT])(?:I?B)?)?", value.strip().upper())
-    if not match or not float(match[1]):
-        raise click.BadParameter(f"expected a size such as 800M or 4G, not {value!r}")
-    return round(float(match[1]) * (1 << 10 * " KMGT".index(match[2] or "M")))
+if TYPE_CHECKING:
+    from flake8_keras_leaks.documents.document import Document
+    from flake8_keras_leaks.measure.linting import LintedProgram
 
 
-def _plot_file(_: click.Context, __: click.Parameter, file: Path | None) -> Path | None:
-    """Check the plot's file before the program runs, which may take an hour."""
-    if file is None:
-        return None
+def measure(options: MeasuringOptions, by_finding: bool) -> NoReturn:
+    if not options.words and not options.module:
+        raise click.UsageError("name a SCRIPT, a module with -m, or a command after --")
+    if options.select and not (by_finding or options.compare_fix):
+        raise click.UsageError("--select chooses the fixes of --compare-fix")
     try:
-        from flake8_keras_leaks.measure.report.plot import FORMATS
-    except ImportError as error:
-        raise Failure("--plot needs matplotlib: install the extra named plot") from error
-    if file.suffix[1:].lower() not in FORMATS:
-        raise click.BadParameter(f"the name has to end in one of {', '.join(FORMATS)}")
-    if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
-        raise click.BadParameter(f"{file.parent} is not a folder that can be written to")
-    _check_replaceable(file)
-    return file
+        sys.exit(Experiment(options, by_finding).carry_out())
+    except CannotRun as error:
+        raise Failure(printable(str(error))) from error
 
 
-def _check_replaceable(plot: Path) -> None:
-    from flake8_keras_leaks.measure.report.plot import is_plot
+class Experiment:
+    """Measures a program as it is, and on request again with the fixes applied in memory."""
 
-    refuse_other_kinds(plot, "a plot", partial(is_plot, plot.suffix[1:].lower()))
+    def __init__(self, options: MeasuringOptions, by_finding: bool) -> None:
+        self._options = options
+        self._by_finding = by_finding
+        self._program = invocation(options.words, options.module, options.python)
+        self._python = query_python(self._program)
+        self._lines = ProgramLines()
+        self._chosen = [Site(self._lines.region_at(each)) for each in options.locations]
+        self._linted = self._lint() if by_finding or options.compare_fix else None
+        self._endings: list[Ending] = []
+        self._replay = ReplayedInput() if options.compare_fix and not os.isatty(STDIN) else None
+
+    def carry_out(self) -> Status:
+        linted, sites = self._linted, self._chosen
+        fixed, fixes = None, []
+        if linted and self._options.compare_fix:  # Before the first run, which may change any file.
+            pairs = zip(linted.sites, linted.fix_titles(), strict=True)
+            fixed, fixes = (
+                linted.fixed(),
+                [(site, title) for site, title in pairs if site and title],
+            )
+        if linted and self._by_finding and not (sites := list(filter(None, linted.sites))):
+            say(
+                f"No finding to measure in {counted(len(linted.documents), 'file')}, so the "
+                "program was not run. That proves nothing about its memory: `keras-leaks watch` "
+                "measures every loop."
+            )
+            return self._report(list(self._rows(Samples())), Samples(), [])
+        subject = counted(len(sites), "finding") if self._by_finding else "what repeats in it"
+        say(f"Running {self._program.name} to measure {subject}.")
+        run = self._run(sites, {})
+        rows = self._rows(run)
+
+        if fixed and self._endings[0] is not Ending.INTERRUPTED:
+            for row, site in rows.items():
+                was_reached = row.measurement.series or row.measurement.growth.bytes_per_pass
+                row.fix = tabulating.fix_for(row, site, fixes) if was_reached else None
+            if any(row.fix for row in rows):
+                say("Running it again, with the fixes applied in memory.")
+                again = self._run([fixed.moved(site) for site in sites], fixed.documents)
+                moved = {row: site and fixed.moved(site) for row, site in rows.items()}
+                tabulating.add_fixed_run(moved, again)
+        is_narrowed = self._chosen or self._options.select
+        others = Join(sites, run).elsewhere() if self._by_finding and not is_narrowed else []
+        return self._report(list(rows), run, [Row.of(each, self._lines.locate) for each in others])
+
+    def _lint(self) -> LintedProgram:
+        from flake8_keras_leaks.measure.linting import LintedProgram
+
+        return LintedProgram(self._python, self._options.select, self._chosen, say)
+
+    def _rows(self, run: Samples) -> tabulating.SitedRows:
+        if self._linted and self._by_finding:
+            return tabulating.rows_of_findings(run, self._linted, self._lines.locate)
+        return tabulating.rows_of_regions(run, self._chosen, self._lines.locate)
+
+    def _run(self, sites: Sequence[Site], fixed: Mapping[str, Document]) -> WatchedRun:
+        options, program = self._options, self._program
+        if program.is_notebook:
+            script = self._python.entry_files[0]
+            program = with_cells(program, fixed.get(str(script)) or self._lines.document(script))
+        run = WatchedRun(options.passes, sites, options.max_growth)
+        texts = {path: document.code.source for path, document in fixed.items()}
+        plan = plan_for(program, self._python, sites, run.passes_wanted, texts)
+        live = LiveVerdicts(lambda: [] if fixed else list(self._rows(run)))
+        with (
+            Progress() if sys.stderr.isatty() else nullcontext() as bar,
+            self._replay.from_the_start() if self._replay else nullcontext() as stdin,
+        ):
+
+            def show(seconds: float, resident: int) -> None:
+                if bar:
+                    bar.update(seconds, resident, self._passes_so_far(run), live.news(seconds))
+                for line in () if bar else live.news(seconds):
+                    say(line)
+
+            output = bar.output if bar else supervisor.STDERR
+            limits = Limits(options.timeout, options.max_memory)
+            outcome = supervisor.run(program, plan, run, limits, output, show, stdin)
+        say(outcome.summary)
+        self._endings.append(outcome.ending)
+        if run.faults:
+            click.echo(run.faults[0], err=True)
+            raise Failure("the measurement failed, which is a bug in keras-leaks")
+        return run
+
+    def _passes_so_far(self, run: WatchedRun) -> list[str]:
+        return [
+            f"{self._lines.locate(series.path, series.region.line).label} {series.passes:,}"
+            + (f"/{run.passes_wanted}" if series.passes < (run.passes_wanted or 0) else " passes")
+            for series in run.latest_first()[:4]
+        ]
+
+    def _report(self, rows: Sequence[Row], run: Samples, unflagged: Sequence[Row]) -> Status:
+        is_json = self._options.output_format == "json"
+        if is_json:
+            click.echo(printable_json(as_json(rows, exact=run.coarse_gauge is None)))
+        else:
+            print_report(rows, self._options.compare_fix)
+        status, sentence = conclusion([row.measurement for row in rows])
+        if status is Status.FLAT and Ending.MEMORY in self._endings:
+            status, sentence = (
+                Status.UNPROVED,
+                "The program reached --max-memory, so it is not flat.",
+            )
+        if unflagged:
+            status = Status.UNPROVED if status is Status.FLAT else status
+            places = ", ".join(row.title for row in unflagged)
+            sentence = f"Memory rises at {places}, which has no finding. Use `keras-leaks watch`."
+        if run.coarse_gauge:
+            sentence += (
+                f" These figures are {run.coarse_gauge}, which is coarser than glibc's count."
+            )
+        if sentence and self._endings:
+            click.echo("\n" * (bool(rows) and not is_json) + sentence.strip(), err=is_json)
+        if self._options.plot:
+            _write_plot(self._options.plot, rows)
+        has_crashed = status is not Status.GROWS and Ending.CRASHED in self._endings
+        return Status.FAILED if has_crashed else status
 
 
-def running_options(command: Command) -> Command:
-    decorators = [
-        click.argument("words", nargs=-1, metavar="SCRIPT [-- ARGS]"),
-        click.option(
-            "-m", "module", metavar="MODULE", help="Run this module, in place of a SCRIPT."
-        ),
-        click.option(
-            "--python", metavar="PATH", help="The interpreter of your program.  [default: this one]"
-        ),
-        click.option(
-            "--passes",
-            type=click.IntRange(min=meter.MIN_PASSES),
-            metavar="N",
-            help=f"The passes to measure in each place, after {meter.WARM_UP} to warm up.  "
-            f"[default: {meter.PASSES} or more]",
-        ),
-        click.option(
-            "--timeout",
-            type=float,
-            callback=_seconds,
-            metavar="SECONDS",
-            help="Stop the program after this long.",
-        ),
-        click.option(
-            "--max-memory",
-            metavar="SIZE",
-            callback=_memory_size,
-            help="Stop the program once it uses this much, such as 4G. A plain number is MiB.",
-        ),
-        click.option(
-            "--plot",
-            type=click.Path(dir_okay=False, writable=True, path_type=Path),
-            callback=_plot_file,
-            help="Draw the curves in this .png, .svg or .pdf file.",
-        ),
-        click.option(
-            "--output-format",
-            type=click.Choice(["full", "json"]),
-            default="full",
-            show_default=True,
-        ),
-    ]
-    for decorator in reversed(decorators):
-        command = decorator(command)
-    return command
-
-
-def invocation(words: tuple[str, ...], module: str | None, python: str | None) -> Invocation:
-    if not words and not module:
-        raise click.UsageError("name a SCRIPT, or a module with -m")
-    script, arguments = (None, words) if module else (words[0], words[1:])
-    return Invocation(os.path.expanduser(python or sys.executable), script, module, arguments)
-
-
-def run(
-    program: Invocation,
-    plan: Mapping[str, Any],
-    log: EventLog,
-    limits: Limits,
-    describe_progress: Callable[[], list[str]],
-    stdin: int | None = None,
-) -> Outcome:
-    if sys.stderr.isatty():
-        with Progress(describe_progress) as bar:
-            outcome = supervisor.run(program, plan, log, limits, bar.output, bar.update, stdin)
-    else:
-        outcome = supervisor.run(program, plan, log, limits, stdin=stdin)
-    say(outcome.summary)
-    return outcome
-
-
-def note_gauge(coarse_gauge: str | None, output_format: str) -> None:
-    if coarse_gauge:
-        note = f"These figures are {coarse_gauge}, which is coarser than glibc's exact count."
-        click.echo(note, err=output_format == "json")
-
-
-def write_plot(plot: Path, rows: Sequence[Charted]) -> None:
+def _write_plot(plot: Path, rows: Sequence[Row]) -> None:
     from flake8_keras_leaks.measure.report.plot import draw
 
-    _check_replaceable(plot)  # The program may have written there since the first check.
+    check_replaceable(plot)  # The program may have written there since the first check.
     try:
         write_safely(plot, draw(rows, plot.suffix[1:].lower()))
     except OSError as error:
         raise Failure(f"{plot}: cannot be written: {error.strerror}") from error
-
-
-def finish(grows: bool, outcomes: Sequence[Outcome]) -> NoReturn:
-    sys.exit(1 if grows else 2 if any(each.ending is Ending.CRASHED for each in outcomes) else 0)
 
 
 def say(text: str) -> None:

@@ -1,1 +1,1 @@
-"""Runs a program and measures it: the flagged lines for `confirm`, and every loop for `watch`."""
+"""Runs a program and measures it. One sampler and one judge serve every front end."""

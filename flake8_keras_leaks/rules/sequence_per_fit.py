@@ -40,6 +40,7 @@ from flake8_keras_leaks.analysis.interpreter.timeline import (
 )
 from flake8_keras_leaks.analysis.interpreter.values import Kind, Value, lineage
 from flake8_keras_leaks.analysis.prefilter.starts import Suspect
+from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.schema import MAKES_A_MODEL, Meaning
 from flake8_keras_leaks.rules.helpers import cures
@@ -53,6 +54,7 @@ SUSPECTS = [
         repeated=[Meaning.GENERATOR, Meaning.TRAIN], anywhere=[MAKES_A_MODEL | Meaning.ONLY_KERAS]
     ),
 ]
+HARM = Harm.UNCOLLECTED
 PATTERNS = [Pattern.NEW_SOURCE]
 FIRST_TO_COLLECT_THEM = (2, 22)
 SOURCES = (Kind.SOURCE, Kind.GENERATOR, Kind.DATASET)

@@ -15,14 +15,17 @@ from .keras_release import release
 __all__ = ["assert_no_leak", "isolated", "release"]
 
 
-def assert_no_leak(function: Callable[[], object], *, calls: int = 16) -> None:
-    """Call a function again and again, and raise AssertionError, with the cause, if memory grows.
+def assert_no_leak(
+    function: Callable[[], object], *, calls: int | None = None, max_growth: int | str | None = None
+) -> None:
+    """Call a function again and again, and raise AssertionError unless memory is shown to be flat.
 
-    Three more calls come first, to warm up. Unlike the rest of this file, this needs
-    flake8-keras-leaks to be installed.
+    It is called for as long as that takes to tell, and at least `calls` times after three to warm
+    up. A coroutine is awaited. `max_growth` is what a call may keep, in bytes or as in "4K".
+    Unlike the rest of this file, this needs flake8-keras-leaks to be installed.
     """
     __tracebackhide__ = True  # pytest then shows the failure at the caller's line.
-    from flake8_keras_leaks.measure.watch.calls import describe_growth
+    from flake8_keras_leaks.measure.in_process.calls import describe_failure
 
-    if growth := describe_growth(function, calls):
-        raise AssertionError(growth)
+    if (failure := describe_failure(function, calls, max_growth)) is not None:
+        raise AssertionError(failure)

@@ -6,6 +6,7 @@
 
 import ast
 import json
+import os
 import re
 import subprocess
 import sys
@@ -14,13 +15,20 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from flake8_keras_leaks.documents.code import Code
-from flake8_keras_leaks.findings import Finding, RegionSpan, Span
-from flake8_keras_leaks.measure import supervisor
-from flake8_keras_leaks.measure.child.instrument import COMPREHENSIONS, FUNCTIONS, LOOPS, in_order
-from flake8_keras_leaks.measure.confirm import experiment
-from flake8_keras_leaks.measure.confirm.judging import judge
-from flake8_keras_leaks.measure.confirm.recording import Recording
-from flake8_keras_leaks.measure.program import Invocation
+from flake8_keras_leaks.measure.child.instrument import (
+    COMPREHENSIONS,
+    FUNCTIONS,
+    LOOPS,
+    in_order,
+    key_of,
+)
+from flake8_keras_leaks.measure.judging.join import Join, Lines, Site
+from flake8_keras_leaks.measure.linting import FixedProgram
+from flake8_keras_leaks.measure.running import supervisor
+from flake8_keras_leaks.measure.running.plan import plan_for
+from flake8_keras_leaks.measure.running.program import Invocation, PythonInfo
+from flake8_keras_leaks.measure.running.sources import read_document
+from flake8_keras_leaks.measure.running.stopping import WatchedRun
 
 KIB, MIB = 1024, 1024 * 1024
 SAFETY = (120, 2048 * MIB)  # A program that is not stopped must not take the machine with it.
@@ -39,26 +47,30 @@ def borrow(kib):
 
 
 class Measured(NamedTuple):
-    verdicts: dict
+    sites: dict
     run: supervisor.Outcome
-    recording: Recording
+    samples: WatchedRun
+    join: Join
     output: str
-    names: list
 
     def __getitem__(self, name):
-        return self.verdicts[name]
+        return self.join.measurement(self.sites[name])
 
     def shared_with(self, name):
-        return [self.names[site] for site in self.verdicts[name].shared_with]
+        leaks = {each: self.join.leaks(site) for each, site in self.sites.items()}
+        mine = leaks.pop(name)
+        return [other for other in leaks if any(leak in mine for leak in leaks[other])]
 
 
-def marked_findings(code):
+def marked_sites(code):
+    path = os.path.realpath(code.path)
     for line, text in enumerate(code.lines, 1):
         if mark := MARK.search(text):
             on_line = [n for n in in_order(code.tree) if getattr(n, "lineno", None) == line]
-            calls = [n for n in on_line if isinstance(n, ast.Call) and not _is_map(n)]
-            node = on_line[0] if isinstance(on_line[0], LOOPS) else calls[0]
-            yield Finding(mark[1], mark[2], code.path, code.span(node), _region(node, code))
+            call = next(n for n in on_line if isinstance(n, ast.Call) and not _is_map(n))
+            statement = code.statement_of(call)
+            lines = Lines(path, statement.lineno, statement.end_lineno)
+            yield mark[2], Site(key_of(_region(call, code), path), lines)
 
 
 def _is_map(node):
@@ -66,12 +78,9 @@ def _is_map(node):
 
 
 def _region(node, code):
-    for each in code.ancestors(node):
-        if isinstance(each, (*LOOPS, *COMPREHENSIONS)) or _is_map(each):
-            return RegionSpan("loop", code.path, code.span(each))
-        if isinstance(each, (*FUNCTIONS, ast.Lambda)):
-            return RegionSpan("function", code.path, code.span(each))
-    return RegionSpan("script", code.path, Span(1, 0, 1, 0))
+    repeaters = (*LOOPS, *COMPREHENSIONS, *FUNCTIONS, ast.Lambda)
+    around = (each for each in code.ancestors(node) if isinstance(each, repeaters) or _is_map(each))
+    return next(around, code.tree)
 
 
 def write(folder, files):
@@ -80,7 +89,7 @@ def write(folder, files):
         Path(folder, name).write_text(dedent(text).lstrip("\n"), encoding="utf-8")
 
 
-def measure(folder, source, files=None, *, passes=8, fixed=None, limits=SAFETY, **program):
+def measure(folder, source, files=None, *, passes=None, fixed=None, limits=SAFETY, **program):
     """Run `source` as main.py, beside `files` and helpers.py, and return what was measured.
 
     `fixed` replaces the source in memory.
@@ -88,21 +97,23 @@ def measure(folder, source, files=None, *, passes=8, fixed=None, limits=SAFETY, 
     files = {"main.py": source, "helpers.py": HELPERS, **(files or {})}
     write(folder, files)
     paths = [folder / name for name in files]
-    sources = {path: Code(path.read_text(encoding="utf-8"), path) for path in paths}
-    findings = [finding for code in sources.values() for finding in marked_findings(code)]
-    plan = experiment.plan_as_it_is(findings, sources, passes)
+    codes = [Code(path.read_text(encoding="utf-8"), path) for path in paths]
+    sites, texts = dict(site for code in codes for site in marked_sites(code)), {}
     if fixed:
-        texts = {paths[0]: dedent(fixed).lstrip("\n")}
-        plan, _ = experiment.plan_with_fixes(plan, sources, texts, passes)
+        text = dedent(fixed).lstrip("\n")
+        change = read_document(paths[0]), read_document(paths[0], text.encode())
+        sites = {name: FixedProgram([change]).moved(site) for name, site in sites.items()}
+        texts = {os.path.realpath(paths[0]): text}
     program = Invocation(**{"python": sys.executable, "script": str(paths[0]), **program})
-    recording, limits = Recording(plan), supervisor.Limits(*limits)
+    listed = list(sites.values())
+    samples = WatchedRun(passes, listed, None)
+    python = PythonInfo(None, paths[:1], counts_small_objects=False)
+    plan = plan_for(program, python, listed, samples.passes_wanted, texts)
     with open(folder / "output", "w+b") as output:
-        run = supervisor.run(program, plan.as_json(), recording, limits, output.fileno())
-    names = [finding.message for finding in findings]
-    verdicts = {names[site]: verdict for site, verdict in judge(plan, recording).items()}
-    return Measured(
-        verdicts, run, recording, (folder / "output").read_text(encoding="utf-8"), names
-    )
+        run = supervisor.run(program, plan, samples, supervisor.Limits(*limits), output.fileno())
+    assert not samples.faults, samples.faults[0]
+    output = (folder / "output").read_text(encoding="utf-8")
+    return Measured(sites, run, samples, Join(listed, samples), output)
 
 
 def confirm(*arguments, command="confirm", **options):
@@ -113,7 +124,7 @@ def confirm(*arguments, command="confirm", **options):
 
 def results(*arguments, **options):
     done = confirm("--output-format=json", *arguments, **options)
-    assert done.returncode in (0, 1) and "The program failed" not in done.stderr, done.stderr
+    assert done.returncode in (0, 1, 3) and "The program failed" not in done.stderr, done.stderr
     return json.loads(done.stdout)
 
 
@@ -126,7 +137,7 @@ def notebook(*cells):
 
 def assert_grows(verdict, kib, tolerance=0.02):
     assert verdict.verdict == "grows", verdict
-    assert abs(verdict.bytes_per_pass / (kib * KIB) - 1) < tolerance, verdict
+    assert abs(verdict.size / (kib * KIB) - 1) < tolerance, verdict
 
 
 def assert_flat(verdict):

@@ -24,7 +24,26 @@ def test_a_large_leak_is_told_from_none(project, command, call, status):
     assert (result.exit_code, verdicts) == (status, {"grows" if status else "flat"})
 
 
+CLEANS_UP = """\
+import atexit, pathlib, time
+atexit.register(pathlib.Path("atexit").touch)
+try:
+    for step in range(5):
+        print(step)
+    time.sleep(600)
+finally:
+    pathlib.Path("finally").touch()
+"""
+
+
+def test_a_program_that_is_stopped_cleans_up(project):
+    project.write({"train.py": CLEANS_UP})
+    assert project.run("watch", "train.py", "--timeout=4").exit_code == 0
+    assert (project.root / "finally").exists() and (project.root / "atexit").exists()
+
+
 @pytest.mark.parametrize("limit", ["--timeout=2", "--max-memory=150M"])
 def test_a_limit_ends_the_program(project, limit):
     project.write({"train.py": "import helpers, time\nhelpers.leak(200_000)\ntime.sleep(600)\n"})
-    assert f"stopped by {limit.partition('=')[0]}" in project.run("watch", "train.py", limit).stderr
+    result = project.run("watch", "train.py", limit)
+    assert f"stopped by {limit.partition('=')[0]}" in result.stderr and result.exit_code == 3

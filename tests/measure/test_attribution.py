@@ -1,413 +1,498 @@
-"""Verdicts and figures, on programs that keep a known number of bytes."""
-
-from textwrap import dedent
+"""Which loop and which line `watch` names, in programs that keep a known number of bytes."""
 
 import pytest
 
-from flake8_keras_leaks.measure.supervisor import Ending
-from tests.measure.support import KIB, MIB, assert_flat, assert_grows, measure
+from tests.measure.support import KIB
 
 pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
 
+# This keeps memory where no variable leads to it.
+HIDDEN = """
+import ctypes
+def hide(kib):
+    ctypes.CDLL(None).malloc(kib * 1024)  # hidden
+"""
+
+
+def leaks(rows):
+    growing = [row for row in rows if row["verdict"] == "grows"]
+    return [(row["loop_name"], row["name"], row["bytes_per_pass"] / KIB) for row in growing]
+
+
+def leak(loop, line, kib):
+    return loop, line, pytest.approx(kib, rel=0.1)
+
+
 REGIONS = {
     "for": """
-        for _ in range(99):
-            leak(200)  # KLK101 site
+        for _ in range(20):  # repeats
+            kept.append(borrow(200))  # keeps
     """,
-    "while": """
-        while True:
-            leak(200)  # KLK101 site
+    "five folds, in a function": """
+        def main():
+            mine = []
+            for _ in range(5):  # repeats
+                made = borrow(200)
+                mine.append(made)  # keeps
+                del made
+        main()
     """,
-    "continue": """
-        for _ in range(99):
-            leak(200)  # KLK101 site
+    "while and continue": """
+        while len(kept) < 20:  # repeats
+            kept.append(borrow(200))  # keeps
             continue
     """,
-    "comprehension": """
-        [
-            leak(200)  # KLK101 site
-            for _ in range(9) for _ in range(9)
-        ]
-    """,
-    "generator": """
-        any(
-            leak(200)  # KLK101 site
-            for _ in range(99)
-        )
-    """,
-    "map": """
-        list(map(print, range(99),
-            iter(lambda: leak(200), 0)))  # KLK101 site
-    """,
-    "function": """
-        def handler():
-            "Its docstring stays."
-            return leak(200)  # KLK105 site
-        for _ in range(99):
-            assert handler.__doc__
-            handler()
-    """,
-    "lambda": """
-        handler = lambda: leak(200)  # KLK105 site
-        for _ in range(99):
-            handler()
-    """,
-    "coroutine": """
-        import asyncio
-        async def handler():
-            await asyncio.sleep(0)
-            leak(200)  # KLK105 site
-        async def serve():
-            for _ in range(99):
-                await handler()
-        asyncio.run(serve())
-    """,
-    "async for": """
-        import asyncio
-        async def jobs():
-            for job in range(99):
-                yield job
-        async def serve():
-            async for _ in jobs():
-                leak(200)  # KLK101 site
-        asyncio.run(serve())
-    """,
-    "a thread for each call": """
+    "a handler": """
         import threading
-        def handler():
-            leak(200)  # KLK105 site
-        for _ in range(99):
+        def handler():  # repeats
+            "Its docstring stays."
+            spare = borrow(3000)
+            kept.append(borrow(200))  # keeps
+        for _ in range(20):
+            assert handler.__doc__
             thread = threading.Thread(target=handler)
             thread.start()
             thread.join()
     """,
+    "a trial behind a lambda": """
+        import concurrent.futures
+        def trial(number, size):  # repeats
+            kept.append(borrow(size))  # keeps
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            list(pool.map(lambda number: trial(number, 200), range(20)))
+    """,
+    "a coroutine": """
+        import asyncio
+        async def handler():  # repeats
+            await asyncio.sleep(0)
+            kept.append(borrow(200))  # keeps
+        async def serve():
+            for _ in range(20):
+                await asyncio.create_task(handler())
+        asyncio.run(serve())
+    """,
+    "a comprehension": """
+        def trial():
+            kept.append(borrow(200))  # keeps
+        [trial() for _ in range(20)]  # repeats
+    """,
+    "a loop that a generator feeds": """
+        def batches():
+            for _ in range(20):
+                yield borrow(200)
+        for batch in batches():  # repeats
+            kept.append(batch)  # keeps
+    """,
     "a short loop that is entered again": """
-        for _ in range(99):
-            leak(5000)
-            for _ in range(4):
-                leak(200)  # KLK101 site
+        for _ in range(3):
+            for _ in range(3):  # repeats
+                kept.append(borrow(200))  # keeps
+    """,
+    "a loop in one pass of an outer loop": """
+        for stage in range(9):
+            for _ in range(9 * (stage == 6)):  # repeats
+                kept.append(borrow(200))  # keeps
+    """,
+    "a loop beside a thread that only waits": """
+        import threading, time
+        def heartbeat():
+            while True:
+                time.sleep(0.02)
+        threading.Thread(target=heartbeat, daemon=True).start()
+        for _ in range(20):  # repeats
+            kept.append(borrow(200))  # keeps
+            time.sleep(0.02)
+    """,
+    "a waiting thread that is the first to see the container grow": """
+        import threading, time
+        def heartbeat():
+            while True:
+                time.sleep(0.02)
+        threading.Thread(target=heartbeat, daemon=True).start()
+        for _ in range(20):  # repeats
+            kept.append(borrow(200)) or time.sleep(0.03)  # keeps
+    """,
+    "a loop whose list is freed only when its one run ends": """
+        def train():
+            mine = []
+            for _ in range(20):  # repeats
+                mine.append(borrow(200))  # keeps
+        for stage in (print, print, print, train, print, print):
+            stage()
+    """,
+    "an inner loop": """
+        for _ in range(8):
+            spare = borrow(5000)
+            for _ in range(12):  # repeats
+                kept.append(borrow(200))  # keeps
+    """,
+    "an outer loop": """
+        for _ in range(12):  # repeats
+            batches = []
+            for _ in range(30):
+                batches.append(borrow(100))
+            kept.append(borrow(200))  # keeps
+    """,
+    "an outer loop around a hot one": """
+        for _ in range(8):  # repeats
+            for step in range(20_000):
+                total = abs(step)
+            kept.append(borrow(200))  # keeps
+    """,
+    "every fourth pass": """
+        for step in range(200):  # repeats
+            made = borrow(800)
+            if step % 4 == 0:
+                kept.append(made)  # keeps
+    """,
+    "from a late pass on": """
+        for step in range(300):  # repeats
+            if step >= 40:
+                kept.append(borrow(200))  # keeps
+    """,
+    "two threads in one loop": """
+        import threading
+        barrier = threading.Barrier(2)
+        def work():
+            for _ in range(20):  # repeats
+                kept.append(borrow(200))  # keeps
+                barrier.wait()
+        threads = [threading.Thread(target=work), threading.Thread(target=work)]
+        for action in (threading.Thread.start, threading.Thread.join):
+            for thread in threads:
+                action(thread)
     """,
 }
 
 
 @pytest.mark.parametrize("source", REGIONS.values(), ids=REGIONS)
-def test_each_kind_of_repetition_is_measured(run, source):
-    result = run(source)
-    assert_grows(result["site"], 200)
-    assert result.run.ending is Ending.ENOUGH
+def test_the_loop_and_the_statement_are_named(watch, source):
+    assert leaks(watch(source)) == [leak("repeats", "keeps", 200)]
 
 
-def test_a_script_that_a_runner_compiles_and_runs_again(tmp_path):
-    runner = """
-        import pathlib
-        app = pathlib.Path(__file__).with_name("app.py")
-        for _ in range(99):
-            exec(compile(app.read_text(), str(app), "exec"), {})
-    """
-    app = "from __future__ import annotations\nfrom helpers import *\nleak(200)  # KLK105 site\n"
-    assert_grows(measure(tmp_path, runner, {"app.py": app})["site"], 200)
-
-
-def test_garbage_and_live_objects_are_not_growth(run):
-    result = run("""
-        for _ in range(99):
-            cycle = [borrow(4000)]  # KLK101 site
-            cycle.append(cycle)
+def test_leaks_in_nested_loops_keep_their_own_figures_and_the_largest_is_first(watch):
+    rows = watch("""
+        others = []
+        for _ in range(12):  # outer
+            for _ in range(6):  # inner
+                kept.append(borrow(300))  # small
+            others.append(borrow(700))  # large
     """)
-    assert_flat(result["site"])
-    assert abs(result["site"].bytes_per_pass) < 1024
-    assert result["site"].garbage_per_pass == pytest.approx(4000 * KIB, rel=0.02)
+    assert leaks(rows) == [leak("outer", "large", 700), leak("inner", "small", 300)]
 
 
-def test_warm_up_and_one_late_step_are_not_growth(run):
-    result = run("""
-        for n in range(99):
-            leak(9000 if n in (0, 1, 2, 6) else 0)  # KLK101 site
+def test_two_leaks_in_one_loop_are_both_named(watch):
+    rows = watch(f"""{HIDDEN}
+for _ in range(20):  # loop
+    hide(300)
+    kept.append(borrow(200))  # keeps
+""")
+    assert leaks(rows) == [leak("loop", "hidden", 300), leak("loop", "keeps", 200)]
+
+
+@pytest.mark.parametrize("where", ["outer", "inner"])
+def test_an_unknown_cause_is_found_by_weighing_the_statements(watch, where):
+    rows = watch(f"""{HIDDEN}
+for _ in range(12):  # outer
+    spare = borrow(9000)
+    for _ in range(9):  # inner
+        {"hide(200)" if where == "inner" else "pass"}
+        other = borrow(50)
+    {"hide(200)" if where == "outer" else "pass"}
+    del spare
+""")
+    assert leaks(rows) == [leak(where, "hidden", 200)]
+    assert (rows[0]["cause"], rows[0]["holder"], len(rows[0]["chain"])) == ("unknown", None, 2)
+
+
+@pytest.mark.parametrize("allocator", ["pymalloc", "malloc"])
+def test_small_objects_are_counted_with_or_without_pythons_pools(watch, monkeypatch, allocator):
+    monkeypatch.setenv("PYTHONMALLOC", allocator)
+    [row] = watch("""
+        for step in range(20):  # repeats
+            kept.append([bytes(400) for _ in range(500)])  # keeps
     """)
-    assert_flat(result["site"])
+    # Each has a header of 33 bytes, is rounded up to 448, and has a place in the list.
+    assert row["bytes_per_pass"] == pytest.approx(500 * 456, rel=0.02) and row["exact"]
 
 
-def test_a_slow_warm_up_is_watched_until_it_ends(run):
-    result = run("""
-        for n in range(99):
-            leak(int(200 * 0.8**n))  # KLK101 site
+def test_a_small_leak_counts_once_it_has_added_up(watch):
+    rows = watch("""
+        for _ in range(100):
+            kept.append(borrow(4))
+        for _ in range(5000):  # long
+            kept.append(borrow(4))  # keeps
     """)
-    assert_flat(result["site"])
+    assert leaks(rows) == [leak("long", "keeps", 4)]
 
 
-@pytest.mark.parametrize("kib", [0, 700])
-def test_a_cache_that_fills_by_fits_and_starts_is_not_part_of_the_figure(run, kib):
-    result = run(f"""
-        for n in range(99):
-            leak({kib} + 6000 * (n in (0, 4, 5, 8, 10, 15, 29)))  # KLK102 site
+def test_a_leak_that_is_small_in_an_inner_loop_counts_if_the_outer_one_grows(watch):
+    rows = watch(f"""{HIDDEN}
+for _ in range(20):  # outer
+    for _ in range(5):
+        hide(8)
+""")
+    assert leaks(rows) == [leak("outer", "hidden", 40)]
+
+
+def test_small_records_in_an_inner_loop_count_against_a_handler(watch):
+    rows = watch("""
+        import concurrent.futures
+        def handler(request):  # handler
+            for box in range(100):
+                kept.append(bytes(400))  # keeps
+        list(concurrent.futures.ThreadPoolExecutor(1).map(handler, range(40)))
     """)
-    assert_grows(result["site"], kib) if kib else assert_flat(result["site"])
+    assert leaks(rows) == [leak("handler", "keeps", 44)]
 
 
-def test_a_leak_on_some_passes_is_not_taken_for_a_cache(run):
-    result = run("""
-        for n in range(99):
-            leak(6000 * (n % 4 == 0))  # KLK101 site
-    """)
-    assert_grows(result["site"], 1500, 0.1)
-
-
-@pytest.mark.parametrize("period", [2, 5, 10])
-def test_a_release_every_so_often_is_flat(run, period):
-    result = run(f"""
-        for n in range(99):
-            if n % {period} == 0:
-                kept.clear()
-            leak(500)  # KLK101 site
-    """)
-    assert_flat(result["site"])
-
-
-def test_five_folds_are_enough_and_four_are_not(run):
-    result = run("""
-        for _ in range(5):
-            leak(200)  # KLK101 five
-        for _ in range(4):
-            leak(200)  # KLK101 four
-        for _ in range(0):
-            leak(200)  # KLK101 none
-        for n in range(20):
-            if n < 0:
-                leak(200)  # KLK101 guarded
-    """)
-    assert_grows(result["five"], 200)
-    assert (result["four"].verdict, result["four"].reason) == ("inconclusive", "too few passes")
-    assert result["none"].reason == result["guarded"].reason == "not reached"
-    assert result["none"].bytes_per_pass is None
-    assert result.run.ending is Ending.FINISHED
-
-
-def test_memory_that_only_falls_is_flat(run):
-    result = run("""
-        for kib in (900, 900, 900, 700, 700, 400):
-            held = borrow(kib)  # KLK101 site
-    """)
-    assert result["site"].verdict == "flat"
-
-
-def test_memory_that_swings_is_too_noisy(run):
-    result = run("""
-        for kib in (0, 0, 0, 9000, 100, 7000):
-            held = borrow(kib)  # KLK101 site
-    """)
-    assert (result["site"].verdict, result["site"].reason) == ("inconclusive", "too noisy")
-
-
-def test_loops_that_follow_each_other(run):
-    result = run("""
-        for _ in range(20):
-            leak(900)  # KLK101 first
-        for _ in range(20):
-            held = borrow(900)  # KLK101 second
-    """)
-    assert_grows(result["first"], 900)
-    assert_flat(result["second"])
-
-
-@pytest.mark.parametrize(("outer", "inner"), [(0, 300), (700, 0), (700, 300)])
-@pytest.mark.parametrize("inside", ["loop", "callback"])
-def test_nested_sites_keep_their_own_figures(run, outer, inner, inside):
-    body = f"held = [leak({inner}), borrow(2000)]  # KLK103 inner"
-    result = run(f"""
-        def callback():
-            {body if inside == "callback" else "pass"}
-        for _ in range(99):
-            leak({outer})  # KLK101 outer
-            for _ in range(6):
-                {body if inside == "loop" else "callback()"}
-    """)
-    for name, kib in (("outer", outer), ("inner", inner)):
-        assert_grows(result[name], kib, 0.05) if kib else assert_flat(result[name])
-        assert result.shared_with(name) == []
-
-
-def test_an_outer_loop_that_frees_what_the_inner_one_keeps_is_flat(run):
-    result = run("""
-        for _ in range(99):
-            kept.clear()  # KLK101 outer
-            for _ in range(20):
-                leak(300)  # KLK103 inner
-    """)
-    assert_flat(result["outer"])
-    assert_grows(result["inner"], 300)
-
-
-def test_a_hot_inner_callback_is_not_sampled_for_ever(run):
-    result = run("""
-        def callback():
-            leak(1)  # KLK106 inner
-        for _ in range(99):
-            leak(500)  # KLK101 outer
-            for _ in range(2000):
-                callback()
-    """)
-    assert result["outer"].verdict == "grows"
-    assert result.shared_with("outer") == ["inner"]
-
-
-def test_handlers_that_take_turns(run):
-    result = run("""
-        def leaky():
-            leak(400)  # KLK105 leaky
-        def sound():
-            return borrow(3000)  # KLK105 sound
-        for _ in range(99):
-            leaky()
-            sound()
-    """)
-    assert_grows(result["leaky"], 400)
-    assert_flat(result["sound"])
-
-
-def test_what_the_caller_does_with_a_callbacks_model_counts(run):
-    result = run("""
-        def build():
-            return borrow(3000)  # KLK102 site
-        for _ in range(99):
-            model = build()
-            leak(400)
-    """)
-    assert_grows(result["site"], 400)
-
-
-def test_neighbours_in_one_loop_own_the_statements_that_use_their_values(run):
-    result = run("""
-        for _ in range(99):
-            first = borrow(3000)  # KLK101 first
-            second = borrow(2000)  # KLK103 second
-            leak(50)  # KLK204 third
-            history = [first, leak(600)]
-            print(len(second))
-            del first, history
-            del second
-    """)
-    assert_grows(result["first"], 600)
-    assert_flat(result["second"])
-    assert_grows(result["third"], 50, 0.05)
-    assert result.shared_with("first") == result.shared_with("third") == []
-
-
-@pytest.mark.parametrize("second", ["other", "model"])
-def test_neighbours_that_cannot_be_told_apart_say_so(run, second):
-    result = run(f"""
-        for _ in range(99):
-            model = borrow(100)  # KLK101 first
-            {second} = borrow(100)  # KLK101 second
-            both = [model, {second}, leak(600)]
-    """)
-    assert_grows(result["first"], 600)
-    assert result.shared_with("first") == ["second"]
-    assert result.shared_with("second") == ["first"]
-
-
-def test_a_site_that_runs_seldom_gets_its_passes(run):
-    result = run("""
-        for n in range(999):
-            held = borrow(100)  # KLK101 often
-            if n % 10 == 9:
-                leak(800)  # KLK103 seldom
-    """)
-    assert_flat(result["often"])
-    assert_grows(result["seldom"], 800)
-    assert len(result["seldom"].curve) >= 8
-
-
-def test_loops_that_run_at_the_same_time_say_so(run):
-    result = run("""
-        import threading
-        barrier = threading.Barrier(2)
-        def other():
-            for _ in range(20):
-                barrier.wait()  # KLK101 other
-        thread = threading.Thread(target=other, daemon=True)
-        thread.start()
-        for _ in range(20):
-            barrier.wait()
-            leak(900)  # KLK101 main
-    """)
-    grown = [name for name in result.names if result[name].verdict == "grows"]
-    assert grown and all(result.shared_with(name) for name in grown)
-
-
-def test_two_threads_in_one_loop_do_not_halve_the_figure(run):
-    result = run("""
-        import threading
-        barrier = threading.Barrier(2)
-        def work():
-            for _ in range(99):
-                barrier.wait()
-                leak(400)  # KLK101 site
-                barrier.wait()
-        threading.Thread(target=work, daemon=True).start()
-        work()
-    """)
-    assert_grows(result["site"], 400, 0.15)
-
-
-def test_a_coarser_gauge_is_named_and_still_sees_a_leak(run, monkeypatch, tmp_path):
-    # Stands for a platform without glibc. The kernel's own count of pages is then read.
-    (tmp_path / "site").mkdir()
-    (tmp_path / "site/sitecustomize.py").write_text(
-        "import ctypes\nreal = ctypes.CDLL\n"
-        "ctypes.CDLL = lambda name, *rest, **more: real(name and 'missing', *rest, **more)\n"
-    )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
-    result = run("""
-        for _ in range(99):
-            leak(2048)  # KLK101 site
-    """)
-    assert result.recording.coarse_gauge == "resident memory"
-    assert result["site"].verdict == "grows"
-    assert result["site"].bytes_per_pass == pytest.approx(2 * MIB, rel=0.2)
-
-
-FIXES = {
-    "a statement is inserted": (
-        """
-        for _ in range(99):
-            leak(300)  # KLK101 site
-        """,
-        """
-        import gc
-        for _ in range(99):
-            kept.clear()
+def test_two_loops_that_leak_through_one_helper_are_both_named(watch):
+    rows = watch("""
+        for _ in range(12):  # first
             leak(300)
-        """,
-    ),
-    "the statement is hoisted": (
-        """
-        for _ in range(99):
-            model = leak(300)  # KLK103 site
-            print(model)
-        """,
-        """
-        model = leak(300)
-        for _ in range(99):
-            print(model)
-        """,
-    ),
-    "an argument is wrapped": (
-        """
-        leak(1)
-        for _ in range(99):
-            leak(300)  # KLK202 site
-        """,
-        """
-        leak(1)
-        for _ in range(99):
-            leak(bool(300))
-        """,
-    ),
+        for _ in range(12):  # second
+            leak(200)
+    """)
+    assert [loop for loop, _, _ in leaks(rows)] == ["first", "second"]
+
+
+def test_a_leak_beside_a_far_larger_buffer_that_varies(watch):
+    rows = watch("""
+        import random
+        random.seed(0)
+        for _ in range(60):  # repeats
+            batch = bytearray(random.randint(1, 30) << 20)
+            kept.append(borrow(1024))  # keeps
+    """)
+    assert leaks(rows) == [("repeats", "keeps", pytest.approx(1024, rel=0.2))]
+
+
+def test_small_records_count_once_they_have_added_up(watch):
+    [row] = watch("""
+        for step in range(600_000):
+            kept.append({"step": step, "loss": step / 2})  # keeps
+    """)
+    assert (row["verdict"], row["name"], row["holder"]) == ("grows", "keeps", "kept")
+
+
+@pytest.mark.parametrize(
+    ("budget", "verdict"), [("3K", "grows"), ("6K", "flat"), ("3000", "grows")]
+)
+def test_max_growth_is_the_budget(watch, budget, verdict):
+    [row] = watch("\nfor _ in range(20):\n    kept.append(borrow(4))", f"--max-growth={budget}")
+    low, high = row["interval"]
+    assert row["verdict"] == verdict and 3.5 * KIB < low <= row["bytes_per_pass"] <= high < 6 * KIB
+
+
+HOLDERS = {
+    "log.rows['train']": """
+        class Log:
+            __slots__ = ["rows"]
+            def add(self, row):
+                self.rows["train"].append(row)  # keeps
+        log = Log()
+        log.rows = {"train": []}
+        for step in range(20):
+            log.add({"step": step, "shared": kept, "data": borrow(200)})
+    """,
+    "cache": """
+        cache = {}
+        for step in range(20):
+            cache[step] = borrow(200)  # keeps
+    """,
+    "load": """
+        import functools
+        load = functools.lru_cache(maxsize=128)(lambda step: borrow(200))
+        for step in range(20):
+            load(step)  # keeps
+    """,
+    "jobs.queue": """
+        import queue
+        jobs = queue.Queue()
+        for step in range(20):
+            jobs.put(borrow(200))  # keeps
+    """,
+    "longer": """
+        longer = []
+        for step in range(20):
+            made = borrow(200)
+            longer = longer + [made]  # keeps
+    """,
+    "self.rows": """
+        class Callback:
+            def __init__(self):
+                self.rows = []
+            def on_epoch_end(self, epoch):
+                self.rows.append(borrow(200))  # keeps
+        import concurrent.futures
+        concurrent.futures.ThreadPoolExecutor(1).map(Callback().on_epoch_end, range(20))
+    """,
+    "numbers": """
+        numbers = []
+        for step in range(20):
+            numbers.extend(map(float, range(5000)))  # keeps
+    """,
+    "table": """
+        table = []
+        for step in range(20):
+            table.append(list(map(float, range(5000))))  # keeps
+    """,
+    "errors": """
+        def fail():
+            data = borrow(200)
+            raise ValueError
+        errors = []
+        for step in range(20):
+            try:
+                fail()
+            except ValueError as error:
+                errors.append(error)  # keeps
+    """,
+    "later": """
+        import functools
+        later = []
+        for step in range(20):
+            later.append(functools.partial(len, borrow(200)))  # keeps
+    """,
+    "pictures": """
+        from PIL import Image
+        pictures = []
+        for step in range(20):
+            pictures.append(Image.new("RGB", (200, 200)))  # keeps
+    """,
+    "joined": """
+        joined = b""
+        for step in range(20):
+            made = borrow(200)
+            joined = joined + made  # keeps
+    """,
 }
 
 
-@pytest.mark.parametrize(("before", "after"), FIXES.values(), ids=FIXES)
-def test_a_site_is_found_again_in_the_fixed_text(run, tmp_path, before, after):
-    assert_grows(run(before)["site"], 300)
-    assert_flat(run(before, fixed="from helpers import *" + dedent(after))["site"])
-    assert dedent(before) in (tmp_path / "main.py").read_text()
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_the_holder_is_named(watch, holder):
+    [row] = watch(HOLDERS[holder])
+    assert (row["name"], row["cause"], row["holder"]) == ("keeps", "container", holder)
+
+
+def test_small_items_are_not_charged_for_what_they_share(watch):
+    [row] = watch(f"""{HIDDEN}
+shared = borrow(200)
+for step in range(20):
+    kept.append([shared] * 100)
+    hide(200)
+""")
+    assert (row["name"], row["cause"]) == ("hidden", "unknown")
+
+
+def test_a_growing_array_is_named_among_many_other_containers(watch):
+    rows = watch("""
+        globals().update({f"list_with_a_long_name_{n:0200}": [] for n in range(500)})
+        data = b""
+        for _ in range(30):  # repeats
+            data = data + bytes(80 * 1024)  # keeps
+    """)
+    (row,) = (row for row in rows if row["verdict"] == "grows")
+    assert (row["name"], row["cause"], row["holder"]) == ("keeps", "container", "data")
+
+
+def test_a_figure_that_is_not_closed_is_one_leak(watch, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    [row] = watch("""
+        import matplotlib.pyplot as plt
+        for step in range(8):
+            figure = plt.figure()  # opens
+            plt.plot([step])
+    """)
+    assert (row["name"], row["verdict"], row["cause"]) == ("opens", "grows", "open figures")
+
+
+HEALTHY = {
+    "garbage and live objects": """
+        for _ in range(30):
+            cycle = [borrow(4000)]
+            cycle.append(cycle)
+    """,
+    "a list of numbers": """
+        for _ in range(8):
+            for step in range(3000):
+                kept.append(float(step))
+    """,
+    "a million losses": """
+        for step in range(1_000_000):
+            kept.append(step / 3)
+    """,
+    "a warm-up and one late step": """
+        for step in range(30):
+            leak(9000 if step in (0, 1, 2, 20) else 0)
+    """,
+    "a warm-up that fades": """
+        for step in range(60):
+            leak(int(200 * 0.8**step))
+    """,
+    "a buffer that fills": """
+        for _ in range(150):
+            leak(100)
+            del kept[:-90]
+    """,
+    "a release every so often": """
+        for step in range(400):
+            if step % 37 == 0:
+                kept.clear()
+            leak(100)
+    """,
+    "what each epoch gathers": """
+        for _ in range(5):
+            gathered = []
+            for _ in range(100):
+                gathered.append(borrow(100))
+    """,
+    "sizes that vary": """
+        import random
+        random.seed(1)
+        for _ in range(200):
+            held = borrow(random.randrange(3000))
+    """,
+    "a comprehension's results": """
+        data = [borrow(200) for _ in range(30)]
+    """,
+}
+
+
+@pytest.mark.parametrize("source", HEALTHY.values(), ids=HEALTHY)
+def test_healthy_loops_are_flat(watch, source):
+    assert {row["verdict"] for row in watch(source)} == {"flat"}
+
+
+def test_a_deque_that_is_not_full_yet_is_no_leak(watch):
+    [row] = watch("""
+        import collections
+        replay = collections.deque(maxlen=1000)
+        for _ in range(30):
+            replay.append(borrow(200))
+    """)
+    assert (row["verdict"], row["reason"], row["holder"]) == (
+        "inconclusive",
+        "bounded buffer",
+        "replay",
+    )
+
+
+def test_a_million_passes_are_counted_from_few_samples(watch):
+    [row] = watch("""
+        for step in range(1_000_000):
+            total = step * 2
+    """)
+    assert (row["verdict"], row["passes"]) == ("flat", 1_000_000)
+    assert len(row["curve"]) < 120
+
+
+def test_four_passes_are_too_few_and_one_is_no_repetition(watch):
+    [row] = watch("""
+        for _ in range(1):
+            for _ in range(4):  # four
+                leak(200)
+    """)
+    assert (row["name"], row["verdict"]) == ("four", "inconclusive")
+    assert (row["reason"], row["unexplained"]) == ("too few passes", False)
+    assert row["bytes_per_pass"] == pytest.approx(200 * KIB, rel=0.1)

@@ -37,7 +37,6 @@ for fold in range(20):
 for fold in helpers.kept[:0]:
     model = helpers.leak(200)
 """
-# Enough passes for a verdict, and too few to be stopped for.
 THEN_WAITS = LEAK.replace("99", "7") + (
     "import os, time\nprint('waiting', os.getpid())\ntime.sleep(120)\n"
 )
@@ -62,9 +61,10 @@ def test_the_table_has_a_row_for_each_finding(project):
     project.write({"train.py": THREE_VERDICTS})
     done = confirm("train.py")
     head, grows, flat, unreached = map(cells, done.stdout.splitlines())
-    assert head == ["Finding", "Verdict", "Each pass", "1,000 passes", "Curve"]
-    assert grows == ["train.py:4 KLK101", "grows", "200 KiB", "195 MiB", "▁▂▃▄▅▆▇█"]
-    assert [*flat[:2], flat[-1]] == ["train.py:6 KLK101", "flat", "▁" * 8]
+    assert head == ["Finding", "Verdict", "Each pass", "1,000 passes", "Curve", "Passes", "Cause"]
+    assert grows[:5] == ["train.py:4 KLK101", "grows", "200 KiB", "195 MiB", "▁▂▃▄▅▆▇█"]
+    assert grows[5:] == ["20", "container"]
+    assert [*flat[:2], flat[-2]] == ["train.py:6 KLK101", "flat", "▁" * 8]
     assert unreached == ["train.py:8 KLK101", "inconclusive: not reached"]
     assert done.returncode == 1
     assert project.read("train.py") == THREE_VERDICTS
@@ -73,7 +73,7 @@ def test_the_table_has_a_row_for_each_finding(project):
 def test_json_is_alone_on_standard_output_and_agrees_with_check(project):
     done = confirm("train.py", "--output-format=json", "--passes=4")
     [result], [finding] = json.loads(done.stdout), project.json("train.py")
-    assert result == {
+    expected = {
         **{name: finding[name] for name in ("path", "cell", "line", "column", "code", "message")},
         "verdict": "grows",
         "reason": None,
@@ -87,6 +87,10 @@ def test_json_is_alone_on_standard_output_and_agrees_with_check(project):
         "exact": True,
         "with_fix": None,
     }
+    assert {name: result[name] for name in expected} == expected
+    [watched] = results("train.py", "--passes=4", "--at=train.py:3", command="watch")
+    assert watched.keys() == result.keys()
+    assert watched["bytes_per_pass"] == pytest.approx(result["bytes_per_pass"], rel=0.01)
     assert "fold 6\n" in done.stderr and "fold 7" not in done.stderr
     manual = Path(__file__).parents[2].joinpath("docs/confirm.md").read_text(encoding="utf-8")
     assert [field for field in result if f"`{field}`" not in manual] == []
@@ -96,11 +100,12 @@ def test_json_is_alone_on_standard_output_and_agrees_with_check(project):
     ("source", "status"),
     [
         (RELEASED, 0),
-        (LEAK.replace("99", "4"), 0),
+        (LEAK.replace("99", "4"), 3),
+        (RELEASED + "for _ in range(9):\n    helpers.kept.append(bytes(200_000))\n", 3),
         (RELEASED.replace("99", "7") + "1 / 0\n", 2),
         (LEAK.replace("99", "7") + "1 / 0\n", 1),
     ],
-    ids=["flat", "inconclusive", "flat and a crash", "grows and a crash"],
+    ids=["flat", "inconclusive", "a leak with no finding", "flat and a crash", "grows and a crash"],
 )
 def test_exit_status(project, source, status):
     project.write({"train.py": source})
@@ -122,7 +127,7 @@ def test_exit_status(project, source, status):
 def test_with_nothing_to_measure_the_program_is_not_run(project, source, options):
     project.write({"train.py": source})
     done = confirm("train.py", "--output-format=json", "--compare-fix", *options)
-    assert (done.returncode, json.loads(done.stdout)) == (0, [])
+    assert (done.returncode, json.loads(done.stdout)) == (3, [])
     assert "not run" in done.stderr and "fold" not in done.stderr
     assert "proves nothing" in done.stderr and "keras-leaks watch" in done.stderr
 
@@ -153,16 +158,17 @@ def test_files_as_people_save_them(project, data):
 
 def test_output_that_is_not_unicode_gets_a_plain_curve(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    assert re.search(r"195 MiB  _\S{6}#$", confirm("train.py").stdout)
+    assert re.search(r"195 MiB  _\S{6}# ", confirm("train.py").stdout)
 
 
 NOTES = {
     "train.py:3 KLK101 cannot be told apart from train.py:5 KLK101": """\
         import helpers
         for fold in range(99):
-            first = helpers.leak(200)
+            first = helpers.borrow(1)
             for width in '8'.split():  # One pass shows no trend of its own.
                 second = helpers.borrow(1)
+                helpers.kept.append(bytes(200_000))
     """,
     "leaves 2.0 MiB of garbage on each pass": """\
         import helpers
@@ -212,6 +218,12 @@ def test_compare_fix_applies_the_fix_of_check_and_gives_both_runs_the_input(proj
     assert done.stderr.count("read ['one', 'two']") == 2
 
 
+def test_at_narrows_the_findings(project):
+    project.write({"train.py": THREE_VERDICTS})
+    done = confirm("train.py", "--at=train.py:5", "--output-format=json")
+    assert (done.returncode, [each["line"] for each in json.loads(done.stdout)]) == (0, [6])
+
+
 def test_plot(project):
     project.write({"train.py": THREE_VERDICTS})
     project.write({"matplotlibrc": "svg.fonttype: none\n"})  # So that text stays text.
@@ -250,9 +262,11 @@ def test_a_terminal_shows_progress_under_the_programs_output(project, monkeypatc
     project.write({"train.py": THEN_WAITS})
     screen, terminal = os.openpty()
     shown = b""
-    with subprocess.Popen([*COMMAND, "train.py"], stdout=terminal, stderr=terminal) as command:
+    with subprocess.Popen(
+        [*COMMAND, "train.py", "--passes=8"], stdout=terminal, stderr=terminal
+    ) as command:
         os.close(terminal)
-        while b"train.py:4 7/11" not in shown:
+        while b"train.py:3 7/11" not in shown or b"So far: train.py:4 KLK101 grows" not in shown:
             shown += os.read(screen, 4096)
         command.send_signal(signal.SIGINT)
         with suppress(OSError):  # How Linux says that the terminal is closed.
@@ -261,6 +275,13 @@ def test_a_terminal_shows_progress_under_the_programs_output(project, monkeypatc
     os.close(screen)
     assert b"fold 6" in shown
     assert b"\x1b[31mgrows" in shown
+
+
+@pytest.mark.parametrize("words", [["train.py"], ["--", "python", "-u", "train.py"]])
+def test_the_interpreter_is_the_projects_own(project, words):
+    python = bare_interpreter(project.root / ".venv")
+    project.write({"train.py": f"import sys\nassert sys.executable == {python!r}\n{LEAK}"})
+    assert [each["verdict"] for each in results(*words)] == ["grows"]
 
 
 def test_python_needs_nothing_installed_but_ipython_for_a_notebook(project, tmp_path):
@@ -287,6 +308,9 @@ ERRORS = [
     (["train.py", "--timeout=0"], "--timeout"),
     (["train.py", "--timeout=nan"], "--timeout"),
     (["train.py", "--max-memory=lots"], "expected a size such as 800M"),
+    (["train.py", "--max-growth=-1"], "expected a size such as 800M"),
+    (["--", "no-such-server", "app:app"], "no-such-server: no such file or command"),
+    (["--", "python", "-X", "dev", "train.py"], "name a script or -m MODULE after python"),
     (["train.py", "--select=E501"], "E501"),
     (["train.py", "--plot=curves.doc"], "the name has to end in"),
     (["train.py", "--plot=missing/curves.png"], "missing is not a folder"),

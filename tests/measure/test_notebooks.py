@@ -85,6 +85,36 @@ KERNEL_CELLS = {
 }
 
 
+RERUN = """
+from IPython import InteractiveShell
+shell = InteractiveShell.instance()
+shell.run_cell("%load_ext flake8_keras_leaks\\nkept = []", store_history=True)
+for run in range(9):
+    print("run", run + 1, file=__import__("sys").stderr)
+    for cell in {}:
+        shell.run_cell(cell, store_history=True).raise_error()
+"""
+RERUNS = {
+    "`kept` gets more": ["kept.append(bytes(2_000_000))", "other = bytes(2_000_000)"],
+    "`kept` gets": ["%%keras_leaks\nkept.append(bytes(2_000_000))"],
+    "End the last line with a semicolon": [
+        "type('Result', (list,), {'__repr__': lambda _: ''})([bytes(2_000_000)])"
+    ],
+    None: ["model = bytes(2_000_000)", "del model", "%%keras_leaks\nother = bytes(2_000_000)"],
+}
+
+
+@pytest.mark.parametrize("said", RERUNS)
+def test_a_cell_that_grows_from_run_to_run_is_named_once(said):
+    command = [sys.executable, "-c", RERUN.format(RERUNS[said])]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    warnings = [(lines[n - 1], line) for n, line in enumerate(lines) if "keras-leaks:" in line]
+    assert [run for run, _ in warnings] == ["run 5"] * bool(said)
+    assert all(
+        "each run of this cell keeps 1.9 MiB" in line and said in line for _, line in warnings
+    )
+
+
 def test_the_magic_in_a_real_kernel(project):
     cells = [nbformat.v4.new_code_cell(text) for text in KERNEL_CELLS.values()]
     client = nbclient.NotebookClient(nbformat.v4.new_notebook(cells=cells), allow_errors=True)

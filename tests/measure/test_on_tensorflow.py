@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from flake8_keras_leaks.measure.program import Invocation, query_python
+from flake8_keras_leaks.measure.running.program import Invocation, query_python
 from tests.measure.support import KIB, MIB, results, write
 from tools.proof.lab import ENVIRONMENT
 

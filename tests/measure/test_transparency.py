@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from flake8_keras_leaks.measure.program import CHILD
+from flake8_keras_leaks.measure.running.program import CHILD
 from tests.measure.support import assert_grows, measure
 
 PROGRAMS = {
@@ -70,6 +70,25 @@ PROGRAMS = {
         for _ in range(1):
             print(statistics.OWN)  # KLK101 site
     """,
+    "the program's own collections": """
+        import gc, weakref
+        class Model:
+            def __init__(self):
+                self.itself = self
+        early = Model()
+        import sys, types
+        sys.modules.update({f"heavy{n}": types.ModuleType("heavy") for n in range(900)})
+        import os
+        late = Model()
+        models = weakref.WeakSet([early, late])
+        for n in range(30):
+            str(n)  # KLK101 site
+            if n == 20:
+                print(any(each is late for each in gc.get_objects()))
+                del early, late
+                gc.collect()
+                print(len(models))
+    """,
     "workers": """
         import multiprocessing
         def trial(n):
@@ -91,6 +110,17 @@ def test_output_and_status_are_those_of_a_plain_run(tmp_path, source):
     assert (measured.output, measured.run.status) == (plain.stdout, plain.returncode)
 
 
+def test_libraries_are_hidden_from_the_collector_while_the_program_has_no_objects(tmp_path):
+    source = """
+        import gc, sys, types
+        NAMES = ["a", "b"]
+        sys.modules.update({f"heavy{n}": types.ModuleType("heavy") for n in range(900)})
+        from typing import List
+        print(gc.get_freeze_count())
+    """
+    assert int(measure(tmp_path, source).output) > 10_000
+
+
 def test_no_probe_gets_into_cached_bytecode(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     training = """
@@ -100,7 +130,7 @@ def test_no_probe_gets_into_cached_bytecode(tmp_path, monkeypatch):
     """
     for _ in range(2):  # The second time, the plain run has left its bytecode.
         assert_grows(measure(tmp_path, "import training", {"training.py": training})["site"], 200)
-        check = "import sys; sys.keras_leaks_loop = None; import training"
+        check = "import builtins; builtins.keras_leaks_due = None; import training"
         subprocess.run([sys.executable, "-c", check], cwd=tmp_path, check=True)
 
 

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
-from flake8_keras_leaks.measure.watch import causes, stopping
+from flake8_keras_leaks.measure.judging import causes
 from flake8_keras_leaks.rules import all_rules
 from tests.measure.support import HELPERS, KERAS_LEAKS, KIB
 from tests.measure.test_transparency import PROGRAMS
@@ -28,6 +28,7 @@ for warm_up in range(30):
 for fold in range(11):
     helpers.leak(200)
 """
+HOG = "held = helpers.borrow(200_000)\nimport time\ntime.sleep(60)\n"
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +43,7 @@ def test_the_report_names_the_statement_the_loop_the_cause_and_the_cure(project)
         ["Line", "Verdict", "Each pass", "1,000 passes", "Curve", "Passes", "Cause"],
         ["helpers.py:5", "grows", "200 KiB", "195 MiB", "▁▂▃▄▅▆▇█", "11", "container"],
     ]
-    assert re.match(r"train.py:3 +flat .* ▁{8} +30$", flat)
+    assert re.match(r"train.py:3 +flat +under \d+ B +▁{8} +30$", flat)
     assert paragraph == [
         "helpers.py:5 keeps 200 KiB on each pass of the loop at train.py:5",
         "    train.py:6    helpers.leak(200)",
@@ -59,12 +60,26 @@ def test_json(project):
         "path": "helpers.py",
         "cell": None,
         "line": 5,
+        "column": None,
+        "code": None,
+        "message": None,
         "loop_path": "train.py",
         "loop_cell": None,
         "loop_line": 5,
         "verdict": "grows",
         "reason": None,
         "bytes_per_pass": pytest.approx(200 * KIB, rel=0.02),
+        "unexplained": False,
+        "memory": "host",
+        "interval": pytest.approx([200 * KIB] * 2, rel=0.05),
+        "garbage_per_pass": pytest.approx(0, abs=24 * KIB),
+        "device_bytes_per_pass": None,
+        "device_interval": None,
+        "device_garbage_per_pass": None,
+        "ops_per_pass": None,
+        "traces_per_pass": None,
+        "shared_with": [],
+        "with_fix": None,
         "bytes_per_1000_passes": 1000 * grows["bytes_per_pass"],
         "cause": "container",
         "holder": "helpers.kept",
@@ -104,16 +119,26 @@ def test_every_cause_is_in_the_manual_and_links_to_a_page_that_exists():
             0,
             "the 2 loops and handlers that could be judged, over 11 to 30 passes",
         ),
-        ("print('once')", 0, "this proves nothing"),
+        ("print('once')", 3, "this proves nothing"),
+        (TWO_LOOPS.replace("11", "4").replace("leak(200", "leak(9000"), 3, "A rise is unexplained"),
+        (TWO_LOOPS.replace("leak", "borrow") + HOG, 3, "reached --max-memory"),
         (TWO_LOOPS.replace("leak", "borrow") + "1 / 0", 2, "Nothing grows"),
         (TWO_LOOPS + "1 / 0", 1, "keeps 200 KiB"),
         ("def (", 2, "this proves nothing"),
     ],
-    ids=["flat", "no loop", "flat and a crash", "grows and a crash", "a syntax error"],
+    ids=[
+        "flat",
+        "no loop",
+        "four large passes",
+        "killed",
+        "flat and a crash",
+        "grows and a crash",
+        "a syntax error",
+    ],
 )
 def test_exit_status_and_summary(project, source, status, said):
     project.write({"train.py": source})
-    result = project.run("watch", "train.py")
+    result = project.run("watch", "train.py", "--max-memory=150M")
     assert result.exit_code == status and said in result.stdout
 
 
@@ -188,19 +213,34 @@ def test_a_wrong_location_is_an_error(project, location, cause):
     assert (result.exit_code, result.stdout) == (2, "") and cause in result.stderr
 
 
-@pytest.mark.parametrize("patience", [None, 0.5], ids=["with --passes", "once its patience ends"])
-def test_an_endless_loop_is_stopped_when_nothing_else_is_left(project, monkeypatch, patience):
-    monkeypatch.setattr(stopping, "PATIENCE_SECONDS", patience or 600)
-    endless = "import time\nkept = []\nwhile True:\n    kept.append(b'x' * 99_999 + bytes(1))\n"
-    project.write({"train.py": f"{endless}    time.sleep(0.01)\n"})
-    result = project.run("watch", "train.py", "--timeout=20", *([] if patience else ["--passes=4"]))
-    assert "once enough passes were measured" in result.stderr and result.exit_code == 1
+ENDLESS_LOOP = """\
+import helpers, time
+while True:
+    helpers.leak(200)
+    time.sleep(0.01)
+"""
 
 
-def test_a_program_is_not_stopped_in_what_comes_after_its_loops(project, monkeypatch):
-    monkeypatch.setattr(stopping, "PATIENCE_SECONDS", 0.5)
-    project.write({"train.py": "import time\nfor _ in range(20):\n    pass\ntime.sleep(1)\n"})
-    assert "ran to its end" in project.run("watch", "train.py").stderr
+def test_passes_stops_an_endless_loop_when_nothing_else_is_left(project):
+    project.write({"train.py": ENDLESS_LOOP, "helpers.py": HELPERS.partition("def borrow")[0]})
+    result = project.run("watch", "train.py", "--timeout=20", "--passes=4")
+    assert "stopped by --passes" in result.stderr and result.exit_code == 1
+
+
+def test_a_verdict_appears_once_while_the_program_runs(project):
+    project.write({"train.py": ENDLESS_LOOP})
+    said = project.run("watch", "train.py", "--timeout=4").stderr.splitlines()
+    assert re.fullmatch(r"So far: helpers.py:5 grows, 200 KiB a pass, after \d+ passes.", said[1])
+    assert said[2:] == ["The program was stopped by --timeout."]
+
+
+def test_compare_fix_measures_a_leak_again_with_the_fix(project):
+    project.configure('builders = ["helpers.leak"]')
+    project.write({"train.py": TWO_LOOPS.replace("helpers.leak", "model = helpers.leak")})
+    result = project.run("watch", "train.py", "--compare-fix")
+    assert re.search(r"  with the fix +grows +200 KiB", result.stdout)
+    assert "helpers.py:5 is not cured by the fix" in result.stdout
+    assert result.stdout.count("with the fix") == 1
 
 
 def test_it_waits_for_a_loop_that_is_not_reached_yet(watch):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from flake8_keras_leaks.measure.supervisor import Ending
+from flake8_keras_leaks.measure.running.supervisor import Ending
 from tests.measure.support import KIB, assert_flat, assert_grows
 
 pytestmark = pytest.mark.linux  # test_any_system.py has what a coarser gauge can show.
@@ -50,7 +50,7 @@ def test_a_process_for_each_pass_is_flat(run, watch):
 
 def test_a_worker_that_has_enough_passes_stops_the_program(run):
     endless = "for _ in multiprocessing.get_context('fork').Pool(1).imap(trial, range(999)): input"
-    result = run(PROGRAM.format(endless) + "    import time; time.sleep(600)")
+    result = run(PROGRAM.format(endless) + "    import time; time.sleep(600)", passes=8)
     assert result.run.ending is Ending.ENOUGH
 
 

@@ -7,6 +7,7 @@ dependencies. docs/knowledge.md has the command.
 import pytest
 
 from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.judging import trend
 from tests.rules.snippets import lint
 from tests.runtime.support import PASSES
 from tools.proof.lab import Job
@@ -59,9 +60,10 @@ def test_memory_grows_just_where_a_finding_says_so(package, form, lab, tmp_path)
     source = program(package, form)
     findings = lint(tmp_path, {"main.py": source}, tensorflow=lab.target.version)
     readings = lab.submit(Job(source, "for ", PASSES)).result()
-    growth = meter.growth([int(each["bytes"]) for each in readings], meter.THRESHOLD)
-    print(f"{package}, {form}: {(growth.bytes_per_pass or 0) / 1024:.0f} KiB per pass")
+    budget = trend.Budget(least=meter.THRESHOLD)
+    growth = trend.trend_of_each_pass([int(each["bytes"]) for each in readings], budget)
+    print(f"{package}, {form}: {growth.bytes_per_pass / 1024:.0f} KiB per pass")
 
     is_leaky = form == "leaky"
     assert ["never released" in each.message for each in findings] == [True] * is_leaky
-    assert growth.verdict == (meter.GROWS if is_leaky else meter.FLAT)
+    assert growth.verdict == (trend.GROWS if is_leaky else trend.FLAT)

@@ -10,6 +10,7 @@ from typing import Any
 from flake8_keras_leaks.knowledge.costs import OLDEST_WITH_RELEASE
 from flake8_keras_leaks.knowledge.targets import parse_version
 from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.judging import trend
 from flake8_keras_leaks.pages import cures, figures, rule_page, samples
 from flake8_keras_leaks.rules import Rule, all_rules
 
@@ -68,7 +69,7 @@ def _measurements() -> str:
         backends=_backends(),
         tf_keras=_tf_keras(),
         released=len(_released_on_every_release()),
-        fewest=meter.MIN_PASSES,
+        fewest=trend.MIN_PASSES,
     )
 
 

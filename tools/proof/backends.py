@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textwrap import indent
 
-from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.judging import trend
 from flake8_keras_leaks.pages.samples import Script
 
 from .claims import KEPT_CLEARLY, Claim, On
@@ -47,7 +47,7 @@ def claim(name: str, title: str, body: str, set_up: str = "", on: On = On.NONE) 
     return Claim(
         Script(name, title, code + indent(body, "    ")),
         {KEPT_CLEARLY: on},
-        passes=meter.MIN_PASSES if NEW_WIDTH in body else None,  # JAX takes seconds for each.
+        passes=trend.MIN_PASSES if NEW_WIDTH in body else None,  # JAX takes seconds for each.
         runs_on=On.JAX if needs_jax else On.OTHER_BACKENDS,
     )
 

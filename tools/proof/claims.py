@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from flake8_keras_leaks.knowledge.targets import NEWEST_MEASURED, Keras, Target
 from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.judging import trend
 from flake8_keras_leaks.pages.samples import Script
 
 from .lab import Job, Lab, Readings
@@ -121,8 +122,9 @@ def _figure(cost: Cost, readings: Readings, whole: bool) -> Figure:
     counted = totals if whole else totals[meter.WARM_UP - 1 :]
     levels = [total - counted[0] for total in counted]
     if cost.total == "bytes" and not whole:
-        growth = meter.growth([int(total) for total in totals], int(cost.limit))
-        costly = {meter.GROWS: True, meter.FLAT: False}.get(growth.verdict)
-        return Figure(growth.bytes_per_pass or 0, costly, levels)
+        budget = trend.Budget(least=cost.limit, most=cost.limit)
+        found = trend.trend_of_each_pass([int(total) for total in totals], budget)
+        costly = {trend.GROWS: True, trend.FLAT: False}.get(found.verdict)
+        return Figure(found.bytes_per_pass, costly, levels)
     value = statistics.median(after - before for before, after in pairwise(levels))
     return Figure(value, value >= cost.limit, levels)

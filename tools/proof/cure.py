@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from textwrap import indent
 
-from flake8_keras_leaks.measure.child import meter
+from flake8_keras_leaks.measure.judging import trend
 from flake8_keras_leaks.pages.samples import Script
 
 from .claims import KEPT, KEPT_CLEARLY, MIB, TIMED, Claim, On
@@ -92,7 +92,7 @@ def resnet(name: str, title: str, first: str, on: On) -> Claim:
     claim = each_pass(name, title, first + RESNET, IMPORT)
     # It has 23 million weights in 177 layers, so even what is harmless adds up to more.
     costs = {KEPT._replace(limit=2 * MIB): on}
-    return replace(claim, costs=costs, passes=meter.MIN_PASSES, runs_on=On.EARLY_KERAS_3)
+    return replace(claim, costs=costs, passes=trend.MIN_PASSES, runs_on=On.EARLY_KERAS_3)
 
 
 def timed(name: str, title: str, first: str) -> Claim:

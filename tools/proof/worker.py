@@ -23,7 +23,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from flake8_keras_leaks.measure.child import graphs, meter
+from flake8_keras_leaks.measure.child import counters, meter
+from flake8_keras_leaks.measure.child.hooks import Hooks
 
 HOOK = "__start_of_pass__"
 TIMEOUT_SECONDS = 900  # Ends a script that hangs.
@@ -32,6 +33,7 @@ NAMES = {"tensorflow": "TensorFlow", "jax": "JAX", "torch": "PyTorch"}
 Answer = Callable[[dict[str, Any]], NoReturn]
 
 counts = types.SimpleNamespace(variables=0)
+graph_work = counters.Totals()
 
 
 def count_variables() -> None:
@@ -51,10 +53,10 @@ def count_variables() -> None:
 def totals(collect: bool) -> dict[str, float]:
     return {
         "bytes": meter.bytes_in_use() if collect else meter.GAUGE.read(),
-        "traces": graphs.counts.traces,
+        "traces": graph_work.traces,
         "variables": counts.variables,
-        "ops": graphs.counts.ops,
-        "constants": graphs.counts.constant_bytes,
+        "ops": graph_work.ops,
+        "constants": graph_work.constant_bytes,
     }
 
 
@@ -136,7 +138,7 @@ def main() -> None:
 
     backend = os.environ["KERAS_BACKEND"]
     if backend == "tensorflow":
-        graphs.hook_on_import()
+        graph_work.listen(Hooks())
         import flask  # noqa: F401
         import optuna  # noqa: F401
     library = importlib.import_module(backend)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.knowledge.targets import Version
 
 LAYOUTS = ("lib/python*/*-packages", "Lib/site-packages")
-SIGNS = ("pyvenv.cfg", "conda-meta", "bin/python", "bin/python3", "python.exe")
+INTERPRETERS = ("bin/python", "bin/python3", "python.exe", "Scripts/python.exe")
+SIGNS = ("pyvenv.cfg", "conda-meta", *INTERPRETERS)
 
 
 def active() -> list[Path]:
@@ -36,17 +38,31 @@ def _first_on_path() -> Path | None:
     return None
 
 
+def python_in(environment: Path) -> str | None:
+    if environment == Path(sys.prefix):
+        return sys.executable
+    return next(filter(os.path.isfile, (str(environment / each) for each in INTERPRETERS)), None)
+
+
 def tensorflow_in(environment: Path) -> Version | None:
+    version = _version_in(environment, knowledge.distributions("builds"))
+    return release_of(version or "")
+
+
+def has_keras(environment: Path) -> bool:
+    return _version_in(environment, ["keras", *knowledge.distributions("builds")]) is not None
+
+
+def _version_in(environment: Path, names: Iterable[str]) -> str | None:
+    """Return the version of the first of these distributions that is installed there."""
     if environment == Path(sys.prefix):
         folders = sys.path
     elif os.path.isdir(environment):
         folders = [str(each) for layout in LAYOUTS for each in environment.glob(layout)]
     else:
         return None
-    for build in knowledge.distributions("builds"):
-        for each in metadata.distributions(name=build, path=folders):
-            return release_of(each.version or "")
-    return None
+    found = (each for name in names for each in metadata.distributions(name=name, path=folders))
+    return next((each.version or "" for each in found), None)
 
 
 def release_of(version: str) -> Version | None:

@@ -80,6 +80,15 @@ class Versions:
             return Target(min(allowed), origin=origin)
         return Target(oldest=min(allowed))
 
+    def interpreter(self, folder: Path) -> str | None:
+        """Return the Python that a folder's programs run on, or None if there is no sign of one.
+
+        That is the project's own, or else the first active one that has Keras, or else the first.
+        """
+        own = [each / name for each in self._folders(folder) for name in ENVIRONMENT_FOLDERS]
+        active = sorted(self._active(), key=lambda each: not environments.has_keras(each))
+        return next(filter(None, map(environments.python_in, own + active)), None)
+
     def _project_folders(self, folder: Path) -> list[Path]:
         """Return the folders up to the repository's root, or to the first declaration."""
         folders = [folder]

@@ -12,11 +12,12 @@ import sys
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from types import FrameType
 from typing import Any, Tuple
 
-from .hooks import DATASET_CREATED, OP_CREATED, TRACED, Hooks
-from .instrument_all import source_file
+from .hooks import Hooks
+from .instrument import source_file
 
 Stack = Tuple[Tuple[str, int], ...]  # Files and lines, outermost first.
 
@@ -33,6 +34,8 @@ MODELS_BUILT, LAYERS_BUILT, GRADIENTS, OPS = "models built", "layers built", "gr
 XLA, JAX, ONEDNN_SHAPES = "xla", "jax", "onednn shapes"
 
 TF = "tensorflow.python"
+OP_CREATED = f"{TF}.framework.ops:Graph._create_op_internal"
+TRACED = f"{TF}.framework.func_graph:func_graph_from_py_func"
 KERAS_2 = ("keras.src.engine", "tf_keras.src.engine", "keras.engine")
 LOADED = "loaded"  # The example of a model that comes from a file.
 INPUT, WEIGHTS = "an input", "weights"  # What has a shape, as an example names it.
@@ -50,9 +53,36 @@ def tape_is_recording() -> bool:
     return is_empty is not None and not is_empty()
 
 
+def is_building_graph() -> bool:
+    return f"{TF}.eager.context" in sys.modules and not _is_eager()
+
+
 def is_tracing() -> bool:
     inside_function = getattr(sys.modules.get("tensorflow"), "inside_function", None)
     return inside_function is not None and bool(inside_function())
+
+
+@dataclass
+class Totals:
+    """Counts work in the whole process, whichever line it is for."""
+
+    model_calls: int = 0  # Of layers and of traced functions.
+    traces: int = 0
+    ops: int = 0
+    constant_bytes: int = 0
+
+    def listen(self, hooks: Hooks) -> None:
+        hooks.after(OP_CREATED, _harmless(self._op))
+        hooks.after(TRACED, self._trace)
+
+    def _op(self, op: Any, /, *_: Any, **__: Any) -> None:
+        self.ops += 1
+        if op.type == "Const":
+            value = op.outputs[0]
+            self.constant_bytes += (value.shape.num_elements() or 0) * value.dtype.size
+
+    def _trace(self, *_: Any, **__: Any) -> None:
+        self.traces += not is_tracing()  # The body of a tf.cond is traced here too.
 
 
 class Counters:
@@ -65,13 +95,14 @@ class Counters:
         self._layers: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._arguments: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self._has_xla = False
-        self.model_calls = 0  # Of layers and of traced functions.
+        self.totals = Totals()
 
     def listen(self, hooks: Hooks) -> None:
+        self.totals.listen(hooks)
         listeners: dict[str, Callable[..., None]] = {
             OP_CREATED: self._op,
             TRACED: self._trace,
-            DATASET_CREATED: self._dataset,
+            f"{TF}.data.ops.dataset_ops:DatasetV2.__init__": self._dataset,
             f"{TF}.framework.ops:RegisterGradient.__call__": self._gradient,
             f"{TF}.framework.random_seed:get_seed": self._seed,
             f"{TF}.ops.script_ops:FuncRegistry.insert": self._python_function,
@@ -202,12 +233,12 @@ class Counters:
             )
 
     def _function_call(self, _: Any, function: Any, /, *args: Any, **kwargs: Any) -> None:
-        self.model_calls += 1
+        self.totals.model_calls += 1
         tensors = args[0] if args else ()
         self._shape(INPUT, [each._shape_tuple() for each in tensors[:4]])
 
     def _layer_call(self, _: None, spec: Any, inputs: Any, /, *__: Any, **___: Any) -> None:
-        self.model_calls += 1
+        self.totals.model_calls += 1
         if type(inputs).__name__ == "EagerTensor":
             self._shape(INPUT, [inputs._shape_tuple()])
 

@@ -27,6 +27,7 @@ ATOMS = (int, float, complex, bool, type(None), types.ModuleType, types.BuiltinF
 ARRAY_LIBRARIES = ("tensorflow", "jax", "jaxlib", "torch", "numpy")
 OPAQUE = (*ARRAY_LIBRARIES, "IPython", "ipykernel", "logging", "matplotlib")
 KERAS = ("keras", "tf_keras")
+SETTINGS = ("builtins", "argparse", "logging", "pathlib", "re", "typing")  # Made before imports.
 IPYTHON_NAMES = {"In", "_ih", "_oh", "_dh", "get_ipython", "exit", "quit"}
 MOST_OBJECTS = 5000  # In one walk. The nearest come first.
 LATEST = 4  # The items of a sequence that are looked at.
@@ -50,19 +51,39 @@ def variables(in_project: Callable[[types.FrameType], bool]) -> list[tuple[str, 
             frame = frame.f_back
     for name, module in sys.modules.copy().items():
         namespace = _attributes(module)
-        code = types.SimpleNamespace(co_filename=namespace.get("__file__"))
-        stand_in: Any = types.SimpleNamespace(f_code=code, f_globals=namespace)
-        if in_project(stand_in):
+        if in_project(_as_frame(module)):
             namespaces.setdefault(
                 id(namespace), ("" if name == "__main__" else f"{name}.", namespace)
             )
     for prefix, namespace in namespaces.values():
         found += [
-            (f"{prefix}{name}", value)
-            for name, value in namespace.copy().items()
-            if not name.startswith("__") and name not in IPYTHON_NAMES
+            (f"{prefix}{name}", value) for name, value in namespace.copy().items() if is_users(name)
         ]
     return found
+
+
+def is_users(name: str) -> bool:
+    """Whether a global variable is the user's, and not Python's or IPython's."""
+    return not name.startswith("__") and name not in IPYTHON_NAMES
+
+
+def has_own_objects(in_project: Callable[[types.FrameType], bool]) -> bool:
+    """Whether the project's variables hold an object that could come to wait for the collector."""
+    modules = [each for each in sys.modules.copy().values() if not in_project(_as_frame(each))]
+    imported = {id(value) for each in modules for value in list(_attributes(each).values())}
+    own = [(name, value) for name, value in variables(in_project) if id(value) not in imported]
+    return any(
+        gc.is_tracked(value) and library_of(type(value)) not in SETTINGS
+        for _, value in walk(own)
+        if id(value) not in imported and not issubclass(type(value), type)
+    )
+
+
+def _as_frame(module: Any) -> Any:
+    """Return a stand-in for the frame of a module's own code."""
+    namespace = _attributes(module)
+    code = types.SimpleNamespace(co_filename=namespace.get("__file__"))
+    return types.SimpleNamespace(f_code=code, f_globals=namespace)
 
 
 def local_variables(frame: types.FrameType, may_tidy: bool) -> list[tuple[str, Any]]:

@@ -13,11 +13,6 @@ from contextlib import ExitStack
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
-# A hook point is a module, and the name of a function in it.
-OP_CREATED = "tensorflow.python.framework.ops:Graph._create_op_internal"
-TRACED = "tensorflow.python.framework.func_graph:func_graph_from_py_func"
-DATASET_CREATED = "tensorflow.python.data.ops.dataset_ops:DatasetV2.__init__"
-
 
 class Hooks(ExitStack):
     """Installs hooks in libraries as they are imported, and takes them out again when closed.
@@ -38,6 +33,7 @@ class Hooks(ExitStack):
             self._waiting[module].append(action)
 
     def wrap(self, hook_point: str, decorator: Callable[[Any], Any]) -> None:
+        """Decorate the function at a hook point, which is written as `module:name`."""
         module, _, path = hook_point.partition(":")
         *owners, name = path.split(".")
 

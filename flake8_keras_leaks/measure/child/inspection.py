@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 from . import holders
 from .counters import Stack
+from .readings import Level
 from .weights import weigh
 
 MOST_HOLDERS = 1000
-MOST_READINGS = 60  # Each collects the garbage.
 WAIT_SECONDS = 0.005
+SUBSCRIPT = re.compile(r"\[.*?\]|\(.*?\)")
 NAME = re.compile(r"[^\W\d]\w*")
 
 
@@ -42,7 +43,7 @@ class RunningStatement(NamedTuple):
     """Holds the statement that a thread is running, with the level and the clocks at its start."""
 
     stack: Stack
-    level: int | None
+    level: Level | None
     wall: float
     cpu: float
 
@@ -53,8 +54,8 @@ class Inspection:
     Call `reach` whenever the program comes to another statement.
     """
 
-    def __init__(self, variables: holders.Variables, weighs_lines: bool) -> None:
-        self.readings_left = MOST_READINGS if weighs_lines else 0
+    def __init__(self, variables: holders.Variables, readings: int) -> None:
+        self.readings_left = readings
         self._holders: list[Any] = []  # Containers, arrays, and tensors with an autograd graph.
         self._by_name: dict[str, int] = {}  # A variable may be given a new, larger one.
         for path, value in holders.walk(variables):
@@ -67,7 +68,8 @@ class Inspection:
             self._holders.append(value)
         self._extents = [holders.extent(each) or 0 for each in self._holders]
         self._changed_at: dict[int, list[Stack]] = {}  # What each thread was running then.
-        self._bytes_at: dict[Stack, int] = {}
+        self._bytes_at: dict[Stack, Level] = {}
+        self._reached: dict[Stack, None] = {}  # In order.
         self._running: dict[int, RunningStatement] = {}  # By thread.
 
     def note_containers(self) -> None:
@@ -92,16 +94,17 @@ class Inspection:
         threads = [this, *(each for each in sys._current_frames() if each != this)]
         return [self._running[each].stack if each in self._running else () for each in threads]
 
-    def reach(self, stack: Stack, level: int | None, clocks: Clocks) -> None:
+    def reach(self, stack: Stack, level: Level | None, clocks: Clocks) -> None:
         thread, now = threading.get_ident(), RunningStatement(stack, level, clocks.wall, clocks.cpu)
         before, self._running[thread] = self._running.get(thread), now
+        self._reached[stack] = None
         self.readings_left -= level is not None
         if before is None or level is None or before.level is None:
             return
         # What is kept while one thread waits is the work of another.
         has_waited = now.cpu - before.cpu < (now.wall - before.wall - WAIT_SECONDS) / 50
         if not (has_waited and len(self._running) > 1):
-            kept = self._bytes_at.get(before.stack, 0) + level - before.level
+            kept = self._bytes_at.get(before.stack, Level()).plus(level).plus(before.level, -1)
             self._bytes_at[before.stack] = kept
 
     def finish(self, variables: holders.Variables) -> dict[str, Any]:
@@ -113,22 +116,23 @@ class Inspection:
             if index is None or (added := (holders.extent(value) or 0) - self._extents[index]) <= 0:
                 continue
             with suppress(RuntimeError):  # Another thread has changed it meanwhile.
-                stack = _likeliest(self._changed_at.get(index, [()]), path)
+                stack = _likeliest(self._changed_at.get(index, [()]), list(self._reached), path)
                 growth = {"path": path, "added": added, "stack": stack}
                 grown.append({**growth, **weigh(value, added)._asdict()})
         return {"containers": grown, "lines": list(self._bytes_at.items())}
 
 
-def _likeliest(stacks: list[Stack], path: str) -> Stack:
+def _likeliest(stacks: list[Stack], reached: list[Stack], path: str) -> Stack:
     """Return the stack of the thread that most likely filled the container at `path`.
 
-    The thread that sees a container grow may not be the one that filled it.
+    The thread that sees a container grow may not be the one that filled it, and that one may have
+    gone on to another of the `reached` statements.
     """
-    naming = (stack for stack in stacks if _names(stack, path))
-    return next(naming, stacks[0]) if any(stacks[1:]) else stacks[0]
+    naming = (stack for stack in stacks + reached if _names(stack, path))
+    return next(naming, stacks[0]) if any(stacks[1:]) or not stacks[0] else stacks[0]
 
 
 def _names(stack: Stack, path: str) -> bool:
-    """Whether a statement's first line has a variable or an attribute of the path in it."""
+    """Whether a statement's first line has the last variable or attribute of the path in it."""
     line = linecache.getline(*stack[-1]) if stack else ""
-    return bool(set(NAME.findall(path)).intersection(NAME.findall(line)) - {"self"})
+    return not set(NAME.findall(line)).isdisjoint(NAME.findall(SUBSCRIPT.sub("", path))[-1:])

@@ -11,11 +11,11 @@ import sys
 import sysconfig
 import types
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from typing import Any
 
-from .instrument import instrumented
-from .instrument_all import instrument_all
+from .instrument import FUNCTIONS, Requests, in_order, instrument, instrument_for_autograph
 
 INSTALLED = {"site-packages", "dist-packages"}
 GENERATED = "__autograph_generated_file"
@@ -40,21 +40,54 @@ def is_installed(filename: object) -> bool:
     return is_in_one or not INSTALLED.isdisjoint(path.split(os.sep))
 
 
-class ProbedFiles:
-    """Compiles a set of files with probes. Subclasses say which files, and which probes."""
+class ProjectFiles:
+    """Gives probes to each file in the project's folders, but for installed packages."""
+
+    def __init__(self, plan: dict[str, Any], announce: Callable[[list[str]], None]) -> None:
+        """Follow `plan`, and give `announce` the keys of the regions in each loaded file."""
+        self._folders = tuple(os.path.join(folder, "") for folder in plan["folders"])
+        self._fixed_texts: dict[str, str] = plan["fixed_texts"]
+        self._requests = {path: Requests(*each) for path, each in plan["requests"].items()}
+        self._announce = announce
+        self._known: dict[str, bool] = {}
 
     def __contains__(self, filename: object) -> bool:
-        raise NotImplementedError
+        if not isinstance(filename, str):
+            return False
+        if filename not in self._known:
+            path = os.path.realpath(filename)
+            folders = [folder for folder in self._folders if path.startswith(folder)]
+            # A script may itself lie in an installed package, and its neighbours then count.
+            is_own = folders and (not is_installed(path) or is_installed(max(folders, key=len)))
+            self._known[filename] = bool(is_own) and os.path.isfile(path)
+        return self._known[filename]
 
-    def add_probes(self, tree: ast.Module, filename: str) -> ast.Module:
-        raise NotImplementedError
+    def requests(self, filename: str) -> Requests:
+        return self._requests.get(os.path.realpath(filename), Requests())
+
+    def add_probes(self, tree: ast.Module, filename: str, rerun: bool = False) -> ast.Module:
+        origin = os.path.realpath(filename)
+        self._announce(instrument(tree, origin, self.requests(filename), rerun))
+        return tree
 
     def code(self, filename: str, source: Any = None, rerun: bool = False) -> types.CodeType:
         """Return a file's code, compiled with probes.
 
         `source` is the text or the tree that a runner has. The runner may `rerun` the code.
         """
-        raise NotImplementedError
+        if fixed := self._fixed_texts.get(os.path.realpath(filename)):
+            show_as(filename, source := fixed)
+        with open(filename, "rb") as file:
+            text = source if isinstance(source, (str, bytes)) else file.read()
+        try:
+            tree = source if isinstance(source, ast.Module) else parse(text, filename)
+            code = _compile(self.add_probes(tree, filename, rerun), filename, "exec", 0, True)
+        except (SyntaxError, RecursionError):  # It may be nested too deeply to take probes.
+            code = None
+        if code is None:
+            code = _compile(text, filename, "exec", 0, True)
+            print(f"keras-leaks: {filename} is nested too deeply to watch", file=sys.stderr)
+        return code  # type: ignore[no-any-return]
 
     def serve_imports(self) -> None:
         get_code = SourceFileLoader.get_code
@@ -83,72 +116,31 @@ class ProbedFiles:
 
         builtins.compile = with_probes
 
+    def serve_autograph(self, parser: Any) -> None:
+        """Give probes to the functions that AutoGraph compiles anew from their text."""
+        parse_entity = parser.parse_entity
 
-class PlannedFiles(ProbedFiles):
-    """Compiles the files of `confirm`'s plan, which has each one's text and marks for probes."""
+        def with_probes(entity: Any, future_features: Any) -> Any:
+            node, source = parse_entity(entity, future_features)
+            code = getattr(entity, "__code__", None)
+            if code is None or code.co_filename not in self:
+                return node, source
+            path, text = code.co_filename, "".join(linecache.getlines(code.co_filename))
+            with suppress(SyntaxError, RecursionError):  # The file has changed, or is too deep.
+                origin, requests = os.path.realpath(path), self.requests(path)
+                for each in in_order(parse(text, path)):
+                    is_it = _identity(each) == (code.co_name, code.co_firstlineno)
+                    if is_it and instrument_for_autograph(each, origin, requests):
+                        return parser.gast.ast_to_gast(each), text
+            return node, source
 
-    def __init__(self, files: dict[str, Any]) -> None:
-        self._files = files
-
-    def __contains__(self, filename: object) -> bool:
-        return isinstance(filename, str) and os.path.realpath(filename) in self._files
-
-    def text(self, filename: str) -> str:
-        return str(self._files[os.path.realpath(filename)]["source"])
-
-    def tree(self, filename: str) -> ast.Module:
-        return self.add_probes(parse(self.text(filename), filename), filename)
-
-    def add_probes(self, tree: ast.Module, filename: str) -> ast.Module:
-        return instrumented(tree, self._files[os.path.realpath(filename)]["marks"])
-
-    def code(self, filename: str, source: Any = None, rerun: bool = False) -> types.CodeType:
-        file = self._files[os.path.realpath(filename)]
-        if isinstance(source, ast.Module) and not file["fixed"]:
-            source = self.add_probes(source, filename)
-        else:  # Python takes more deeply nested code as a text than as a tree.
-            source = self.tree(filename) if file["marks"] else file["source"]
-        if file["fixed"]:
-            show_as(filename, file["source"])
-        return _compile(source, filename, "exec", dont_inherit=True)  # type: ignore[no-any-return]
+        parser.parse_entity = with_probes
 
 
-class ProjectFiles(ProbedFiles):
-    """Gives `watch`'s probes to each file in the project's folders, but for installed packages."""
-
-    def __init__(self, folders: list[str], announce: Callable[[list[str]], None]) -> None:
-        """Watch `folders`, and give `announce` the keys of the regions in each loaded file."""
-        self._folders = tuple(os.path.join(folder, "") for folder in folders)
-        self._announce = announce
-        self._known: dict[str, bool] = {}
-
-    def __contains__(self, filename: object) -> bool:
-        if not isinstance(filename, str):
-            return False
-        if filename not in self._known:
-            path = os.path.realpath(filename)
-            folders = [folder for folder in self._folders if path.startswith(folder)]
-            # A script may itself lie in an installed package, and its neighbours then count.
-            is_own = folders and (not is_installed(path) or is_installed(max(folders, key=len)))
-            self._known[filename] = bool(is_own) and os.path.isfile(path)
-        return self._known[filename]
-
-    def add_probes(self, tree: ast.Module, filename: str, rerun: bool = False) -> ast.Module:
-        self._announce(instrument_all(tree, os.path.realpath(filename), rerun))
-        return tree
-
-    def code(self, filename: str, source: Any = None, rerun: bool = False) -> types.CodeType:
-        with open(filename, "rb") as file:
-            text = source if isinstance(source, (str, bytes)) else file.read()
-        try:
-            tree = source if isinstance(source, ast.Module) else parse(text, filename)
-            code = _compile(self.add_probes(tree, filename, rerun), filename, "exec", 0, True)
-        except (SyntaxError, RecursionError):  # It may be nested too deeply to take probes.
-            code = None
-        if code is None:
-            code = _compile(text, filename, "exec", 0, True)
-            print(f"keras-leaks: {filename} is nested too deeply to watch", file=sys.stderr)
-        return code  # type: ignore[no-any-return]
+def _identity(node: ast.AST) -> tuple[str, int] | None:
+    if isinstance(node, FUNCTIONS):
+        return node.name, min([node.lineno, *(each.lineno for each in node.decorator_list)])
+    return None
 
 
 def show_as(filename: str, text: str) -> None:

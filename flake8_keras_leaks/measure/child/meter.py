@@ -1,20 +1,7 @@
-"""The one way of measuring memory, shared by `confirm`, `watch` and the runtime tests.
+"""Reads how much of the host's memory a process holds, for the commands and the runtime tests.
 
-Standard library only, Python 3.8 and later, and it imports nothing of this package. An
-interpreter that lacks the package loads it by path: `meter = runpy.run_path(path)`, or importlib.
-
-1. Start the measured process with `{**os.environ, **ENVIRONMENT}`. It cannot be set later.
-2. Call `freeze()` once, after the heavy imports. Forking afterwards is fine.
-3. Append `bytes_in_use()` to a list at the same point of every pass, from the first pass on:
-   `WARM_UP + PASSES` samples in all, and no fewer than `WARM_UP + MIN_PASSES`.
-4. Give that list to `growth()`, in any process. It drops the warm-up itself.
-
-    freeze()
-    samples = []
-    for _ in range(WARM_UP + PASSES):
-        one_pass()
-        samples.append(bytes_in_use())
-    verdict, bytes_per_pass, reason = growth(samples)
+It imports nothing of this package, so an interpreter that lacks the package can load it by path.
+The figure is exact only in a process that was started with `ENVIRONMENT`.
 """
 
 from __future__ import annotations
@@ -23,9 +10,8 @@ import contextlib
 import ctypes
 import gc
 import os
-import statistics
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 ENVIRONMENT = {
@@ -35,15 +21,9 @@ ENVIRONMENT = {
 }
 
 WARM_UP = 3  # Passes that fill caches and start TensorFlow's runtime. They do not count.
-SHORTEST_WARM_UP = 2  # Five-fold cross-validation has no third pass to spare.
-PASSES = 8  # Passes measured after those, by default.
-MIN_PASSES = 3  # With fewer there is no verdict.
+PASSES = 8  # Passes after those that are all measured.
 THRESHOLD = 24 * 1024  # Bytes for each pass. Healthy Keras loops stay below it.
-COARSE_THRESHOLD = 128 * 1024  # Resident memory moves in steps of pages and arenas.
 POOLED_OBJECT = 80  # Bytes. About the mean size of an object in Python's own pools.
-
-VERDICTS = GROWS, FLAT, INCONCLUSIVE = "grows", "flat", "inconclusive"  # The most telling first.
-TOO_FEW, TOO_NOISY = "too few passes", "too noisy"
 
 MALLINFO = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
 # The interpreter's attribute cache takes dozens of passes to fill, which looks like a small leak.
@@ -54,21 +34,6 @@ class Gauge(NamedTuple):
     name: str
     exact: bool
     read: Callable[[], int]
-
-
-class Growth(NamedTuple):
-    verdict: str
-    bytes_per_pass: int | None  # None when there is nothing to go by.
-    reason: str | None = None  # Why it is inconclusive.
-
-
-def threshold(exact: bool) -> int:
-    return THRESHOLD if exact else COARSE_THRESHOLD
-
-
-def warm_up(passes: int) -> int:
-    """Return how many of a loop's first passes to leave out."""
-    return min(WARM_UP, max(passes - MIN_PASSES, SHORTEST_WARM_UP))
 
 
 def freeze() -> None:
@@ -82,60 +47,6 @@ def bytes_in_use(gauge: Gauge | None = None) -> int:
     _clear_caches()
     gc.collect()
     return (gauge or GAUGE).read()
-
-
-def growth(samples: Sequence[int], threshold: int = THRESHOLD, warm_up: int = WARM_UP) -> Growth:
-    """Judge the memory in use after each pass, warm-up passes included."""
-    levels = samples[warm_up - 1 :]
-    steps = sorted(levels[i] - levels[i - 1] for i in range(1, len(levels)))
-    if len(steps) < MIN_PASSES:
-        return Growth(INCONCLUSIVE, None, TOO_FEW)
-    rises = sum(step for step in steps if step > 0)
-    falls = -sum(step for step in steps if step < 0)
-    if falls >= threshold * len(steps) and falls > rises / 4:
-        return _growth_of_floor(levels, steps[-1], threshold)
-    if (settled := _growth_once_settled(levels, threshold)) is not None:
-        return settled
-    typical, mean = round(statistics.median(steps)), round(statistics.mean(steps))
-    # One step up is a cache that fills or a table that doubles. It is no trend.
-    if typical < threshold and statistics.mean(steps[:-1]) < threshold:
-        return Growth(FLAT, typical)
-    if typical >= threshold:
-        return Growth(GROWS, typical)
-    if sum(step >= threshold for step in steps) >= MIN_PASSES:  # Only some passes keep memory.
-        return Growth(GROWS, mean)
-    return Growth(INCONCLUSIVE, mean, TOO_NOISY)
-
-
-def _growth_once_settled(levels: Sequence[int], threshold: int) -> Growth | None:
-    """Return a flat verdict if memory grew early and has levelled off since, or else None.
-
-    A cache can take dozens of passes to fill: oneDNN's, in a search over layer sizes.
-    """
-    middle = len(levels) // 2
-    early, late = levels[middle] - levels[0], levels[-1] - levels[middle]
-    if len(levels) <= 2 * PASSES or late >= early / 3:
-        return None
-    later = growth(levels[middle:], threshold, warm_up=1)
-    return later if later.verdict == FLAT else None
-
-
-def _growth_of_floor(levels: Sequence[int], highest_step: int, threshold: int) -> Growth:
-    """Judge memory that goes up and down by its lowest point in each third of the passes."""
-    size = len(levels) // 3
-    if size < 2:  # That is too short for a floor, but memory that never goes up needs none.
-        if highest_step < threshold:
-            return Growth(FLAT, highest_step)
-        return Growth(INCONCLUSIVE, None, TOO_NOISY)
-    latest = levels[-3 * size :]
-    floors = [min(latest[start : start + size]) for start in (0, size, 2 * size)]
-    slopes = [(floors[1] - floors[0]) / size, (floors[2] - floors[1]) / size]
-    slope = round(statistics.mean(slopes))
-    if all(abs(each) < threshold for each in slopes) or max(slopes) < 0:
-        return Growth(FLAT, slope)
-    if min(slopes) >= max(threshold, max(slopes) / 2):
-        return Growth(GROWS, slope)
-    return Growth(INCONCLUSIVE, slope, TOO_NOISY)
 
 
 def _fields(kind: type, names: str) -> type[ctypes.Structure]:

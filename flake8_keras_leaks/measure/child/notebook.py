@@ -18,7 +18,7 @@ from IPython.core.compilerop import CachingCompiler
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from .loading import ProbedFiles, show_as
+from .loading import ProjectFiles, show_as
 
 MAGIC = "...;"  # What the joined text has in place of a magic such as %time, before its code.
 INSTALLER = re.compile(r"\b(?:pip[\d.]*|conda|mamba|micromamba)\s+(?:-\S+\s+)*(?:un)?install\b")
@@ -26,7 +26,7 @@ INSTALLER = re.compile(r"\b(?:pip[\d.]*|conda|mamba|micromamba)\s+(?:-\S+\s+)*(?
 
 class Compiler(CachingCompiler):
     path = ""
-    files: ProbedFiles
+    files: ProjectFiles
     first_line = 1  # This and `lines` are those of the running cell, in the joined text.
     lines: list[str]
 
@@ -88,7 +88,7 @@ class Shell(InteractiveShell):
             super().showtraceback(*args, **kwargs)
 
 
-def run(path: str, plan: dict[str, Any], files: ProbedFiles) -> Any:
+def run(path: str, plan: dict[str, Any], files: ProjectFiles) -> Any:
     """Run a notebook's cells, in its folder as Jupyter does, and return the exit status."""
     os.chdir(os.path.dirname(path))
     # Jupyter's back end closes each figure that it shows. With any other, they would pile up.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import builtins
 import ctypes
-import functools
 import gc
 import json
 import os
@@ -17,25 +16,25 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from typing import Any
 
-from . import graphs, meter
+from . import stopping
 from .hooks import Hooks
-from .instrument_all import source_file
-from .loading import PlannedFiles, ProbedFiles, ProjectFiles
-from .probes import Probes
-from .readings import report_to, whole_heap
+from .instrument import source_file
+from .loading import ProjectFiles
+from .readings import report_to, start_event, whole_heap
 from .sampler import Sampler
+from .traced import FlaggedLines
 
 PR_SET_PDEATHSIG = 1
 PLAN_VARIABLE = "KERAS_LEAKS_PLAN"  # Also in workers/sitecustomize.py.
+STARTED_VARIABLE = "KERAS_LEAKS_STARTED"  # A Python that finds it set is a worker.
 
 
 def main(plan_file: str, loaded_by_python: set[str]) -> None:
     if sys.platform == "linux":  # Do not outlive a parent that is killed outright.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     plan = _read(plan_file)
-    files, probes = _install(plan, is_worker=False)
-    _exit_on_sigterm(probes)
-    _reach_workers(plan_file)
+    files = _install(plan, is_worker=False)
+    os.environ.update(joining_environment(plan_file))
 
     script, module = plan["script"], plan["module"]
     home = os.getcwd() if module else os.path.dirname(os.path.realpath(script))
@@ -56,6 +55,9 @@ def main(plan_file: str, loaded_by_python: set[str]) -> None:
             path = program.__file__ = os.path.abspath(script)
             program.__loader__ = SourceFileLoader("__main__", path)
             exec(files.code(path), vars(program))
+    except KeyboardInterrupt:
+        if not stopping.is_asked_to_stop(os.path.dirname(plan_file)):
+            raise
     except Exception as error:
         traceback = error.__traceback__
         while traceback and traceback.tb_frame.f_globals is globals():
@@ -65,11 +67,20 @@ def main(plan_file: str, loaded_by_python: set[str]) -> None:
 
 
 def join(plan_file: str, loaded_by_python: set[str]) -> None:
-    """Measure a Python process that the program has started. It goes on to run by itself."""
+    """Measure a Python process that a command or the program starts. It runs by itself."""
     plan = _read(plan_file)
-    _install(plan, is_worker=True)
+    _install(plan, is_worker=STARTED_VARIABLE in os.environ)
     home = os.path.dirname(os.path.realpath(plan["script"])) if plan["script"] else os.getcwd()
     _unshadow(home, set(sys.modules) - loaded_by_python)
+
+
+def joining_environment(plan_file: str) -> dict[str, str]:
+    """Return the variables with which each new Python joins the measurement.
+
+    A worker that is not forked is a new interpreter, which runs `sitecustomize` first.
+    """
+    folders = os.path.join(os.path.dirname(__file__), "workers"), os.getenv("PYTHONPATH")
+    return {PLAN_VARIABLE: plan_file, "PYTHONPATH": os.pathsep.join(filter(None, folders))}
 
 
 def _read(plan_file: str) -> Any:
@@ -77,36 +88,45 @@ def _read(plan_file: str) -> Any:
         return json.load(file)
 
 
-def _install(plan: dict[str, Any], is_worker: bool) -> tuple[ProbedFiles, Probes | Sampler]:
-    report = functools.partial(report_to, plan["events"])
-    files: ProbedFiles
-    probes: Probes | Sampler
-    if plan["command"] == "watch":
-        files = ProjectFiles(plan["folders"], lambda keys: report({"event": "file", "keys": keys}))
-        probes = Sampler(
-            report, lambda frame: source_file(frame.f_code) in files, plan["passes"], whole_heap()
-        )
-        probes.named.update(plan["named"])
-        probes.counters.listen(Hooks())
-        atexit.register(probes.stop)
-        has_runner = bool(plan["module"] or plan["notebook"])
-    else:
-        files = PlannedFiles(plan["files"])
-        probes = Probes(plan, report, is_worker)
-        graphs.hook_on_import(files)
-        if any(file["fixed"] for file in plan["files"].values()):
-            sys.meta_path.append(types.SimpleNamespace(find_spec=_find_this_package))
-        has_runner = any(region["kind"] == "script" for region in plan["regions"])
+def _install(plan: dict[str, Any], is_worker: bool) -> ProjectFiles:
+    folder, hooks = os.path.dirname(plan["events"]), Hooks()
+
+    def report(event: dict[str, Any]) -> None:
+        report_to(plan["events"], event)
+        if event["event"] == "sample" and event["passes"][event["key"]] in plan["checkpoints"]:
+            stopping.wait_for_the_command(folder)
+
+    files = ProjectFiles(plan, lambda keys: report({"event": "file", "keys": keys}))
+    gauge = whole_heap()
+    sampler = Sampler(
+        report,
+        lambda frame: source_file(frame.f_code) in files,
+        plan["dense_passes"],
+        gauge,
+        lambda region: region.line in files.requests(region.origin).regions,
+    )
+    sampler.counters.listen(hooks)
+    sampler.install()
+    vars(builtins).update(
+        keras_leaks_reached=FlaggedLines(report, sampler.counters.totals, hooks).reach,
+        keras_leaks_imported=sampler.freeze_libraries,
+    )
+    hooks.on_import("tensorflow.python.autograph.pyct.parser", files.serve_autograph)
     files.serve_imports()
-    if has_runner or is_worker:  # multiprocessing gives a new worker the script through runpy.
+    if plan["has_runner"] or is_worker:  # multiprocessing gives a worker the script through runpy.
         files.serve_compile()
-    probes.install()
-    atexit.register(gc.unfreeze)  # So that the program's finalizers run.
+    if plan["fixed_texts"]:
+        sys.meta_path.append(types.SimpleNamespace(find_spec=_find_this_package))
+    atexit.register(sampler.stop)
+    atexit.register(gc.unfreeze)  # So that the libraries' finalizers run.
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=probes.restart)
+        os.register_at_fork(after_in_child=sampler.restart)
+    if not is_worker or sys.platform == "win32":
+        stopping.exit_when_asked(folder, sampler.stop)
     if not is_worker:
-        report({"event": "start", "gauge": meter.GAUGE.name, "exact": meter.GAUGE.exact})
-    return files, probes
+        os.environ[STARTED_VARIABLE] = "1"
+        report(start_event(gauge))
+    return files
 
 
 def _find_this_package(name: str, *_: object) -> ModuleSpec | None:
@@ -119,33 +139,6 @@ def _find_this_package(name: str, *_: object) -> ModuleSpec | None:
         return spec_from_file_location(name, os.path.join(package, "runtime", "keras_release.py"))
     above = os.path.dirname(package)
     return PathFinder.find_spec(name, [above]) if name == "flake8_keras_leaks" else None
-
-
-def _exit_on_sigterm(probes: Probes | Sampler) -> None:
-    """Make SIGTERM act as `sys.exit`, so that `finally` blocks and context managers clean up."""
-
-    def leave(number: int, frame: object) -> None:
-        probes.stop()
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # The parent sends one too.
-        raise SystemExit(128 + number)
-
-    def restore() -> None:
-        if signal.getsignal(signal.SIGTERM) is leave:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-    signal.signal(signal.SIGTERM, leave)
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=restore)
-
-
-def _reach_workers(plan_file: str) -> None:
-    """Set the environment so that each Python that the program starts joins the measurement.
-
-    A worker that is not forked is a new interpreter, which runs `sitecustomize` first.
-    """
-    folder = os.path.join(os.path.dirname(__file__), "workers")
-    os.environ[PLAN_VARIABLE] = plan_file
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, os.getenv("PYTHONPATH")]))
 
 
 def _unshadow(home: str, ours: set[str]) -> None:

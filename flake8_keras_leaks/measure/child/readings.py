@@ -1,4 +1,4 @@
-"""What the probes of both commands need: when to read the meter, and where to send the result."""
+"""When to read the meter, and where to send the result."""
 
 from __future__ import annotations
 
@@ -8,11 +8,23 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
-from . import meter, small_objects
+from . import devices, meter, small_objects
 
-HEAVY_IMPORT = 500  # Modules. After that many more, such as TensorFlow's, it pays to freeze again.
+
+class Level(NamedTuple):
+    """Holds a number of bytes for each kind of memory."""
+
+    host: int = 0
+    device: int = 0
+
+    def plus(self, other: Level, sign: int = 1) -> Level:
+        return Level(self.host + sign * other.host, self.device + sign * other.device)
+
+    def rise_from(self, earlier: Level) -> int:
+        """Return the rise of the memory that has risen more."""
+        return max(self.plus(earlier, -1))
 
 
 def whole_heap() -> meter.Gauge:
@@ -23,27 +35,21 @@ def whole_heap() -> meter.Gauge:
 
 
 class Reader:
-    """Reads the meter from inside a program, which may import more at any time."""
+    """Reads the host's and the devices' memory from inside a program."""
 
-    def __init__(self, gauge: meter.Gauge = meter.GAUGE) -> None:
-        self.gauge = gauge
-        self.garbage = 0  # The bytes that were freed only because a reading collects first.
-        self._collecting = False
-        self._modules_when_frozen = -HEAVY_IMPORT
+    def __init__(self, gauge: meter.Gauge) -> None:
+        self.garbage = Level()  # All that was freed only because a reading collects first.
+        self._gauge = gauge
 
-    def bytes_in_use(self) -> int:
-        if self._collecting:  # A collection can close a generator that holds a probe.
-            return self.gauge.read()
-        self._collecting = True
-        try:
-            if len(sys.modules) >= self._modules_when_frozen + HEAVY_IMPORT:
-                self._modules_when_frozen = len(sys.modules)
-                meter.freeze()
-            before, after = self.gauge.read(), meter.bytes_in_use(self.gauge)
-            self.garbage += max(before - after, 0)
-            return after
-        finally:
-            self._collecting = False
+    def as_it_is(self) -> Level:
+        return Level(self._gauge.read(), devices.bytes_in_use())
+
+    def collected(self, before: Level | None = None) -> Level:
+        """Collect the garbage, and return the level. `before` is a reading just taken."""
+        before = before or self.as_it_is()
+        after = Level(meter.bytes_in_use(self._gauge), devices.bytes_in_use())
+        self.garbage = self.garbage.plus(Level(*(max(each, 0) for each in before.plus(after, -1))))
+        return after
 
 
 def after_return(function: FrameType, action: Callable[[], None]) -> None:
@@ -70,6 +76,11 @@ def after_return(function: FrameType, action: Callable[[], None]) -> None:
 def is_profile_callback(frame: FrameType) -> bool:
     """Whether a frame is `after_return`'s callback, at work for the frame that called it."""
     return frame.f_code in after_return.__code__.co_consts
+
+
+def start_event(gauge: meter.Gauge) -> dict[str, Any]:
+    name = None if gauge.exact else gauge.name
+    return {"event": "start", "coarse_gauge": name, "counts_pages": not meter.GAUGE.exact}
 
 
 def report_to(file: str, event: dict[str, Any]) -> None:

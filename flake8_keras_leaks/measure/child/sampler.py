@@ -1,8 +1,8 @@
-"""What `watch`'s probes call. It reads the memory at the end of some passes of every region.
+"""What the probes call. It reads the memory at the end of some passes of every region.
 
 A *region* is a loop, or a function that a library calls. Its passes are counted through all its
-runs. The first few are all sampled, and then ever fewer, so that a million passes need about fifty
-samples. A sample is the level of the whole process: the command works out whose growth it is.
+runs. The first few are all sampled, and then ever fewer, so that a million passes need about a
+hundred samples. A sample is the level of the whole process: the judge works out whose growth it is.
 """
 
 from __future__ import annotations
@@ -23,28 +23,39 @@ from typing import Any
 from . import counters, holders, meter
 from .holders import Variables
 from .inspection import Clocks, Inspection
-from .instrument_all import FUNCTION, SCRIPT, source_file
-from .readings import Reader, after_return
+from .instrument import FUNCTION, SCRIPT, TRACED, RegionKey, source_file
+from .readings import Level, Reader, after_return
+from .traced import as_it_is
 
-SMALLEST_LEAK = 1024  # Bytes for each pass. A list of losses or of records stays below it.
+SLIGHT = 1024  # Bytes. A reading that has risen by less needs no collection.
+NOTICEABLE = 6 * 1024  # A rise that an inspection can explain.
 DENSE_PASSES = meter.WARM_UP + meter.PASSES  # All of a region's first passes are sampled.
 SHARE_OF_TIME = 0.05  # What measuring may take of a program's time, after a first second.
 VISITS = 3  # Of each statement in one inspection. The rest of an inner loop counts as one lump.
 SHARED_PASSES = 4  # The shortest inspection of a region that threads run side by side.
+MOST_READINGS, FEWEST_READINGS, READING_SECONDS = 60, 12, 3  # In one inspection.
+HEAVY_IMPORT = 300  # Modules. After that many more, it pays to hide them from the collector.
 MANY_ITEMS = 10_000  # A comprehension over more is too hot to pass through a generator.
 _ALWAYS, _NEVER = repeat(True).__next__, repeat(False).__next__
+
+
+def gap_after(passes: int, is_noisy: bool) -> int:
+    """Return the passes until the next sample. It takes more samples to see through noise."""
+    return 1 if passes < DENSE_PASSES else max(1, passes // (64 if is_noisy else 8))
 
 
 class SampledRegion:
     def __init__(self, key: str, frame: FrameType) -> None:
         self.key = key
         self.path, self.function = source_file(frame.f_code), frame.f_code.co_name
-        self.level: int | None = None  # This and the next three are as of the latest sample.
+        self.is_noisy = False  # Whether the level has ever been far from where its pace led.
+        self.pace = 0.0  # In bytes for each pass.
+        self.level: Level | None = None  # This and the next three are as of the latest sample.
         self.sampled_at = 0
         self.time = time.monotonic()
         self.counts: dict[tuple[str, counters.Stack], int] = {}
         self.inspection: Inspection | None = None
-        self.inspected_from = (0, 0, 0)  # The pass, the level, and the growth for each pass.
+        self.inspected_from = (0, Level(), 0)  # The pass, the level, and the rise to wait for.
         self.thread = threading.get_ident()  # That of the latest sample.
         self.is_shared = False  # Whether threads run it side by side.
         self._counted = 0
@@ -56,6 +67,12 @@ class SampledRegion:
 
     def count_pass(self) -> None:
         self._counted += 1
+
+    def note_pace(self, passes: int, level: Level) -> None:
+        rise, gap = sum(level.plus(self.level or level, -1)), passes - self.sampled_at
+        expected, self.pace = self.pace * gap, rise / gap
+        if passes > meter.WARM_UP + 1:
+            self.is_noisy |= abs(rise - expected) > max(meter.THRESHOLD, expected / 2)
 
     def note_thread(self) -> None:
         before, self.thread = self.thread, threading.get_ident()
@@ -71,7 +88,10 @@ class SampledRegion:
 
 
 class Sampler:
-    """Samples the memory after each of a region's first `dense` passes, then ever less often."""
+    """Samples the memory after each of a region's first `dense` passes, then ever less often.
+
+    `is_requested` says whether a function is a region whoever calls it.
+    """
 
     def __init__(
         self,
@@ -79,6 +99,7 @@ class Sampler:
         in_project: Callable[[FrameType], bool],
         dense: int,
         gauge: meter.Gauge,
+        is_requested: Callable[[RegionKey], bool] = lambda _: False,
     ) -> None:
         self.counters = counters.Counters(in_project)
         self._report = report
@@ -88,7 +109,8 @@ class Sampler:
         self._due: defaultdict[str, Callable[[], bool]] = defaultdict(lambda: _ALWAYS)
         self._inspections: list[Inspection] = []  # The probes test whether there are any.
         self._seen: set[int] = set()  # The statements that have had their visits.
-        self.named: set[str] = set()  # Functions that are regions whoever calls them.
+        self._is_requested = is_requested
+        self._modules_when_frozen = len(sys.modules)
         self.restart()
 
     def restart(self) -> None:
@@ -104,9 +126,22 @@ class Sampler:
 
     def install(self) -> None:
         names = {"due": self._due, "sample": self.end_pass, "mark": self._mark}
-        names.update(marking=self._inspections, seen=self._seen)
+        names.update(marking=self._inspections, seen=self._seen, traced=self._traced)
         vars(builtins).update({f"keras_leaks_{name}": value for name, value in names.items()})
-        vars(sys)["keras_leaks_each"] = self._each
+        vars(sys).update(keras_leaks_each=self._each, keras_leaks_returned=self._returned)
+
+    def freeze_libraries(self) -> None:
+        """Hide what heavy imports have made from the collector, so that each reading is cheap.
+
+        A frozen object is never collected, so this is done only while the program has none.
+        """
+        if len(sys.modules) >= self._modules_when_frozen + HEAVY_IMPORT:
+            self._modules_when_frozen = len(sys.modules)
+            self._safely(self._freeze)
+
+    def _freeze(self) -> None:
+        if not holders.has_own_objects(self._in_project):
+            meter.freeze()
 
     def stop(self) -> None:
         """Report the final numbers of passes, and take no more samples.
@@ -123,7 +158,11 @@ class Sampler:
 
     def end_pass(self, key: str, frame: FrameType | None = None) -> None:
         frame = frame or sys._getframe(1)
-        if not self._active or counters.is_tracing():
+        if not self._active:
+            return
+        if counters.is_tracing():
+            if not key.startswith((FUNCTION, SCRIPT)):
+                self._traced(key)
             return
         if (
             key.startswith(FUNCTION)
@@ -139,14 +178,30 @@ class Sampler:
         if key.startswith((FUNCTION, SCRIPT)):
             after_return(frame, self._counted(key, frame, holders.lasting_variables(frame)))
         else:
-            self.sample_now(key, frame)
+            self._counted(key, frame, ())()
 
-    def sample_now(self, key: str, frame: FrameType, roots: Variables = ()) -> None:
-        """Count a pass and sample it at once.
+    def end_call(self, key: str, frame: FrameType, roots: Variables, is_due: bool) -> None:
+        """Count a call of a function that has no probes, and sample it if that is due anyway.
 
         `roots` are where to look for containers, besides the project's variables.
         """
-        self._counted(key, frame, roots)()
+        if self._due[key]():
+            self._counted(key, frame, roots)()
+        elif is_due:
+            self._safely(self._sample, self._regions[key], self.counters.stack(frame), roots)
+
+    @as_it_is
+    def _traced(self, key: str) -> None:
+        """Count a pass that adds to a graph, apart from those of the same loop that run eagerly."""
+        key = str(RegionKey.parse(key)._replace(kind=TRACED))
+        if self._due[key]():
+            self._counted(key, sys._getframe(1), ())()
+
+    @as_it_is
+    def _returned(self, key: str, value: Any) -> Any:
+        if self._due[key]():
+            self.end_pass(key, sys._getframe(1))
+        return value
 
     def _counted(self, key: str, frame: FrameType, roots: Variables) -> Callable[[], None]:
         """Count a pass, and return the function that samples it."""
@@ -158,8 +213,10 @@ class Sampler:
 
     def _is_handler(self, key: str, frame: FrameType) -> bool:
         caller = _caller_of(frame)
-        return caller is None or not self._in_project(caller) or key in self.named
+        is_called_by_a_library = caller is None or not self._in_project(caller)
+        return is_called_by_a_library or self._is_requested(RegionKey.parse(key))
 
+    @as_it_is
     def _each(self, key: str, items: Any) -> Any:
         def passes(iterator: Iterator[Any]) -> Iterator[Any]:
             for item in iterator:
@@ -203,15 +260,14 @@ class Sampler:
         region.note_thread()
         for inspection in self._inspections:
             inspection.note_containers()
-        level = self._reader.gauge.read()
-        if (
-            region.level is None or level - region.level > SMALLEST_LEAK
-        ):  # Else it cannot have grown.
-            level = self._reader.bytes_in_use()
+        level = self._reader.as_it_is()
+        if region.level is None or level.rise_from(region.level) > SLIGHT:
+            level = self._reader.collected(level)
             self._cost_of_sample = time.monotonic() - started
+        region.note_pace(passes, level)
         inspected = self._end_inspection(region, passes, level, roots)
         if inspected:
-            level = self._reader.bytes_in_use()
+            level = self._reader.collected()
         counts, examples = self.counters.counts.copy(), self.counters.examples
         changes = [
             [*counter, count - region.counts.get(counter, 0), examples.get(counter, "")]
@@ -225,6 +281,7 @@ class Sampler:
                 "path": region.path,
                 "function": region.function,
                 "level": level,
+                "garbage": self._reader.garbage,
                 "stack": stack,
                 "counter_changes": changes,
                 **totals,
@@ -243,37 +300,42 @@ class Sampler:
             return 1
         seconds_per_pass = max((now - region.time) / (passes - region.sampled_at), 1e-9)
         affordable = int(self._cost_of_sample / SHARE_OF_TIME / seconds_per_pass)
-        return max(1, passes // 8, min(affordable, passes // (4 if self._has_time() else 2)))
+        if self._has_time():
+            return gap_after(passes, region.is_noisy)
+        return max(gap_after(passes, False), min(affordable, passes // 4))
 
     def _has_time(self) -> bool:
         return self._spent < 1 + SHARE_OF_TIME * (time.monotonic() - self._started)
 
     def _begin_inspection(
-        self, region: SampledRegion, passes: int, level: int, roots: Variables
+        self, region: SampledRegion, passes: int, level: Level, roots: Variables
     ) -> None:
         latest = region.inspected_from[0]
         if region.inspection or region.level is None or passes < max(2 * latest, 4 * latest - 4):
             return
-        rate = (level - region.level) // (passes - region.sampled_at)
-        if rate >= SMALLEST_LEAK and level - region.level >= meter.THRESHOLD / 4:
+        rise = level.rise_from(region.level)
+        if rise >= NOTICEABLE and not region.key.startswith(TRACED):
+            affordable = int(READING_SECONDS / max(self._cost_of_sample, 1e-3))
+            readings = min(max(affordable, FEWEST_READINGS), MOST_READINGS)
             # Most regions grow while they warm up, so the first inspection is a cheap one.
             region.inspection = Inspection(
-                self._variables(roots), weighs_lines=passes > meter.WARM_UP
+                self._variables(roots), readings * (passes > meter.WARM_UP)
             )
-            region.inspected_from = passes, level, rate
+            rate = rise // (passes - region.sampled_at)
+            region.inspected_from = passes, level, min(max(rate, NOTICEABLE), meter.THRESHOLD) // 2
             self._inspections.append(region.inspection)
             self._visits.clear()
             self._seen.clear()
 
     def _end_inspection(
-        self, region: SampledRegion, passes: int, level: int, roots: Variables
+        self, region: SampledRegion, passes: int, level: Level, roots: Variables
     ) -> Any:
         """End the region's inspection and return its results, or return None if none is due.
 
         An inspection goes on until memory has grown again, as a leak may skip some passes.
         """
-        inspection, (first_pass, first_level, rate) = region.inspection, region.inspected_from
-        is_quiet = level - first_level < min(rate, meter.THRESHOLD) / 2
+        inspection, (first_pass, first_level, rise) = region.inspection, region.inspected_from
+        is_quiet = level.rise_from(first_level) < rise
         if inspection is None or (is_quiet and meter.WARM_UP < first_pass > passes / 4):
             return None
         # Another thread is in the middle of its pass at both ends, which only more passes outweigh.
@@ -285,7 +347,7 @@ class Sampler:
         return {
             **inspection.finish(self._variables(roots)),
             "passes": passes - first_pass,
-            "kept": level - first_level,
+            "kept": level.plus(first_level, -1),
         }
 
     def _variables(self, roots: Variables) -> Variables:
@@ -302,13 +364,13 @@ class Sampler:
         for inspection in self._inspections:
             inspection.note_containers()
         wanted = any(each.readings_left > 0 for each in self._inspections)
-        level = self._reader.bytes_in_use() if wanted else None
+        level = self._reader.collected() if wanted else None
         for inspection in self._inspections:
             inspection.reach(stack, level if inspection.readings_left > 0 else None, self._clocks)
 
     def _totals(self) -> dict[str, Any]:
         passes = {key: region.passes for key, region in self._regions.copy().items()}
-        return {"passes": passes, "model_calls": self.counters.model_calls}
+        return {"passes": passes, "totals": vars(self.counters.totals).copy()}
 
 
 def _caller_of(function: FrameType) -> FrameType | None:

@@ -1,7 +1,7 @@
 """Counts the bytes in Python's own pools of small objects, which malloc does not see.
 
-The meter would have the pools switched off, which slows Python code by about a sixth. `watch` runs
-a whole program, so it leaves them on where they can be counted.
+The meter would have the pools switched off, which slows Python code by about a sixth. The commands
+run a whole program, so they leave them on where they can be counted.
 python_info.py loads this file by its path.
 """
 

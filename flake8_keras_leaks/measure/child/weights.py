@@ -11,8 +11,11 @@ from typing import Any, NamedTuple
 
 from . import holders
 from .counters import is_model
+from .devices import is_on_device
+from .readings import Level
 
 BYTES = "bytes"  # What the items of an array are.
+TENSORS = "tensors"
 SLOT = 8  # The bytes of a container's pointer to an item.
 CODE = (type, types.ModuleType, types.BuiltinFunctionType, types.CodeType)
 SIZED_BY_PYTHON = ("builtins", "_io", "array", "collections")  # Their __sizeof__ counts buffers.
@@ -21,7 +24,7 @@ SIZED_BY_PYTHON = ("builtins", "_io", "array", "collections")  # Their __sizeof_
 class Contents(NamedTuple):
     """Describes what a container's newest items hold, and the items before them do not."""
 
-    bytes_per_item: int
+    bytes_per_item: Level
     what: str  # The kind of thing that takes the most, in the plural.
     model: str | None  # The way from the container to a model.
     holds_more: bool  # Whether they hold memory that cannot be weighed from outside.
@@ -30,22 +33,24 @@ class Contents(NamedTuple):
 
 def weigh(container: Any, added: int) -> Contents:
     if holders.length(container) is None:
-        return Contents(1, BYTES, None, holders.autograd_node(container) is not None)
+        return Contents(Level(1, 1), BYTES, None, holders.autograd_node(container) is not None)
     count = min(added, holders.LATEST)
     items = holders.latest(container, 2 * count)
     shared = {id(each): each for _, each, _ in _held(items[count:])}
     sizes: Counter[str] = Counter()
-    model, holds_more = None, False
+    model, holds_more, on_device = None, False, 0
     for path, value, copies in _held(items[:count]):
         if id(value) in shared:
             continue
         model = model or (path if is_model(value) else None)
         what, size = _weight(value)
         sizes[what] += round(size * copies)
+        on_device += round(size * copies) if what == TENSORS and is_on_device(value) else 0
         holds_more |= holders.autograd_node(value) is not None
     what = max(sizes, key=sizes.__getitem__, default="objects")
     is_bounded = type(container) is deque and container.maxlen is not None
-    return Contents(SLOT + sum(sizes.values()) // count, what, model, holds_more, is_bounded)
+    each = Level(SLOT + (sum(sizes.values()) - on_device) // count, on_device // count)
+    return Contents(each, what, model, holds_more, is_bounded)
 
 
 def _held(items: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any, float]]:
@@ -91,4 +96,4 @@ def _weight(value: Any) -> tuple[str, int]:
         return "objects", sys.getsizeof(value) if is_sized else object.__sizeof__(value)
     if library == "numpy":  # A view's data is counted in its base.
         return "arrays", 0 if type(value.base) is type(value) else size
-    return "tensors" if library in holders.ARRAY_LIBRARIES else "objects", size
+    return TENSORS if library in holders.ARRAY_LIBRARIES else "objects", size

@@ -10,12 +10,13 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from flake8_keras_leaks.measure.report.curves import Charted
-from flake8_keras_leaks.measure.report.sizes import size
+from flake8_keras_leaks.measure.judging.samples import DEVICE
+from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.table import growth_text
 
 FORMATS = sorted(FigureCanvasBase.get_supported_filetypes())
 MIB = 1024 * 1024
-COLUMNS = 3
+COLUMNS, MOST_PLOTTED = 3, 9
 # How a plot begins in each format. Where Matplotlib signs its work, that tells a plot from the
 # user's own pictures and papers.
 HEADERS = {
@@ -40,7 +41,10 @@ def is_plot(file_format: str, data: bytes) -> bool:
     return any(re.match(header, data[:HEADER_BYTES], re.DOTALL) for header in headers)
 
 
-def draw(rows: Sequence[Charted], file_format: str) -> bytes:
+def draw(rows: Sequence[Row], file_format: str) -> bytes:
+    """Return a picture of every finding's curve, or else of the first few."""
+    curves = [row for row in rows if row.measurement.curve][:MOST_PLOTTED]
+    rows = [row for row in rows if row.finding] or curves
     columns = min(len(rows), COLUMNS) or 1
     lines = -(-len(rows) // columns) or 1
     figure = Figure(figsize=(4.8 * columns, 3.4 * lines), dpi=120, layout="constrained")
@@ -49,17 +53,19 @@ def draw(rows: Sequence[Charted], file_format: str) -> bytes:
     for index, row in enumerate(rows, 1):
         axes = figure.add_subplot(lines, columns, index)
         axes.set_title(row.title, parse_math=False)
-        for fixed, verdict in row.runs:
-            detail = verdict.reason or f"{size(verdict.bytes_per_pass or 0)} a pass"
+        for run in row.runs:
+            found, fixed = run.measurement, run is not row
+            detail = found.reason or f"{growth_text(found, found.growth)} a pass"
             axes.plot(
-                (0, *(verdict.curve_passes or range(1, len(verdict.curve) + 1))),
-                [level / MIB for level in (0, *verdict.curve)],
+                [0, *(passes for passes, _ in found.curve)],
+                [0, *(level / MIB for _, level in found.curve)],
                 marker="s" if fixed else "o",
                 markersize=4,
                 color="tab:blue" if fixed else "tab:red",
-                label=f"{'with the fix' if fixed else 'as it is'}: {verdict.verdict} ({detail})",
+                label=f"{'with the fix' if fixed else 'as it is'}: {found.verdict} ({detail})",
             )
-        axes.set(xlabel="Passes after the warm-up", ylabel="Memory kept (MiB)")
+        memory = "GPU memory" if row.measurement.memory == DEVICE else "Memory"
+        axes.set(xlabel="Passes after the warm-up", ylabel=f"{memory} kept (MiB)")
         axes.set_ylim(top=max(axes.get_ylim()[1], 1))  # Or noise would look like a slope.
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend(loc="upper left")

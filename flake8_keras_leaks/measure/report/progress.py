@@ -1,4 +1,4 @@
-"""A status line under the program's own output, which passes through unchanged."""
+"""What is shown while the program runs: verdicts as they come, and a status line."""
 
 from __future__ import annotations
 
@@ -6,11 +6,45 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 
 from rich.cells import set_cell_size
 
+from flake8_keras_leaks.measure.judging.trend import INCONCLUSIVE
+from flake8_keras_leaks.measure.report.rows import Row
 from flake8_keras_leaks.measure.report.sizes import size
+from flake8_keras_leaks.measure.report.table import growth_text
+
+SECONDS_BETWEEN_VERDICTS = 1.0
+SHARE_OF_TIME = 0.02  # What judging may take from a running program.
+
+
+class LiveVerdicts:
+    """Judges the passes so far now and then, so that people know when they have seen enough."""
+
+    def __init__(self, rows: Callable[[], Sequence[Row]]) -> None:
+        self._rows = rows
+        self._due = SECONDS_BETWEEN_VERDICTS
+        self._told: dict[str, str] = {}
+
+    def news(self, seconds: float) -> list[str]:
+        """Return a line for each region whose verdict is new."""
+        if seconds < self._due:
+            return []
+        started, worst = time.process_time(), {}
+        for row in reversed(self._rows()):
+            worst[row.title if row.finding or not row.region else row.region.label] = row
+        cost = time.process_time() - started
+        self._due = seconds + max(SECONDS_BETWEEN_VERDICTS, cost / SHARE_OF_TIME)
+        lines = []
+        for region, row in reversed(worst.items()):
+            found = row.measurement
+            if found.verdict not in (INCONCLUSIVE, self._told.get(region)):
+                self._told[region] = found.verdict
+                kept = f"{growth_text(found, found.growth)} a pass, after {found.passes:,} passes"
+                lines.append(f"So far: {row.title} {found.verdict}, {kept}.")
+        return lines
 
 
 class Progress:
@@ -19,9 +53,8 @@ class Progress:
     Use it in a `with` block, and give the program `output` to write to.
     """
 
-    def __init__(self, describe: Callable[[], list[str]]) -> None:
-        """Take from `describe` how far each thing is measured, what matters most first."""
-        self._describe = describe
+    def __init__(self) -> None:
+        self._news: list[str] = []  # These wait until the line is free.
         self._lock = threading.Lock()
         self._shown = 0  # The width of the status line, if it is on the screen.
         self._line_is_free = True  # Not while a progress bar or a prompt of the program is on it.
@@ -38,12 +71,16 @@ class Progress:
         with self._lock:
             self._write(b"" if self._line_is_free else b"\n")
 
-    def update(self, seconds: float, resident: int) -> None:
-        parts = [f"{int(seconds) // 60}:{int(seconds) % 60:02}", size(resident), *self._describe()]
+    def update(self, seconds: float, resident: int, passes: list[str], news: list[str]) -> None:
+        """Show how far each thing is measured. The `news` stay on the screen."""
+        parts = [f"{int(seconds) // 60}:{int(seconds) % 60:02}", size(resident), *passes]
+        self._news += news
         width = shutil.get_terminal_size().columns - 1
         text = set_cell_size("  ".join(parts), width)
         with self._lock:
             if self._line_is_free:
+                while self._news:
+                    self._write(f"{self._news.pop(0)}\n".encode(sys.stderr.encoding, "replace"))
                 self._shown = 0  # The new line covers the old one.
                 self._write(f"\r{text}".encode(sys.stderr.encoding, "replace"))
                 self._shown = width

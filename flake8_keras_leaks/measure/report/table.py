@@ -1,81 +1,102 @@
-"""`confirm`'s report for people."""
+"""The table of a report, with a small curve on each line."""
 
 from __future__ import annotations
 
+import sys
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from flake8_keras_leaks.measure.child import meter
-from flake8_keras_leaks.measure.report.curves import TableLine, height_of, print_lines
-from flake8_keras_leaks.measure.report.rows import FindingRow, others
-from flake8_keras_leaks.measure.report.sizes import size
-from flake8_keras_leaks.measure.verdict import Verdict
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
-NOTEWORTHY = 1024 * 1024  # Bytes, of garbage or of a rise that ended.
+from flake8_keras_leaks.findings import Harm
+from flake8_keras_leaks.measure.child.meter import THRESHOLD
+from flake8_keras_leaks.measure.judging.measurement import Growth, Measurement
+from flake8_keras_leaks.measure.judging.trend import FLAT, GROWS, INCONCLUSIVE, UNROLLED
+from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.sizes import PROJECTED_PASSES, bound, size
 
-
-def print_table(rows: Sequence[FindingRow], compared: bool) -> None:
-    lines = [
-        TableLine(
-            "  with the fix" if fixed else row.title,
-            verdict,
-            ", ".join(_costs(row, verdict)),
-            row.projection(verdict),
-            # One scale for before and after, on which the noise of a flat curve stays flat.
-            max(height_of(each) for _, each in row.runs),
-        )
-        for row in rows
-        for fixed, verdict in row.runs
-    ]
-    print_lines("Finding", lines)
-    for note in _notes(rows, compared):
-        print(note)
+COLOURS = {GROWS: "red", FLAT: "green", INCONCLUSIVE: "yellow"}
+BARS, ASCII_BARS = "▁▂▃▄▅▆▇█", "_.-=*#"
+CURVE_WIDTH = 8
 
 
-def _costs(row: FindingRow, verdict: Verdict) -> Iterator[str]:
-    for count, noun in ((verdict.ops_per_pass, "op"), (verdict.traces_per_pass, "trace")):
-        if count is not None:
-            yield f"{count:,} {noun}{'' if count == 1 else 's'}"
-    if verdict.bytes_per_pass is not None:
-        yield size(verdict.bytes_per_pass) + (" a trace" if row.is_held_once else "")
-
-
-def _lasting_rise(verdict: Verdict) -> int:
-    """Return the bytes of a lasting rise that the steady growth of each pass does not explain."""
-    pace = max(verdict.bytes_per_pass or 0, 0)
-    rises = [level - pace * passes for passes, level in enumerate(verdict.curve, 1)]
-    return min(rises[len(rises) // 2 :], default=0)
-
-
-def _notes(rows: Sequence[FindingRow], compared: bool) -> Iterator[str]:
+def print_table(rows: Sequence[Row]) -> None:
+    # In a log, nothing is gained by folding lines.
+    width = None if sys.stdout.isatty() else 1000
+    console = Console(highlight=False, width=width, force_jupyter=False)
+    bars = BARS if console.encoding.startswith("utf") else ASCII_BARS
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    has_device = any(row.measurement.device for row in rows)
+    table.add_column("Finding" if rows[0].finding else "Line", overflow="fold")
+    table.add_column("Verdict", overflow="fold")
+    for heading in ("Each pass", *["On the GPU"] * has_device, f"{PROJECTED_PASSES:,} passes"):
+        table.add_column(heading, overflow="fold", justify="right")
+    table.add_column("Curve")
+    table.add_column("Passes", justify="right")
+    table.add_column("Cause", overflow="fold")
     for row in rows:
-        name = row.title
-        for fixed, verdict in row.runs:
-            subject = f"With the fix, {name}" if fixed else name
-            if shared := [each.title for each in others(verdict, rows)]:
-                yield (
-                    f"{subject} cannot be told apart from {', '.join(shared)}; "
-                    "its figure may include that growth."
-                )
-            if verdict.traces_per_pass and not verdict.keeps_memory:
-                yield f"{subject} traces again on each pass, which costs time rather than memory."
-            if verdict.verdict == meter.FLAT and (rise := _lasting_rise(verdict)) >= NOTEWORTHY:
-                yield f"{subject} rose by {size(rise)} and then levelled off, as a cache does."
-        garbage = row.verdict.garbage_per_pass or 0
-        if row.verdict.verdict == meter.FLAT and row.finding.code == "KLK301":
-            # Collecting breaks the cycle while the source is still in use, so it is never garbage.
-            yield (
-                f"{name} was measured with a collection after each pass, which frees old sources; "
-                "in a normal run they can pile up until Python's collector gets to them."
+        # One scale for before and after, on which the noise of a flat curve stays flat.
+        height = max(_height(each.measurement) for each in row.runs)
+        for run in row.runs:
+            found, colour = run.measurement, COLOURS[run.measurement.verdict]
+            table.add_row(
+                Text(row.title if run is row else "  with the fix"),
+                Text(verdict_text(found), colour),
+                ", ".join(_costs(found, row.harm)),
+                *[growth_text(found, found.device or Growth())] * has_device,
+                size(run.projection) if run.projection else "",
+                Text(_curve(found, height, bars), colour),
+                f"{found.passes:,}" if found.passes else "",
+                found.cause.name if found.cause else "",
             )
-        elif row.verdict.verdict == meter.FLAT and garbage >= NOTEWORTHY:
-            yield (
-                f"{name} leaves {size(garbage)} of garbage on each pass. It was collected for "
-                "measuring; in a normal run it piles up until Python's collector gets to it."
-            )
-        if row.fix:
-            yield f"The fix for {name}: {row.fix}."
-        if compared and row.verdict.verdict == meter.GROWS:
-            if row.with_fix is None:
-                yield f"{name} has no automatic fix; see `keras-leaks rule {row.finding.code}`."
-            elif row.with_fix.verdict == meter.GROWS:
-                yield f"{name} is not cured by the fix; see `keras-leaks rule {row.finding.code}`."
+    with console.capture() as capture:
+        console.print(table)
+    for line in capture.get().splitlines():
+        print(line.rstrip())
+
+
+def verdict_text(found: Measurement) -> str:
+    return found.verdict + (f": {found.reason}" if found.reason else "")
+
+
+def growth_text(found: Measurement, growth: Growth) -> str:
+    """Return what a pass keeps, which for a flat one is the bound that it is shown to be under."""
+    if growth.bytes_per_pass is None:
+        return ""
+    if found.verdict != FLAT or not found.projects:
+        return size(growth.bytes_per_pass)
+    return "none of its own" if growth.high is None else f"under {bound(growth.high)}"
+
+
+def _costs(found: Measurement, harm: Harm) -> Iterator[str]:
+    shows_ops = harm in (Harm.UNROLLING, Harm.SESSION_OPS) or found.reason == UNROLLED
+    for count, noun, is_shown in (
+        (found.ops_per_pass, "op", shows_ops),
+        (found.traces_per_pass, "trace", harm is Harm.RETRACING),
+    ):
+        if is_shown and count is not None:
+            yield f"{count:,} {noun}{'' if count == 1 else 's'}"
+    if text := growth_text(found, found.host):
+        yield text + " a trace" * (harm is Harm.CONSTANT)
+
+
+def _height(found: Measurement) -> int:
+    levels = [level for _, level in found.curve] or [0]
+    return max(max(levels) - min(levels), 1 if found.keeps_memory else 8 * THRESHOLD * CURVE_WIDTH)
+
+
+def _curve(found: Measurement, height: int, bars: str) -> str:
+    if (width := min(len(found.curve), CURVE_WIDTH)) < 2:
+        return ""
+    passes, levels = zip(*found.curve, strict=True)
+    evenly = (passes[0] + index * (passes[-1] - passes[0]) // (width - 1) for index in range(width))
+    shown = (_level_at(each, passes, levels) for each in evenly)
+    return "".join(bars[round((level - min(levels)) / height * (len(bars) - 1))] for level in shown)
+
+
+def _level_at(wanted: int, passes: Sequence[int], levels: Sequence[int]) -> float:
+    after = max(bisect_left(passes, wanted), 1)
+    part = (wanted - passes[after - 1]) / (passes[after] - passes[after - 1])
+    return levels[after - 1] + part * (levels[after] - levels[after - 1])

@@ -1,1 +1,0 @@
-"""Measures the flagged lines of a program, and gives each finding a verdict."""

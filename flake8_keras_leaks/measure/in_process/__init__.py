@@ -1,0 +1,1 @@
+"""Measures code in a process that is already running: a test's, or a notebook's kernel."""

@@ -1,1 +1,0 @@
-"""Turns the samples of `watch` into a verdict, a line and a cause for everything that repeats."""
