@@ -113,6 +113,19 @@ def test_garbage_and_live_objects_are_not_growth(run):
     assert result["site"].host.garbage_per_pass == pytest.approx(4000 * KIB, rel=0.02)
 
 
+def test_garbage_that_the_program_collects_by_itself_is_not_reported(run):
+    result = run("""
+        import gc
+        def train():
+            cycle = [borrow(4000)]
+            cycle.append(cycle)
+        for _ in range(20):
+            gc.collect()
+            train()  # KLK101 site
+    """)
+    assert result["site"].host.garbage_per_pass == 0
+
+
 def test_warm_up_and_one_late_step_are_not_growth(run):
     result = run("""
         for n in range(99):

@@ -70,10 +70,15 @@ class Totals:
     traces: int = 0
     ops: int = 0
     constant_bytes: int = 0
+    collections: int = 0  # Calls of gc.collect().
 
     def listen(self, hooks: Hooks) -> None:
         hooks.after(OP_CREATED, _harmless(self._op))
         hooks.after(TRACED, self._trace)
+        hooks.after("gc:collect", self._collection)
+
+    def _collection(self, *_: Any, **__: Any) -> None:
+        self.collections += 1
 
     def _op(self, op: Any, /, *_: Any, **__: Any) -> None:
         self.ops += 1

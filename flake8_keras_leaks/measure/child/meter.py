@@ -28,6 +28,7 @@ POOLED_OBJECT = 80  # Bytes. About the mean size of an object in Python's own po
 MALLINFO = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
 # The interpreter's attribute cache takes dozens of passes to fill, which looks like a small leak.
 _clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+_collect = gc.collect  # The program's own calls are counted, and ours must not be among them.
 
 
 class Gauge(NamedTuple):
@@ -38,14 +39,14 @@ class Gauge(NamedTuple):
 
 def freeze() -> None:
     """Hide what exists now from the collector, which makes each later sample far cheaper."""
-    gc.collect()
+    _collect()
     gc.freeze()
 
 
 def bytes_in_use(gauge: Gauge | None = None) -> int:
     """Return the memory that this process holds once its garbage is collected."""
     _clear_caches()
-    gc.collect()
+    _collect()
     return (gauge or GAUGE).read()
 
 

@@ -74,7 +74,10 @@ def _with_counts(result: Measurement, series: Series) -> Measurement:
     def per_pass(total: Callable[[Sample], int]) -> int:
         return typical_rate([(each.passes[series.key], total(each)) for each in series.samples])
 
-    growth = result.growth._replace(garbage_per_pass=per_pass(lambda each: each.garbage))
+    # What the program collects by itself in each pass does not pile up.
+    collects = per_pass(lambda each: each.totals.collections)
+    garbage = 0 if collects else per_pass(lambda each: each.garbage)
+    growth = result.growth._replace(garbage_per_pass=garbage)
     if not series.samples[-1].totals.ops:  # Nothing has been traced, so these do not apply.
         return result._replace(growth=growth)
     return result._replace(

@@ -27,7 +27,7 @@ FEWEST_PASSES = SHORTEST_WARM_UP + MIN_PASSES
 SHORT_RUN = 24  # Passes. In a longer run, less growth for each pass adds up.
 COARSE_THRESHOLD, ARENAS = 128 * 1024, 2 * 1024 * 1024  # Resident memory moves in such steps.
 # `grows` rests on an interval's low end, and `flat`, the worse mistake, on its high end.
-Z_LOW, Z_HIGH = map(statistics.NormalDist().inv_cdf, (0.99, 0.999))
+RISK_LOW, RISK_HIGH = 0.01, 0.001
 MOST_POINTS = 100  # In one estimate, which takes the slope of every pair.
 BLOCKS = 6  # Of passes, each with its lowest point.
 PACE = 1.5  # The factor between two slopes that makes them differ.
@@ -117,11 +117,13 @@ def slope_of(points: Points) -> Slope:
     slopes = sorted(map(_slope, combinations(points, 2)))
     count = len(points)
     deviation = math.sqrt(count * (count - 1) * (2 * count + 5) / 18)  # Of Kendall's statistic.
-    below, above = (max(int((len(slopes) - z * deviation) / 2) - 1, 0) for z in (Z_LOW, Z_HIGH))
+    ranks = statistics.NormalDist(len(slopes) / 2, deviation / 2)
+    below, above = (max(int(ranks.inv_cdf(risk)) - 1, 0) for risk in (RISK_LOW, RISK_HIGH))
     low, value, high = slopes[below], statistics.median(slopes), slopes[-1 - above]
-    if count < PASSES:
-        # So few points can fall into order by chance, but seldom into a straight line as well.
-        low, high = low - (value - low) / count, high + (high - low) / count
+    # Too few points fall into order by chance too often, but seldom into a straight line as well.
+    by_chance = 1 / math.factorial(count)
+    high += (high - low) / count if by_chance > RISK_HIGH else 0
+    low -= (value - low) / count if by_chance > RISK_LOW else 0
     return Slope(math.floor(low), round(value), math.ceil(high))
 
 
