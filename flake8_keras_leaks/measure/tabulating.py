@@ -74,7 +74,11 @@ def add_fixed_run(rows: SitedRows, run: Samples) -> None:
         if site and row.fix:
             shared_with = _shared_with(row, rows, join)
             row.with_fix = Row(
-                join.measurement(site), row.place, shared_with=shared_with, harm=row.harm
+                join.measurement(site),
+                row.place,
+                finding=row.finding,
+                harm=row.harm,
+                shared_with=shared_with,
             )
 
 

@@ -230,15 +230,42 @@ def registered_gradients():
         model.train_on_batch(x, x[:, :4])  # here
 
 
+def losses_as_tensors():
+    losses = []
+    for _ in range(6):
+        for step in range(100):
+            losses.append(tf.reduce_mean(x * step))
+
+
+class Block(keras.layers.Layer):
+    def __init__(self):
+        super().__init__()
+        self.parts = [keras.layers.Dense(8) for _ in range(2)]
+
+    def call(self, hidden):
+        for part in self.parts:
+            hidden = part(hidden)
+        return hidden
+
+
+@tf.function
+def unrolled(total):
+    for step in range(20):
+        total = tf.tanh(total)
+    return total
+
+
 def layers_of_one_model():
     hidden = keras.Input((8,))
     for _ in range(6):
-        hidden = keras.layers.Dense(8)(hidden)
+        hidden = Block()(hidden)
 
 
 for loop in (live_models, kernel_cache, traces, container, registered_gradients):
     loop()
 layers_of_one_model()
+losses_as_tensors()
+unrolled(x)
 """
 
 
@@ -247,9 +274,9 @@ def watched(python, tmp_path_factory):
     folder = tmp_path_factory.mktemp("watched")
     write(folder, {"main.py": WATCHED})
     rows = on_tensorflow(python, folder, "main.py", command="watch")
-    return {
-        function_around(WATCHED, row["loop_line"]): row for row in rows[::-1] if row["passes"] == 6
-    }
+    driver = WATCHED.splitlines().index(next(e for e in WATCHED.splitlines() if e[:3] == "for"))
+    own = [row for row in rows[::-1] if row["loop_line"] != driver]  # The worst comes last.
+    return {function_around(WATCHED, row["loop_line"]): row for row in own}
 
 
 @pytest.mark.parametrize("cause", ["live models", "kernel cache", "traces", "container"])
@@ -273,8 +300,8 @@ import tensorflow as tf
 from flake8_keras_leaks.runtime import assert_no_leak
 
 outputs = []
-assert_no_leak(lambda: tf.ones((512, 512)) * 2)
-assert_no_leak(lambda: outputs.append(tf.ones((512, 512))))
+assert_no_leak(lambda: tf.ones((512, 512)) * 2, calls=16)
+assert_no_leak(lambda: outputs.append(tf.ones((512, 512))), calls=16)
 """
 
 
@@ -293,5 +320,35 @@ def test_registered_gradients_grow_only_before_2_22(watched, python):
     )
 
 
-def test_a_loop_that_stacks_layers_is_flat(watched):
-    assert watched["layers_of_one_model"]["verdict"] == "flat"
+@pytest.mark.parametrize("name", ["layers_of_one_model", "losses_as_tensors"])
+def test_what_a_program_means_to_keep_is_flat(watched, name):
+    assert watched[name]["verdict"] == "flat"
+
+
+def test_no_part_of_a_models_layers_is_said_to_grow(watched):
+    assert [name for name, row in watched.items() if row["rule"] == "KLK106"] == []
+
+
+def test_watch_counts_traces_and_the_ops_of_a_traced_loop(watched):
+    assert watched["traces"]["traces_per_pass"] == 1
+    row = watched["unrolled"]
+    assert (row["path"], row["reason"], row["ops_per_pass"]) == ("main.py", "unrolled", 1)
+
+
+RERUN = """
+from IPython import InteractiveShell
+
+shell = InteractiveShell.instance()
+shell.run_cell("%load_ext flake8_keras_leaks\\nimport keras, numpy")
+shell.run_cell("from flake8_keras_leaks.runtime import release\\nx = numpy.ones((8, 8))")
+cell = "model = keras.Sequential([keras.layers.Dense(8), keras.layers.Dense(8)])\\n"
+cell += "model.compile('adam', 'mse')\\nhistory = model.fit(x, x, verbose=0)"
+for text in [cell] * 6 + [f"release()\\n{cell}"] * 6:
+    shell.run_cell(text, store_history=True).raise_error()
+"""
+
+
+def test_a_cell_that_builds_and_fits_is_named_once_and_its_cure_is_not():
+    done = subprocess.run([sys.executable, "-c", RERUN], capture_output=True, text=True, check=True)
+    [warning] = re.findall("keras-leaks: .*", done.stderr)
+    assert "over 5 runs" in warning and "release()" in warning and "KLK101" in warning

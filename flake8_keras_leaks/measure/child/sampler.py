@@ -45,9 +45,8 @@ def gap_after(passes: int, is_noisy: bool) -> int:
 
 
 class SampledRegion:
-    def __init__(self, key: str, frame: FrameType) -> None:
-        self.key = key
-        self.path, self.function = source_file(frame.f_code), frame.f_code.co_name
+    def __init__(self, key: str, path: str, function: str) -> None:
+        self.key, self.path, self.function = key, path, function
         self.is_noisy = False  # Whether the level has ever been far from where its pace led.
         self.pace = 0.0  # In bytes for each pass.
         self.level: Level | None = None  # This and the next three are as of the latest sample.
@@ -162,7 +161,7 @@ class Sampler:
             return
         if counters.is_tracing():
             if not key.startswith((FUNCTION, SCRIPT)):
-                self._traced(key)
+                self._traced(key, frame)
             return
         if (
             key.startswith(FUNCTION)
@@ -191,11 +190,11 @@ class Sampler:
             self._safely(self._sample, self._regions[key], self.counters.stack(frame), roots)
 
     @as_it_is
-    def _traced(self, key: str) -> None:
+    def _traced(self, key: str, frame: FrameType | None = None) -> None:
         """Count a pass that adds to a graph, apart from those of the same loop that run eagerly."""
         key = str(RegionKey.parse(key)._replace(kind=TRACED))
         if self._due[key]():
-            self._counted(key, sys._getframe(1), ())()
+            self._counted(key, frame or sys._getframe(1), ())()
 
     @as_it_is
     def _returned(self, key: str, value: Any) -> Any:
@@ -205,7 +204,11 @@ class Sampler:
 
     def _counted(self, key: str, frame: FrameType, roots: Variables) -> Callable[[], None]:
         """Count a pass, and return the function that samples it."""
-        region = self._regions.get(key) or self._regions.setdefault(key, SampledRegion(key, frame))
+        if not (region := self._regions.get(key)):
+            # What AutoGraph has compiled comes from a file of its own.
+            is_own = self._in_project(frame)
+            path = source_file(frame.f_code) if is_own else RegionKey.parse(key).origin
+            region = self._regions.setdefault(key, SampledRegion(key, path, frame.f_code.co_name))
         region.count_pass()
         return functools.partial(
             self._safely, self._sample, region, self.counters.stack(frame), roots

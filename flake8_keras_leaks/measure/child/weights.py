@@ -16,6 +16,7 @@ from .readings import Level
 
 BYTES = "bytes"  # What the items of an array are.
 TENSORS = "tensors"
+TENSOR_HANDLE = 900  # About the bytes of a tensor beside its data.
 SLOT = 8  # The bytes of a container's pointer to an item.
 CODE = (type, types.ModuleType, types.BuiltinFunctionType, types.CodeType)
 SIZED_BY_PYTHON = ("builtins", "_io", "array", "collections")  # Their __sizeof__ counts buffers.
@@ -44,7 +45,7 @@ def weigh(container: Any, added: int) -> Contents:
             continue
         model = model or (path if is_model(value) else None)
         what, size = _weight(value)
-        sizes[what] += round(size * copies)
+        sizes[what] += round((size + TENSOR_HANDLE * (what == TENSORS)) * copies)
         on_device += round(size * copies) if what == TENSORS and is_on_device(value) else 0
         holds_more |= holders.autograd_node(value) is not None
     what = max(sizes, key=sizes.__getitem__, default="objects")
@@ -96,4 +97,4 @@ def _weight(value: Any) -> tuple[str, int]:
         return "objects", sys.getsizeof(value) if is_sized else object.__sizeof__(value)
     if library == "numpy":  # A view's data is counted in its base.
         return "arrays", 0 if type(value.base) is type(value) else size
-    return TENSORS if library in holders.ARRAY_LIBRARIES else "objects", size
+    return (TENSORS, size) if library in holders.ARRAY_LIBRARIES else ("objects", size)

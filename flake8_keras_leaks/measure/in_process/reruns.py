@@ -13,6 +13,7 @@ from flake8_keras_leaks.measure.child.instrument import SCRIPT, RegionKey
 from flake8_keras_leaks.measure.child.readings import Level, Reader
 from flake8_keras_leaks.measure.child.weights import weigh
 from flake8_keras_leaks.measure.in_process.tensor_pool import with_pooled_tensors
+from flake8_keras_leaks.measure.judging import causes
 from flake8_keras_leaks.measure.judging.measurement import Measurement
 from flake8_keras_leaks.measure.judging.results import results_of
 from flake8_keras_leaks.measure.judging.samples import Samples
@@ -20,6 +21,9 @@ from flake8_keras_leaks.measure.judging.trend import GROWS
 
 KEY = str(RegionKey(SCRIPT, 0, 0, 0, "this cell"))
 BUDGET = 256 * 1024  # For each run. The kernel itself keeps the texts and outputs of every run.
+# TensorFlow keeps half a MiB for each new compilation of a cell that fits a small model, and
+# nothing frees it. So growth without a known cause has to be large to be worth a warning.
+WITHOUT_A_CURE = 8 * 1024 * 1024
 MOST_RUNS = 30  # A cell that has not grown by then is left in peace.
 
 
@@ -77,9 +81,14 @@ class Reruns:
             and (added := after.extents.get(path, 0) - before.extents[path]) > 0
         ]
         self._note(cell, made, {"passes": 1, "kept": kept, "containers": containers, "lines": []})
-        leak = next((each for each in results_of(cell.samples) if each.verdict == GROWS), None)
-        cell.is_settled = leak is not None
-        return leak
+        leaks = [each for each in results_of(cell.samples) if each.verdict == GROWS]
+        size = sum(each.size for each in leaks)
+        curable = [each for each in leaks if each.cause is not causes.UNKNOWN]
+        cell.is_settled = bool(curable) or size >= WITHOUT_A_CURE
+        if not cell.is_settled:
+            return None
+        leak = (curable or leaks)[0]
+        return leak._replace(growth=leak.growth.scaled_to(size))
 
     def _variables(self) -> holders.Variables:
         named = self._namespace.copy().items()

@@ -40,7 +40,8 @@ from flake8_keras_leaks.measure.judging.trend import (
     trend_of,
 )
 
-SMALL_ITEM = 1024  # Bytes for each pass. A list of losses or of records stays below it.
+SMALL_ITEM = 2048  # Bytes for each pass. A list of losses stays below it, even as tensors.
+KEPT_OP = 1024  # An op that stays in a graph, or a stage in a pipeline, holds more than this.
 LARGE_RISE = 8 * 1024 * 1024
 # The sizes of candidate causes are estimates. So what is left over has to be this part of the
 # growth to be another leak: with a cause, and without one.
@@ -61,7 +62,7 @@ def budget_for(series: Series, budget: Budget) -> Budget:
         return budget
     rises = rising_counters(series, after_warm_up(series.points()))
     if (rises[counters.OPS] or rises[counters.DATASETS]) and not budget.is_coarse:
-        return budget._replace(most=SMALL_ITEM)  # Each is small, and each slows every later pass.
+        return budget._replace(most=KEPT_OP)  # Each is small, and each slows every later pass.
     # TensorFlow keeps a little of every model that is released, and a leak keeps whole kernels.
     models = max((each.per_pass for each in rises[counters.MODELS_BUILT]), default=0)
     return budget._replace(least=min(models, 1) * KERNEL_BYTES)
@@ -257,7 +258,7 @@ class Judge:
             if shares and rest < max(limit, least):
                 continue
             size = candidate.size
-            if size is None and owner and self._trends[owner].reason is None:
+            if size is None and candidate.cause and owner and self._trends[owner].reason is None:
                 has_outer_candidate = any(
                     repeats_within(owner, other) for other in candidate_owners
                 )

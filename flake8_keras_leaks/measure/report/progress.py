@@ -42,8 +42,9 @@ class LiveVerdicts:
             found = row.measurement
             if found.verdict not in (INCONCLUSIVE, self._told.get(region)):
                 self._told[region] = found.verdict
-                kept = f"{growth_text(found, found.growth)} a pass, after {found.passes:,} passes"
-                lines.append(f"So far: {row.title} {found.verdict}, {kept}.")
+                kept = f", {growth_text(found, found.growth)} a pass" * bool(found.growth.high)
+                after = f", after {found.passes:,} passes" * bool(found.passes)
+                lines.append(f"So far: {row.title} {found.verdict}{kept}{after}.")
         return lines
 
 

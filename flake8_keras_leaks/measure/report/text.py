@@ -15,7 +15,8 @@ from flake8_keras_leaks.measure.report.table import print_table
 from flake8_keras_leaks.workspace.display import printable
 
 MOST_PLAIN_LINES = 12  # In the table. Those with the most passes are shown.
-NOTEWORTHY = 1024 * 1024  # Bytes, of garbage or of a rise that ended.
+NOTEWORTHY = 1024 * 1024  # Bytes, of garbage or of a flagged loop's rise that ended.
+LARGE_CACHE = 64 * NOTEWORTHY  # Most loops of a program rise a little while it warms up.
 
 
 def print_report(rows: Sequence[Row], compared: bool = False) -> None:
@@ -84,7 +85,8 @@ def _about(run: Row) -> Iterator[str]:
     if found.verdict != FLAT:
         return
     rises = [level - max(found.size, 0) * passes for passes, level in found.curve]
-    if (rise := min(rises[-len(rises) // 4 :], default=0)) >= NOTEWORTHY:
+    rise = min(rises[-len(rises) // 4 :], default=0)
+    if rise >= (NOTEWORTHY if run.finding else LARGE_CACHE):
         yield f"rose by {size(rise)} and then levelled off, as a cache does."
     garbage = [
         f"{size(growth.garbage_per_pass)} of garbage{where}"
