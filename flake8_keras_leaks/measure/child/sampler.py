@@ -47,7 +47,7 @@ def gap_after(passes: int, is_noisy: bool) -> int:
 class SampledRegion:
     def __init__(self, key: str, path: str, function: str) -> None:
         self.key, self.path, self.function = key, path, function
-        self.is_noisy = False  # Whether the level has ever been far from where its pace led.
+        self.surprised_at = 0  # The latest pass whose level was far from where the pace led.
         self.pace = 0.0  # In bytes for each pass.
         self.level: Level | None = None  # This and the next three are as of the latest sample.
         self.sampled_at = 0
@@ -70,8 +70,9 @@ class SampledRegion:
     def note_pace(self, passes: int, level: Level) -> None:
         rise, gap = sum(level.plus(self.level or level, -1)), passes - self.sampled_at
         expected, self.pace = self.pace * gap, rise / gap
-        if passes > meter.WARM_UP + 1:
-            self.is_noisy |= abs(rise - expected) > max(meter.THRESHOLD, expected / 2)
+        is_far = abs(rise - expected) > max(meter.THRESHOLD, expected / 2)
+        if is_far and passes > meter.WARM_UP + 1:
+            self.surprised_at = passes
 
     def note_thread(self) -> None:
         before, self.thread = self.thread, threading.get_ident()
@@ -304,7 +305,7 @@ class Sampler:
         seconds_per_pass = max((now - region.time) / (passes - region.sampled_at), 1e-9)
         affordable = int(self._cost_of_sample / SHARE_OF_TIME / seconds_per_pass)
         if self._has_time():
-            return gap_after(passes, region.is_noisy)
+            return gap_after(passes, is_noisy=passes < 2 * region.surprised_at)
         return max(gap_after(passes, False), min(affordable, passes // 4))
 
     def _has_time(self) -> bool:

@@ -21,7 +21,7 @@ from flake8_keras_leaks.measure.running.processes import ProcessTree
 from flake8_keras_leaks.measure.running.program import CHILD, CannotRun, Invocation
 from flake8_keras_leaks.measure.running.stopping import WatchedRun
 
-POLL_SECONDS = 0.1
+POLL_SECONDS, WITHOUT_A_LIMIT = 0.1, 0.5  # Each poll lists the machine's processes.
 STDERR = 2
 OVERSHOOT = 1.1  # A program that passes --max-memory by this factor gets no time to clean up.
 
@@ -75,6 +75,7 @@ def run(
         orders = {**plan, **program._asdict(), "events": str(events_file)}
         plan_file.write_text(json.dumps(orders), encoding="utf-8")
         processes, started, ending, status = ProcessTree(), time.monotonic(), None, None
+        interval = POLL_SECONDS if any(limits) or log.passes_wanted else WITHOUT_A_LIMIT
         most = limits.resident_bytes or math.inf
         with events_file.open("w+", encoding="utf-8") as events, ExitStack() as on_exit:
             on_exit.callback(processes.let_go)
@@ -82,7 +83,7 @@ def run(
             try:
                 processes.guard(child.pid)
                 while ending is None:
-                    status = _wait(child, POLL_SECONDS)
+                    status = _wait(child, interval)
                     waiting = list(Path(folder).glob(f"{stopping.WAITING}*"))
                     log.feed(events.read())
                     seconds, resident = time.monotonic() - started, processes.resident_bytes()
