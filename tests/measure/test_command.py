@@ -298,7 +298,7 @@ def test_python_needs_nothing_installed_but_ipython_for_a_notebook(project, tmp_
 ERRORS = [
     ([], "name a SCRIPT"),
     (["missing.py"], "missing.py: no such file"),
-    (["."], ".: not a file"),
+    (["."], ".: no such file or command"),
     (["train.ipynb"], "it is not a notebook of format 4"),
     (["broken.py"], "broken.py:2: does not parse"),
     (["-m", "missing"], "no module named 'missing'"),

@@ -19,7 +19,8 @@ from flake8_keras_leaks.measure.judging.samples import FilledContainer, Series
 KERNEL_BYTES = 40 * 1024  # An entry of the kernel cache, as docs/measurements.md has it.
 DATASET_BYTES = 256 * 1024  # A stage with a traced function.
 IN_STEP = 0.4  # The part of the growth that has to come in the steps in which a count rises.
-LAYERS_OF_A_MODEL = 300  # A loop with more passes is not stacking the layers of one model.
+MOST_LAYERS = 300  # A loop with more passes is not stacking the layers of one model.
+BUILDING_A_LAYER = ("__init__", "build", "from_config")  # Nor is any other handler.
 
 
 class CandidateCause(NamedTuple):
@@ -133,7 +134,8 @@ def _in_live_objects(series: Series, rises: Rises) -> Iterator[CandidateCause]:
     yield from (CandidateCause(causes.FIGURES, rise.stack) for rise in rises[counters.FIGURES][:1])
     for rise in rises[counters.DATASETS]:
         yield CandidateCause(causes.DATASETS, rise.stack, round(rise.per_pass * DATASET_BYTES))
-    if rises[counters.LAYERS] and not built and series.passes <= LAYERS_OF_A_MODEL:
+    may_stack_layers = series.is_loop or series.function in BUILDING_A_LAYER
+    if rises[counters.LAYERS] and not built and may_stack_layers and series.passes <= MOST_LAYERS:
         yield CandidateCause(None, rises[counters.LAYERS][0].stack)
     if ops := rises[counters.OPS]:
         yield CandidateCause(causes.GRAPH_OPS, max(ops, key=lambda rise: rise.per_pass).stack)

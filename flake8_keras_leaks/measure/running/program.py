@@ -17,6 +17,7 @@ from flake8_keras_leaks.analysis.target.versions import Versions
 from flake8_keras_leaks.knowledge.targets import Version, parse_version
 
 CHILD = Path(__file__).parents[1] / "child"
+FLASK_APP = re.compile(r"--app|-A")
 PYTHON = re.compile(r"python[\d.]*(\.exe)?")
 
 
@@ -58,7 +59,7 @@ def invocation(words: tuple[str, ...], module: str | None, python: str | None) -
         if not rest or rest[0].startswith("-"):
             raise CannotRun("name a script or -m MODULE after python, with no other option")
         return invocation(rest, None, python)
-    is_script = first.endswith((".py", ".ipynb")) or (os.path.exists(first) and _is_python(first))
+    is_script = first.endswith((".py", ".ipynb")) or (os.path.isfile(first) and _is_python(first))
     folder = Path(first).absolute().parent if is_script else Path.cwd()
     python = os.path.expanduser(python or Versions().interpreter(folder) or sys.executable)
     if module or is_script:
@@ -101,9 +102,9 @@ def query_python(program: Invocation) -> PythonInfo:
     if program.script is not None:
         files = [program.script]
     elif program.command:
-        files = list(_files_for_a_runner(program.arguments))
+        files = list(_files_for_a_runner(program))
     elif facts["module_files"]:
-        files = [*facts["module_files"], *_files_for_a_runner(program.arguments)]
+        files = [*facts["module_files"], *_files_for_a_runner(program)]
     else:
         raise CannotRun(f"{python} has no module named {program.module!r} that -m can run")
     version = facts["tensorflow"] and parse_version(facts["tensorflow"])
@@ -116,15 +117,15 @@ def _check_script(script: str) -> None:
         raise CannotRun(f"{script}: {'not a file' if os.path.exists(script) else 'no such file'}")
 
 
-def _files_for_a_runner(arguments: tuple[str, ...]) -> Iterator[str]:
+def _files_for_a_runner(program: Invocation) -> Iterator[str]:
     """Yield each Python file that the arguments of a runner name.
 
     Examples are `streamlit run app.py` and `uvicorn service.api:app`.
     """
-    for argument in arguments:
+    for argument in program.arguments:
         name = argument.rpartition("=")[2].partition(":")[0]
         for file in (argument, name, f"{name.replace('.', os.sep)}.py"):
             if file.endswith(".py") and os.path.isfile(file):
                 yield file
-    if not any(argument.endswith(".py") or ":" in argument for argument in arguments):
-        yield from filter(os.path.isfile, ("app.py", "wsgi.py"))  # Where `flask run` looks.
+    if program.name == "flask" and not any(map(FLASK_APP.match, program.arguments)):
+        yield from filter(os.path.isfile, ("app.py", "wsgi.py"))  # Where it looks by default.
