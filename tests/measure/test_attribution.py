@@ -256,6 +256,17 @@ def test_two_loops_that_leak_through_one_helper_are_both_named(watch):
     assert [loop for loop, _, _ in leaks(rows)] == ["first", "second"]
 
 
+@pytest.mark.parametrize(("passes", "verdict"), [(5000, "flat"), (15_000, "grows")])
+def test_slight_growth_with_no_cause_has_to_add_up_to_more(watch, passes, verdict):
+    [row] = watch(f"""
+        import ctypes
+        malloc = ctypes.CDLL(None).malloc
+        for _ in range({passes}):
+            malloc(3000)
+    """)
+    assert row["verdict"] == verdict
+
+
 def test_a_leak_beside_a_far_larger_buffer_that_varies(watch):
     rows = watch("""
         import random

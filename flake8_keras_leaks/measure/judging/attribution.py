@@ -15,11 +15,10 @@ from typing import NamedTuple
 from flake8_keras_leaks.measure.child import counters
 from flake8_keras_leaks.measure.child.instrument import ITEMS, LOOP, TRACED
 from flake8_keras_leaks.measure.judging import causes
+from flake8_keras_leaks.measure.judging.budgets import budget_for
 from flake8_keras_leaks.measure.judging.candidates import (
-    KERNEL_BYTES,
     CandidateCause,
     candidate_causes,
-    rising_counters,
 )
 from flake8_keras_leaks.measure.judging.measurement import Growth, Measurement
 from flake8_keras_leaks.measure.judging.nesting import Nesting, passes_in_one_of, repeats_within
@@ -41,7 +40,6 @@ from flake8_keras_leaks.measure.judging.trend import (
 )
 
 SMALL_ITEM = 2048  # Bytes for each pass. A list of losses stays below it, even as tensors.
-KEPT_OP = 1024  # An op that stays in a graph, or a stage in a pipeline, holds more than this.
 LARGE_RISE = 8 * 1024 * 1024
 # The sizes of candidate causes are estimates. So what is left over has to be this part of the
 # growth to be another leak: with a cause, and without one.
@@ -54,18 +52,6 @@ class Share(NamedTuple):
     candidate: CandidateCause
     owner: Series | None
     size: int  # In each pass of the observer.
-
-
-def budget_for(series: Series, budget: Budget) -> Budget:
-    """Return the default budget as it applies to what a region makes, or the user's as it is."""
-    if budget.least or len(series.samples) < FEWEST_PASSES:
-        return budget
-    rises = rising_counters(series, after_warm_up(series.points()))
-    if (rises[counters.OPS] or rises[counters.DATASETS]) and not budget.is_coarse:
-        return budget._replace(most=KEPT_OP)  # Each is small, and each slows every later pass.
-    # TensorFlow keeps a little of every model that is released, and a leak keeps whole kernels.
-    models = max((each.per_pass for each in rises[counters.MODELS_BUILT]), default=0)
-    return budget._replace(least=min(models, 1) * KERNEL_BYTES)
 
 
 class Judge:
