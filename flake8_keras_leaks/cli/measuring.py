@@ -6,20 +6,19 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from flake8_keras_leaks.cli.errors import Failure
-from flake8_keras_leaks.cli.measuring_options import MeasuringOptions, check_replaceable
+from flake8_keras_leaks.cli.measuring_options import MeasuringOptions, running_options, write_plot
 from flake8_keras_leaks.measure import tabulating
-from flake8_keras_leaks.measure.judging.join import Join, Site
+from flake8_keras_leaks.measure.judging.join import Join, LeakSite
 from flake8_keras_leaks.measure.judging.samples import Samples
 from flake8_keras_leaks.measure.report.conclusion import Status, conclusion
 from flake8_keras_leaks.measure.report.json import as_json
 from flake8_keras_leaks.measure.report.progress import LiveVerdicts, Progress
-from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.rows import ReportRow
 from flake8_keras_leaks.measure.report.text import print_report
 from flake8_keras_leaks.measure.running import supervisor
 from flake8_keras_leaks.measure.running.piped import STDIN, ReplayedInput
@@ -29,22 +28,37 @@ from flake8_keras_leaks.measure.running.sources import ProgramLines, with_cells
 from flake8_keras_leaks.measure.running.stopping import WatchedRun
 from flake8_keras_leaks.measure.running.supervisor import Ending, Limits
 from flake8_keras_leaks.workspace.display import counted, printable, printable_json
-from flake8_keras_leaks.workspace.writing import write_safely
 
 if TYPE_CHECKING:
     from flake8_keras_leaks.documents.document import Document
     from flake8_keras_leaks.measure.linting import LintedProgram
 
+HELP = """
+SCRIPT is a Python file or a notebook, and COMMAND is one such as `uvicorn app:app`. Unlike check,
+this runs your program, with all its side effects: it writes its files, overwrites its checkpoints
+and sends its requests. It runs to its end unless an option or Ctrl-C stops it, and --compare-fix
+runs it twice. Your source files are not changed.
 
-def measure(options: MeasuringOptions, by_finding: bool) -> NoReturn:
-    if not options.words and not options.module:
-        raise click.UsageError("name a SCRIPT, a module with -m, or a command after --")
-    if options.select and not (by_finding or options.compare_fix):
-        raise click.UsageError("--select chooses the fixes of --compare-fix")
-    try:
-        sys.exit(Experiment(options, by_finding).carry_out())
-    except CannotRun as error:
-        raise Failure(printable(str(error))) from error
+The exit status is 1 if anything grows, 2 after an error or a crash of the program, 0 if what was
+measured is flat, and 3 if that was not shown.
+"""
+
+
+def measuring_command(name: str, short_help: str, summary: str, by_finding: bool) -> click.Command:
+    @click.command(name, short_help=short_help, help=f"{summary}\n{HELP}")
+    @running_options
+    def command(**given: Any) -> None:
+        options = MeasuringOptions(**given)
+        if not options.words and not options.module:
+            raise click.UsageError("name a SCRIPT, a module with -m, or a command after --")
+        if options.select and not (by_finding or options.compare_fix):
+            raise click.UsageError("--select chooses the fixes of --compare-fix")
+        try:
+            sys.exit(Experiment(options, by_finding).carry_out())
+        except CannotRun as error:
+            raise Failure(printable(str(error))) from error
+
+    return command
 
 
 class Experiment:
@@ -56,21 +70,16 @@ class Experiment:
         self._program = invocation(options.words, options.module, options.python)
         self._python = query_python(self._program)
         self._lines = ProgramLines()
-        self._chosen = [Site(self._lines.region_at(each)) for each in options.locations]
+        self._chosen = [LeakSite(self._lines.region_at(each)) for each in options.locations]
         self._linted = self._lint() if by_finding or options.compare_fix else None
         self._endings: list[Ending] = []
         self._replay = ReplayedInput() if options.compare_fix and not os.isatty(STDIN) else None
 
     def carry_out(self) -> Status:
         linted, sites = self._linted, self._chosen
-        fixed, fixes = None, []
-        if linted and self._options.compare_fix:  # Before the first run, which may change any file.
-            pairs = zip(linted.sites, linted.fix_titles(), strict=True)
-            fixed, fixes = (
-                linted.fixed(),
-                [(site, title) for site, title in pairs if site and title],
-            )
-        if linted and self._by_finding and not (sites := list(filter(None, linted.sites))):
+        # The fixes come before the first run, which may change any file.
+        fixed = linted.fixed() if linted and self._options.compare_fix else None
+        if linted and self._by_finding and not (sites := list(filter(None, linted.sites.values()))):
             say(
                 f"No finding to measure in {counted(len(linted.documents), 'file')}, so the "
                 "program was not run. That proves nothing about its memory: `keras-leaks watch` "
@@ -84,8 +93,7 @@ class Experiment:
 
         if fixed and self._endings[0] is not Ending.INTERRUPTED:
             for row, site in rows.items():
-                was_reached = row.measurement.series or row.measurement.growth.bytes_per_pass
-                row.fix = tabulating.fix_for(row, site, fixes) if was_reached else None
+                row.fix = tabulating.fix_for(row, site, fixed.titles) if site else None
             if any(row.fix for row in rows):
                 say("Running it again, with the fixes applied in memory.")
                 again = self._run([fixed.moved(site) for site in sites], fixed.documents)
@@ -93,7 +101,9 @@ class Experiment:
                 tabulating.add_fixed_run(moved, again)
         is_narrowed = self._chosen or self._options.select
         others = Join(sites, run).elsewhere() if self._by_finding and not is_narrowed else []
-        return self._report(list(rows), run, [Row.of(each, self._lines.locate) for each in others])
+        return self._report(
+            list(rows), run, [ReportRow.of(each, self._lines.locate) for each in others]
+        )
 
     def _lint(self) -> LintedProgram:
         from flake8_keras_leaks.measure.linting import LintedProgram
@@ -105,7 +115,7 @@ class Experiment:
             return tabulating.rows_of_findings(run, self._linted, self._lines.locate)
         return tabulating.rows_of_regions(run, self._chosen, self._lines.locate)
 
-    def _run(self, sites: Sequence[Site], fixed: Mapping[str, Document]) -> WatchedRun:
+    def _run(self, sites: Sequence[LeakSite], fixed: Mapping[str, Document]) -> WatchedRun:
         options, program = self._options, self._program
         if program.is_notebook:
             script = self._python.entry_files[0]
@@ -142,7 +152,9 @@ class Experiment:
             for series in run.latest_first()[:4]
         ]
 
-    def _report(self, rows: Sequence[Row], run: Samples, unflagged: Sequence[Row]) -> Status:
+    def _report(
+        self, rows: Sequence[ReportRow], run: Samples, unflagged: Sequence[ReportRow]
+    ) -> Status:
         is_json = self._options.output_format == "json"
         if is_json:
             click.echo(printable_json(as_json(rows, exact=run.coarse_gauge is None)))
@@ -165,19 +177,9 @@ class Experiment:
         if sentence and self._endings:
             click.echo("\n" * (bool(rows) and not is_json) + sentence.strip(), err=is_json)
         if self._options.plot:
-            _write_plot(self._options.plot, rows)
+            write_plot(self._options.plot, rows)
         has_crashed = status is not Status.GROWS and Ending.CRASHED in self._endings
         return Status.FAILED if has_crashed else status
-
-
-def _write_plot(plot: Path, rows: Sequence[Row]) -> None:
-    from flake8_keras_leaks.measure.report.plot import draw
-
-    check_replaceable(plot)  # The program may have written there since the first check.
-    try:
-        write_safely(plot, draw(rows, plot.suffix[1:].lower()))
-    except OSError as error:
-        raise Failure(f"{plot}: cannot be written: {error.strerror}") from error
 
 
 def say(text: str) -> None:

@@ -1,9 +1,9 @@
-"""The options of `confirm` and `watch`."""
+"""The options of `confirm` and `watch`, with the checks of their values and the plot's file."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -14,8 +14,9 @@ from flake8_keras_leaks.cli import options
 from flake8_keras_leaks.cli.errors import Failure
 from flake8_keras_leaks.measure.child.meter import WARM_UP
 from flake8_keras_leaks.measure.judging.trend import MIN_PASSES
+from flake8_keras_leaks.measure.report.rows import ReportRow
 from flake8_keras_leaks.measure.report.sizes import parse_size
-from flake8_keras_leaks.workspace.writing import refuse_other_kinds
+from flake8_keras_leaks.workspace.writing import refuse_other_kinds, write_safely
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -60,14 +61,24 @@ def _plot_file(_: click.Context, __: click.Parameter, file: Path | None) -> Path
         raise click.BadParameter(f"the name has to end in one of {', '.join(FORMATS)}")
     if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
         raise click.BadParameter(f"{file.parent} is not a folder that can be written to")
-    check_replaceable(file)
+    _check_replaceable(file)
     return file
 
 
-def check_replaceable(plot: Path) -> None:
+def _check_replaceable(plot: Path) -> None:
     from flake8_keras_leaks.measure.report.plot import is_plot
 
     refuse_other_kinds(plot, "a plot", partial(is_plot, plot.suffix[1:].lower()))
+
+
+def write_plot(plot: Path, rows: Sequence[ReportRow]) -> None:
+    from flake8_keras_leaks.measure.report.plot import draw
+
+    _check_replaceable(plot)  # The program may have written there since the first check.
+    try:
+        write_safely(plot, draw(rows, plot.suffix[1:].lower()))
+    except OSError as error:
+        raise Failure(f"{plot}: cannot be written: {error.strerror}") from error
 
 
 def running_options(command: Command) -> Command:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import difflib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from flake8_keras_leaks.findings import Finding
 from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.measure.child.counters import Stack
 from flake8_keras_leaks.measure.child.instrument import key_of
-from flake8_keras_leaks.measure.judging.join import Lines, Site
+from flake8_keras_leaks.measure.judging.join import LeakSite, Lines
 from flake8_keras_leaks.measure.running.program import CannotRun, PythonInfo
 from flake8_keras_leaks.measure.running.sources import read_document
 from flake8_keras_leaks.rules import all_rules
@@ -35,7 +35,7 @@ class LintedProgram:
         self,
         python: PythonInfo,
         select: tuple[str, ...] | None,
-        within: Sequence[Site],
+        within: Sequence[LeakSite],
         warn: Callable[[str], None],
     ) -> None:
         entries = {path: read_document(path) for path in python.entry_files}
@@ -49,17 +49,17 @@ class LintedProgram:
                         self.documents[path] = read_document(path)
                 except (CannotRun, OSError) as error:  # The program may never import it.
                     warn(f"Left out: {error}")
-        self.findings: list[Finding] = []
-        self.sites: list[Site | None] = []  # None for a finding in which nothing repeats.
+        self.sites: dict[
+            Finding, LeakSite | None
+        ] = {}  # None for a finding in which nothing repeats.
         for finding in (each for it in self.documents.values() for each in workspace.findings(it)):
             site = self._site(finding)
             lines: Stack = ((str(finding.path), finding.span.line),)
             lines += ((site.region.origin, site.region.line),) if site else ()
             if not within or any(Lines.of(each.region).are_on(lines) for each in within):
-                self.findings.append(finding)
-                self.sites.append(site)
+                self.sites[finding] = site
 
-    def _site(self, finding: Finding) -> Site | None:
+    def _site(self, finding: Finding) -> LeakSite | None:
         code, region = self.documents[finding.path].code, finding.region
         flagged = code.node_at(finding.span)
         if not (flagged and region and region.path in self.documents):
@@ -68,43 +68,37 @@ class LintedProgram:
         node = around.tree if region.kind == "script" else around.node_at(region.span)
         lines = Lines(os.path.realpath(code.path), statement.lineno, statement.end_lineno or 0)
         harm = all_rules()[finding.code].harm
-        return Site(key_of(node, os.path.realpath(region.path)), lines, harm) if node else None
-
-    def fix_titles(self) -> list[str | None]:
-        fixes = (
-            fix
-            for path, own in groupby(self.findings, key=lambda finding: finding.path)
-            for fix in self._workspace.fixes(list(own), self.documents[path])
-        )
-        return [fix.title if fix else None for fix in fixes]
+        return LeakSite(key_of(node, os.path.realpath(region.path)), lines, harm) if node else None
 
     def fixed(self) -> FixedProgram:
         """Return the program as `check --fix --unsafe-fixes` would leave it."""
         fixer = Fixer(self._workspace, unsafe=True)
-        for path in dict.fromkeys(finding.path for finding in self.findings):
+        titles: dict[LeakSite, str] = {}
+        for path, group in groupby(self.sites, key=lambda finding: finding.path):
+            own = list(group)
+            fixes = zip(own, self._workspace.fixes(own, self.documents[path]), strict=True)
+            titles |= {site: fix.title for each, fix in fixes if fix and (site := self.sites[each])}
             try:
                 fixer.fix(path)
             except (OSError, ValueError) as error:
                 raise CannotRun(f"{shown_path(path)}: cannot be fixed: {error}") from error
-        changed = [
-            path for path, data in fixer.new.items() if fixer.old[path] not in (b"", None, data)
-        ]
         return FixedProgram(
-            [(read_document(path), read_document(path, fixer.new[path])) for path in changed]
+            {path: fixer.new[path] for path in fixer.new if fixer.old[path]}, titles
         )
 
 
 class FixedProgram:
     """Holds the files that fixes have changed in memory, by their real paths."""
 
-    def __init__(self, changes: Sequence[tuple[Document, Document]]) -> None:
-        self.documents = {os.path.realpath(new.path): new for _, new in changes}
+    def __init__(self, changed: Mapping[Path, bytes], titles: Mapping[LeakSite, str]) -> None:
+        self.titles = titles  # Of the fix for each site that has one.
+        self.documents = {os.path.realpath(p): read_document(p, changed[p]) for p in changed}
         self._lines = {
-            os.path.realpath(new.path): _new_lines(old.code.source, new.code.source)
-            for old, new in changes
+            path: _new_lines(read_document(new.path).code.source, new.code.source)
+            for path, new in self.documents.items()
         }
 
-    def moved(self, site: Site) -> Site:
+    def moved(self, site: LeakSite) -> LeakSite:
         """Return a site as it is in the fixed text. A statement may have left its region."""
         region, statement = site.region, site.statement
         if lines := self._lines.get(region.origin):

@@ -22,12 +22,11 @@ from flake8_keras_leaks.measure.child.instrument import (
     in_order,
     key_of,
 )
-from flake8_keras_leaks.measure.judging.join import Join, Lines, Site
+from flake8_keras_leaks.measure.judging.join import Join, LeakSite, Lines
 from flake8_keras_leaks.measure.linting import FixedProgram
 from flake8_keras_leaks.measure.running import supervisor
 from flake8_keras_leaks.measure.running.plan import plan_for
 from flake8_keras_leaks.measure.running.program import Invocation, PythonInfo
-from flake8_keras_leaks.measure.running.sources import read_document
 from flake8_keras_leaks.measure.running.stopping import WatchedRun
 
 KIB, MIB = 1024, 1024 * 1024
@@ -70,7 +69,7 @@ def marked_sites(code):
             call = next(n for n in on_line if isinstance(n, ast.Call) and not _is_map(n))
             statement = code.statement_of(call)
             lines = Lines(path, statement.lineno, statement.end_lineno)
-            yield mark[2], Site(key_of(_region(call, code), path), lines)
+            yield mark[2], LeakSite(key_of(_region(call, code), path), lines)
 
 
 def _is_map(node):
@@ -101,8 +100,8 @@ def measure(folder, source, files=None, *, passes=None, fixed=None, limits=SAFET
     sites, texts = dict(site for code in codes for site in marked_sites(code)), {}
     if fixed:
         text = dedent(fixed).lstrip("\n")
-        change = read_document(paths[0]), read_document(paths[0], text.encode())
-        sites = {name: FixedProgram([change]).moved(site) for name, site in sites.items()}
+        program_fixed = FixedProgram({paths[0]: text.encode()}, {})
+        sites = {name: program_fixed.moved(site) for name, site in sites.items()}
         texts = {os.path.realpath(paths[0]): text}
     program = Invocation(**{"python": sys.executable, "script": str(paths[0]), **program})
     listed = list(sites.values())

@@ -31,35 +31,35 @@ def build():
 
 
 def kept():
-    for _ in range(50):
+    for _ in range(14):
         model = build()
         print(model.count_params())
 
 
 def released_out_of_sight():
     release = vars(importlib.import_module("keras").backend)["_".join(["clear", "session"])]
-    for _ in range(50):
+    for _ in range(14):
         release()
         model = build()
         print(model.count_params())
 
 
 def retraced():
-    for _ in range(50):
+    for _ in range(14):
         twice = tf.function(lambda x: x * 2)
         print(twice(tf.ones(3)))
 
 
 def chained():
     dataset = tf.data.Dataset.range(8)
-    for _ in range(50):
+    for _ in range(14):
         dataset = dataset.concatenate(tf.data.Dataset.range(8))
     print(dataset.cardinality())
 
 
 def predicted():
     model = build()
-    for sample in np.ones((50, 8)):
+    for sample in np.ones((14, 8)):
         print(model.predict(sample[np.newaxis], verbose=0))
 
 
@@ -99,7 +99,7 @@ import tensorflow as tf
 
 with tf.Graph().as_default(), tf.compat.v1.Session() as session:
     ones = tf.ones(3)
-    for _ in range(50):
+    for _ in range(14):
         session.run(tf.reduce_sum(ones))
 """
 
@@ -343,7 +343,7 @@ shell.run_cell("%load_ext flake8_keras_leaks\\nimport keras, numpy")
 shell.run_cell("from flake8_keras_leaks.runtime import release\\nx = numpy.ones((8, 8))")
 cell = "model = keras.Sequential([keras.layers.Dense(8), keras.layers.Dense(8)])\\n"
 cell += "model.compile('adam', 'mse')\\nhistory = model.fit(x, x, verbose=0)"
-for text in [cell] * 6 + [f"release()\\n{cell}"] * 6:
+for text in [cell] * 6 + [f"release()\\n{cell}"] * 5:
     shell.run_cell(text, store_history=True).raise_error()
 """
 

@@ -61,7 +61,7 @@ def test_memory_grows_just_where_a_finding_says_so(package, form, lab, tmp_path)
     findings = lint(tmp_path, {"main.py": source}, tensorflow=lab.target.version)
     readings = lab.submit(Job(source, "for ", PASSES)).result()
     budget = trend.Budget(least=meter.THRESHOLD)
-    growth = trend.trend_of_each_pass([int(each["bytes"]) for each in readings], budget)
+    growth = trend.trend_of([(n, int(each["bytes"])) for n, each in enumerate(readings, 1)], budget)
     print(f"{package}, {form}: {growth.bytes_per_pass / 1024:.0f} KiB per pass")
 
     is_leaky = form == "leaky"

@@ -123,7 +123,7 @@ def _figure(cost: Cost, readings: Readings, whole: bool) -> Figure:
     levels = [total - counted[0] for total in counted]
     if cost.total == "bytes" and not whole:
         budget = trend.Budget(least=cost.limit, most=cost.limit)
-        found = trend.trend_of_each_pass([int(total) for total in totals], budget)
+        found = trend.trend_of(list(enumerate(map(int, totals), 1)), budget)
         costly = {trend.GROWS: True, trend.FLAT: False}.get(found.verdict)
         return Figure(found.bytes_per_pass, costly, levels)
     value = statistics.median(after - before for before, after in pairwise(levels))

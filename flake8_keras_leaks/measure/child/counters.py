@@ -11,7 +11,6 @@ import reprlib
 import sys
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any, Tuple
@@ -73,7 +72,7 @@ class Totals:
     collections: int = 0  # Calls of gc.collect().
 
     def listen(self, hooks: Hooks) -> None:
-        hooks.after(OP_CREATED, _harmless(self._op))
+        hooks.after(OP_CREATED, self._op)
         hooks.after(TRACED, self._trace)
         hooks.after("gc:collect", self._collection)
 
@@ -118,6 +117,8 @@ class Counters:
             f"{TF}.eager.polymorphic_function.concrete_function:ConcreteFunction._call_flat": (
                 self._function_call
             ),
+            "jax._src.compiler:compile_or_get_cached": lambda *_, **__: self._count(JAX),
+            "matplotlib.pyplot:new_figure_manager": self._figure,
             "keras.src.layers.layer:Layer._initialize_tracker": self._layer,
             "keras.src.layers.input_spec:assert_input_compatibility": self._layer_call,
         }
@@ -126,9 +127,7 @@ class Counters:
             listeners[f"{engine}.training:Model._init_batch_counters"] = self._layer
             listeners[f"{engine}.input_spec:assert_input_compatibility"] = self._layer_call
         for hook_point, listener in listeners.items():
-            hooks.after(hook_point, _harmless(listener))
-        hooks.after("jax._src.compiler:compile_or_get_cached", lambda *_, **__: self._count(JAX))
-        hooks.after("matplotlib.pyplot:new_figure_manager", _harmless(self._figure))
+            hooks.after(hook_point, listener)
 
     def stack(self, frame: FrameType | None) -> Stack:
         lines = []
@@ -253,19 +252,6 @@ class Counters:
                 self._count(XLA)
             elif _has_onednn():
                 self._count(ONEDNN_SHAPES, f"{of} of shape {max(shapes, key=len)}")
-
-
-def _harmless(listener: Callable[..., None]) -> Callable[..., None]:
-    """Return a listener that ignores the exceptions of the given one.
-
-    Listeners read private attributes. Where those differ, the program must still run.
-    """
-
-    def listen(*args: Any, **kwargs: Any) -> None:
-        with suppress(Exception):
-            listener(*args, **kwargs)
-
-    return listen
 
 
 def _is_eager() -> bool:

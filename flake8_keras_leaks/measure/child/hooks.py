@@ -9,7 +9,7 @@ import functools
 import sys
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
@@ -32,31 +32,27 @@ class Hooks(ExitStack):
         else:
             self._waiting[module].append(action)
 
-    def wrap(self, hook_point: str, decorator: Callable[[Any], Any]) -> None:
-        """Decorate the function at a hook point, which is written as `module:name`."""
+    def after(self, hook_point: str, listener: Callable[..., None]) -> None:
+        """Call `listener` with the result and arguments of each call of `module:function`."""
         module, _, path = hook_point.partition(":")
         *owners, name = path.split(".")
 
         def replace(module: Any) -> None:
             owner = functools.reduce(getattr, owners, module)
             original = getattr(owner, name)
-            setattr(owner, name, functools.wraps(original)(decorator(original)))
+
+            @functools.wraps(original)
+            def hooked(*args: Any, **kwargs: Any) -> Any:
+                result = original(*args, **kwargs)
+                # Listeners read private attributes. Where those differ, the program must still run.
+                with suppress(Exception):
+                    listener(result, *args, **kwargs)
+                return result
+
+            setattr(owner, name, hooked)
             self.callback(setattr, owner, name, original)
 
         self.on_import(module, replace)
-
-    def after(self, hook_point: str, listener: Callable[..., None]) -> None:
-        """Call `listener` after each call of the hooked function, with its result and arguments."""
-
-        def decorator(original: Any) -> Any:
-            def hooked(*args: Any, **kwargs: Any) -> Any:
-                result = original(*args, **kwargs)
-                listener(result, *args, **kwargs)
-                return result
-
-            return hooked
-
-        self.wrap(hook_point, decorator)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec: Any = PathFinder.find_spec(name, path) if name in self._waiting else None

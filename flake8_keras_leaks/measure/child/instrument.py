@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 import re
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import groupby
 from types import CodeType
 from typing import Any, NamedTuple, TypeVar
@@ -18,6 +18,7 @@ LOOP, ITEMS, FUNCTION, SCRIPT = "loop", "items", "function", "script"
 TRACED = "traced"  # The kind of a loop while TensorFlow traces it.
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+REPEATS = (*LOOPS, *COMPREHENSIONS)  # Without map(), which AutoGraph turns into Dataset.map.
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 # An expression cannot catch a NameError, so the probe that passes on a value is found on `sys`.
 PASS_ON = "__import__('sys').__dict__.get('keras_leaks_{}', lambda _, value: value)({!r})"
@@ -124,13 +125,10 @@ def instrument(
     with_marks = {node for node in blocks if _can_keep(node.body)}
     generators = {node for node in blocks if isinstance(node, FUNCTIONS) and _is_generator(node)}
     generators -= {node for node in generators if node.lineno in requests.regions}
-    flagged = _flagged(tree, requests.statements)
+    _probe_flagged(tree, origin, requests.statements, lambda probe, at: _guarded([probe], at))
     file_number = zlib.crc32(origin.encode(errors="replace")) << 24
     for block in [block for node in with_marks for block in _blocks(node)]:
         block[:] = [each for statement in block for each in _marked(statement, file_number)]
-    for block, statement in flagged:
-        reached = _call("reached", origin, statement.lineno)
-        block.insert(block.index(statement), _guarded([reached], statement))
     _probe_imports(tree)
     for node, key in regions.items():
         if isinstance(node, ast.expr):
@@ -152,31 +150,26 @@ def instrument_for_autograph(function: ast.AST, origin: str, requests: Requests)
 
     These are bare calls, as AutoGraph would turn any test or `try` into graph code of its own.
     """
-    loops = [each for each in regions_in(function, requests.regions) if each is not function]
-    loops = [each for each in loops if key_of(each, origin).kind != FUNCTION]
-    flagged = _flagged(function, requests.statements)
-    for block, statement in flagged:
-        reached = _call("reached", origin, statement.lineno)
-        block.insert(block.index(statement), _located(reached, statement))
+    loops = [each for each in regions_in(function, requests.regions) if isinstance(each, REPEATS)]
+    is_flagged = _probe_flagged(function, origin, requests.statements, _located)
     for node in loops:
-        key = key_of(node, origin)
-        if key.kind == LOOP:
-            node.body.insert(0, _located(_call("traced", str(key)), node))
-        elif isinstance(node, COMPREHENSIONS):  # AutoGraph turns map() into Dataset.map.
-            _probe_expression(node, key)
-    return bool(loops or flagged)
+        if isinstance(node, LOOPS):
+            node.body.insert(0, _located(_call("traced", str(key_of(node, origin))), node))
+        else:
+            _probe_expression(node, key_of(node, origin))
+    return bool(loops) or is_flagged
 
 
-def _flagged(tree: ast.AST, lines: Collection[int]) -> list[tuple[list[Any], ast.stmt]]:
-    """Return each statement that starts on one of the lines, with the block that it is in."""
+def _probe_flagged(
+    tree: ast.AST, origin: str, lines: Collection[int], place: Callable[[Any, Any], ast.stmt]
+) -> bool:
+    """Put a probe before each statement that starts on one of the lines, if there is any."""
     fields = (field for node in in_order(tree) for _, field in ast.iter_fields(node))
     blocks = [each for each in fields if isinstance(each, list)] if lines else []
-    return [
-        (block, each)
-        for block in blocks
-        for each in block
-        if isinstance(each, ast.stmt) and each.lineno in lines
-    ]
+    found = [(b, e) for b in blocks for e in b if isinstance(e, ast.stmt) and e.lineno in lines]
+    for block, each in found:
+        block.insert(block.index(each), place(_call("reached", origin, each.lineno), each))
+    return bool(found)
 
 
 def _probe_imports(tree: ast.Module) -> None:

@@ -97,15 +97,7 @@ def macos_heap() -> Gauge:
     return Gauge("heap in use, as macOS counts it", False, lambda: int(mstats().used))
 
 
-def windows_private() -> Gauge:
-    return _windows_counter(9, "private memory")
-
-
-def windows_resident() -> Gauge:
-    return _windows_counter(2, "the working set")
-
-
-def _windows_counter(field: int, name: str) -> Gauge:
+def windows_counter(field: int = 9, name: str = "private memory") -> Gauge:
     query = vars(ctypes)["windll"].kernel32.K32GetProcessMemoryInfo
     counters = (ctypes.c_size_t * 10)()  # A PROCESS_MEMORY_COUNTERS_EX.
 
@@ -128,7 +120,7 @@ def peak_resident() -> Gauge:
 
 
 def _best_gauge() -> Gauge:
-    for candidate in (glibc_heap, old_glibc_heap, linux_resident, macos_heap, windows_private):
+    for candidate in (glibc_heap, old_glibc_heap, linux_resident, macos_heap, windows_counter):
         with contextlib.suppress(OSError, AttributeError, KeyError):  # Not this platform's.
             gauge = candidate()
             # Under tcmalloc or jemalloc, glibc's counters exist and never move.
@@ -136,7 +128,7 @@ def _best_gauge() -> Gauge:
             if gauge.read() - before > len(block) / 2:
                 return gauge
             del block
-    return windows_resident() if sys.platform == "win32" else peak_resident()
+    return windows_counter(2, "the working set") if sys.platform == "win32" else peak_resident()
 
 
 def gauge_of_this_process() -> Gauge:

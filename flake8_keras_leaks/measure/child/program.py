@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import atexit
 import builtins
-import ctypes
 import gc
 import json
 import os
 import runpy
-import signal
 import sys
 import types
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -24,14 +22,11 @@ from .readings import report_to, start_event, whole_heap
 from .sampler import Sampler
 from .traced import FlaggedLines
 
-PR_SET_PDEATHSIG = 1
 PLAN_VARIABLE = "KERAS_LEAKS_PLAN"  # Also in workers/sitecustomize.py.
 STARTED_VARIABLE = "KERAS_LEAKS_STARTED"  # A Python that finds it set is a worker.
 
 
 def main(plan_file: str, loaded_by_python: set[str]) -> None:
-    if sys.platform == "linux":  # Do not outlive a parent that is killed outright.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     plan = _read(plan_file)
     files = _install(plan, is_worker=False)
     os.environ.update(joining_environment(plan_file))

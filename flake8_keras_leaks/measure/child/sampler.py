@@ -355,7 +355,7 @@ class Sampler:
         }
 
     def _variables(self, roots: Variables) -> Variables:
-        return [*holders.variables(self._in_project), *roots]
+        return [*roots, *holders.variables(self._in_project)]  # A walk may not get to the last.
 
     def _mark(self, statement: int, in_caller: bool) -> None:
         self._visits[statement] = visits = self._visits.get(statement, 0) + 1

@@ -86,45 +86,29 @@ class Judge:
                 leaks[leak.series].append(leak)
         for series, found in leaks.items():
             named = [each.statement for each in found if each.cause is not causes.UNKNOWN]
-            found[:] = [
-                e for e in found if e.cause is not causes.UNKNOWN or e.statement not in named
-            ]
-            beside = self._part_explained_beside(series, leaks) if found else 0
-            if self._is_explained_further_in(series, leaks) or beside > 1 - LEFT_OVER:
-                found[:] = [each for each in found if each.cause is not causes.UNKNOWN]
-            elif beside > 1 - LEFT_OVER_UNEXPLAINED:
-                found[:] = [e for e in found if e.cause is not causes.UNKNOWN or e.stack]
+            rest = 1 - self._part_explained(series, leaks) if found else 1
+            for each in [each for each in found if each.cause is causes.UNKNOWN]:
+                # A statement that keeps the memory is evidence too, so more has to be explained.
+                least = LEFT_OVER if each.stack else LEFT_OVER_UNEXPLAINED
+                if each.statement in named or rest < least:
+                    found.remove(each)
         return {
             series: sorted(found, key=lambda each: each.rank) or [self._without_leak(series)]
             for series, found in leaks.items()
         }
 
-    def _is_explained_further_in(
-        self, series: Series, leaks: dict[Series, list[Measurement]]
-    ) -> bool:
-        """Whether the leaks of inner regions explain most of a region's growth.
+    def _part_explained(self, series: Series, leaks: dict[Series, list[Measurement]]) -> float:
+        """Return the part of a region's growth that the leaks of other regions explain.
 
-        Its passes may each run other code, so that no one candidate cause rises with them all.
+        Its passes may each run another inner loop, so that no one candidate cause rises with them
+        all. Or it may only wait, and see another thread's leak but miss the holder.
         """
-        inner = [each for each in leaks if series in self._nesting.around(each)]
-        kept = sum(leak.size * each.passes for each in inner for leak in leaks[each])
-        total = self._trends[series].bytes_per_pass * series.passes
-        return kept > total * (1 - LEFT_OVER_UNEXPLAINED)
-
-    def _part_explained_beside(
-        self, series: Series, leaks: dict[Series, list[Measurement]]
-    ) -> float:
-        """Return the part of a region's growth that other regions' leaks of known cause explain.
-
-        A region that only waits sees another thread's leak, and may miss the holder.
-        """
-        kept = sum(
-            leak.size * self._ratio(each, series)
-            for each in leaks
-            if each is not series
-            for leak in leaks[each]
-            if leak.cause is not causes.UNKNOWN
-        )
+        kept = 0.0
+        for other in leaks.keys() - {series}:
+            is_inner = series in self._nesting.around(other)
+            ratio = other.passes / series.passes if is_inner else self._ratio(other, series)
+            known = (each for each in leaks[other] if is_inner or each.cause is not causes.UNKNOWN)
+            kept += sum(each.size for each in known) * ratio
         return kept / max(self._trends[series].bytes_per_pass, 1)
 
     def _trend(self, series: Series, budget: Budget) -> Trend:

@@ -37,7 +37,7 @@ class Lines(NamedTuple):
         )
 
 
-class Site(NamedTuple):
+class LeakSite(NamedTuple):
     """Holds a region, with the flagged statement in it if there is one."""
 
     region: RegionKey
@@ -48,13 +48,13 @@ class Site(NamedTuple):
 class Join:
     """Gives each site the verdict of its region, less the leaks that are other sites' alone."""
 
-    def __init__(self, sites: Sequence[Site], run: Samples) -> None:
+    def __init__(self, sites: Sequence[LeakSite], run: Samples) -> None:
         self._sites = sites
         self._results = results_of(run)
         self._reached = run.reached
         self.leaks = cache(self._leaks)
 
-    def measurement(self, site: Site) -> Measurement:
+    def measurement(self, site: LeakSite) -> Measurement:
         if site.statement and site.statement[:2] not in self._reached:
             return Measurement(INCONCLUSIVE, NOT_REACHED)
         if site.harm is Harm.CONSTANT and site.statement:
@@ -75,7 +75,7 @@ class Join:
             return found._replace(verdict=GROWS, reason=None, projects=False)
         return found
 
-    def _leaks(self, site: Site) -> list[Measurement]:
+    def _leaks(self, site: LeakSite) -> list[Measurement]:
         """Return the leaks that a site has a part in, and those in its region that none has.
 
         Its region includes the unflagged ones that run inside it.
@@ -103,7 +103,7 @@ class Join:
     def _in(self, region: RegionKey) -> list[Measurement]:
         return [each for each in self._results if each.series and each.series.is_of(region)]
 
-    def _memory(self, site: Site) -> Measurement:
+    def _memory(self, site: LeakSite) -> Measurement:
         own = self._in(site.region)
         leaks = sorted(self.leaks(site), key=lambda each: each.rank)
         if not leaks:
@@ -130,7 +130,7 @@ def _is_around(leak: Measurement, region: RegionKey) -> bool:
     return bool(is_in_its_text) or Lines.of(region).are_on(leak.chain[1:])
 
 
-def _takes_part(site: Site, leak: Measurement) -> bool:
+def _takes_part(site: LeakSite, leak: Measurement) -> bool:
     """Whether a statement keeps a leak's memory, or makes more of what the leak's cause counts."""
     if site.statement is None or leak.series is None or leak.cause is causes.UNKNOWN:
         return False

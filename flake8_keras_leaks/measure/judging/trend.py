@@ -106,11 +106,6 @@ def trend_of(points: Points, budget: Budget) -> Trend:
     return Trend(INCONCLUSIVE, slope, TOO_NOISY, first)
 
 
-def trend_of_each_pass(levels: Sequence[int], budget: Budget) -> Trend:
-    """Judge the levels after each of a loop's passes, from the first."""
-    return trend_of(list(enumerate(levels, 1)), budget)
-
-
 def slope_of(points: Points) -> Slope:
     """Return the Theil-Sen slope, with Sen's interval."""
     points = points[:: -math.ceil(len(points) / MOST_POINTS)][::-1]

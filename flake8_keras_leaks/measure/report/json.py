@@ -6,10 +6,10 @@ import json
 from collections.abc import Sequence
 
 from flake8_keras_leaks.measure.judging.measurement import Growth
-from flake8_keras_leaks.measure.report.rows import Row, ShownLine
+from flake8_keras_leaks.measure.report.rows import ReportRow, ShownLine
 
 
-def as_json(rows: Sequence[Row], exact: bool) -> str:
+def as_json(rows: Sequence[ReportRow], exact: bool) -> str:
     objects = [
         {
             **_identity(row),
@@ -25,7 +25,7 @@ def as_json(rows: Sequence[Row], exact: bool) -> str:
     return json.dumps(objects, indent=2)
 
 
-def _identity(row: Row) -> dict[str, object]:
+def _identity(row: ReportRow) -> dict[str, object]:
     return {
         **_line(row.place),
         "column": row.place.column,
@@ -37,7 +37,7 @@ def _line(line: ShownLine | None, prefix: str = "") -> dict[str, object]:
     return {f"{prefix}{name}": line and getattr(line, name) for name in ("path", "cell", "line")}
 
 
-def _measured(row: Row) -> dict[str, object]:
+def _measured(row: ReportRow) -> dict[str, object]:
     found, cause = row.measurement, row.measurement.cause
     return {
         "verdict": found.verdict,

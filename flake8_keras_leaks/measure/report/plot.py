@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from flake8_keras_leaks.measure.judging.samples import DEVICE
-from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.rows import ReportRow
 from flake8_keras_leaks.measure.report.table import growth_text
 
 FORMATS = sorted(FigureCanvasBase.get_supported_filetypes())
@@ -41,7 +41,7 @@ def is_plot(file_format: str, data: bytes) -> bool:
     return any(re.match(header, data[:HEADER_BYTES], re.DOTALL) for header in headers)
 
 
-def draw(rows: Sequence[Row], file_format: str) -> bytes:
+def draw(rows: Sequence[ReportRow], file_format: str) -> bytes:
     """Return a picture of every finding's curve, or else of the first few."""
     curves = [row for row in rows if row.measurement.curve][:MOST_PLOTTED]
     rows = [row for row in rows if row.finding] or curves

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from rich.cells import set_cell_size
 
 from flake8_keras_leaks.measure.judging.trend import INCONCLUSIVE
-from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.rows import ReportRow
 from flake8_keras_leaks.measure.report.sizes import size
 from flake8_keras_leaks.measure.report.table import growth_text
 
@@ -23,7 +23,7 @@ SHARE_OF_TIME = 0.02  # What judging may take from a running program.
 class LiveVerdicts:
     """Judges the passes so far now and then, so that people know when they have seen enough."""
 
-    def __init__(self, rows: Callable[[], Sequence[Row]]) -> None:
+    def __init__(self, rows: Callable[[], Sequence[ReportRow]]) -> None:
         self._rows = rows
         self._due = SECONDS_BETWEEN_VERDICTS
         self._told: dict[str, str] = {}

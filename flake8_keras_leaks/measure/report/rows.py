@@ -25,19 +25,21 @@ Locate = Callable[[str, int], ShownLine]
 
 
 @dataclass(eq=False)
-class Row:
+class ReportRow:
     measurement: Measurement
     place: ShownLine  # That of the finding, or else the statement that leaks, or else the region.
     region: ShownLine | None = None
     chain: Sequence[ShownLine] = ()
     finding: Finding | None = None
     harm: Harm = Harm.MEMORY
-    shared_with: Sequence[Row] = ()  # The findings that it cannot be told apart from.
-    with_fix: Row | None = None
+    shared_with: Sequence[ReportRow] = ()  # The findings that it cannot be told apart from.
+    with_fix: ReportRow | None = None
     fix: str | None = None  # What the fix does.
 
     @classmethod
-    def of(cls, measurement: Measurement, locate: Locate, place: ShownLine | None = None) -> Row:
+    def of(
+        cls, measurement: Measurement, locate: Locate, place: ShownLine | None = None
+    ) -> ReportRow:
         series, statement = measurement.series, measurement.statement
         region = locate(series.path, series.region.line) if series else None
         place = place or (locate(*statement) if statement else region)
@@ -49,7 +51,7 @@ class Row:
         return f"{self.place.label} {self.finding.code}" if self.finding else self.place.label
 
     @property
-    def runs(self) -> list[Row]:
+    def runs(self) -> list[ReportRow]:
         return [self, self.with_fix] if self.with_fix else [self]
 
     @property

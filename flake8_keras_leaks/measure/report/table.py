@@ -14,7 +14,7 @@ from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.measure.child.meter import THRESHOLD
 from flake8_keras_leaks.measure.judging.measurement import Growth, Measurement
 from flake8_keras_leaks.measure.judging.trend import FLAT, GROWS, INCONCLUSIVE, UNROLLED
-from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.rows import ReportRow
 from flake8_keras_leaks.measure.report.sizes import PROJECTED_PASSES, bound, size
 
 COLOURS = {GROWS: "red", FLAT: "green", INCONCLUSIVE: "yellow"}
@@ -22,7 +22,7 @@ BARS, ASCII_BARS = "▁▂▃▄▅▆▇█", "_.-=*#"
 CURVE_WIDTH = 8
 
 
-def print_table(rows: Sequence[Row]) -> None:
+def print_table(rows: Sequence[ReportRow]) -> None:
     # In a log, nothing is gained by folding lines.
     width = None if sys.stdout.isatty() else 1000
     console = Console(highlight=False, width=width, force_jupyter=False)

@@ -9,7 +9,7 @@ from flake8_keras_leaks.measure.judging.attribution import LOADS_DATA
 from flake8_keras_leaks.measure.judging.measurement import Measurement
 from flake8_keras_leaks.measure.judging.samples import DEVICE
 from flake8_keras_leaks.measure.judging.trend import FLAT, GROWS, TOO_FEW
-from flake8_keras_leaks.measure.report.rows import Row
+from flake8_keras_leaks.measure.report.rows import ReportRow
 from flake8_keras_leaks.measure.report.sizes import size
 from flake8_keras_leaks.measure.report.table import print_table
 from flake8_keras_leaks.workspace.display import printable
@@ -19,7 +19,7 @@ NOTEWORTHY = 1024 * 1024  # Bytes, of garbage or of a flagged loop's rise that e
 LARGE_CACHE = 64 * NOTEWORTHY  # Most loops of a program rise a little while it warms up.
 
 
-def print_report(rows: Sequence[Row], compared: bool = False) -> None:
+def print_report(rows: Sequence[ReportRow], compared: bool = False) -> None:
     plain = sorted(
         (
             row
@@ -43,7 +43,7 @@ def kept_text(found: Measurement) -> str:
     return size(found.size) + " of GPU memory" * (found.memory == DEVICE)
 
 
-def _paragraph(row: Row) -> Iterator[str]:
+def _paragraph(row: ReportRow) -> Iterator[str]:
     found = row.measurement
     yield f"{row.title} keeps {kept_text(found)} on each pass of {row.region_label}"
     width = max((len(step.label) for step in row.chain), default=0)
@@ -56,7 +56,7 @@ def _paragraph(row: Row) -> Iterator[str]:
         yield f"  Cure: {found.cause.advice}"
 
 
-def _notes(row: Row, compared: bool) -> list[str]:
+def _notes(row: ReportRow, compared: bool) -> list[str]:
     notes = [
         f"{'' if run is row else 'With the fix, '}{row.title} {note}"
         for run in row.runs
@@ -74,7 +74,7 @@ def _notes(row: Row, compared: bool) -> list[str]:
     return notes
 
 
-def _about(run: Row) -> Iterator[str]:
+def _about(run: ReportRow) -> Iterator[str]:
     found, levels = run.measurement, [level for _, level in run.measurement.curve]
     if others := ", ".join(each.title for each in run.shared_with):
         yield f"cannot be told apart from {others}; its figure may include that growth."

@@ -10,7 +10,7 @@ from typing import Any
 from flake8_keras_leaks.measure.child.instrument import SCRIPT
 from flake8_keras_leaks.measure.child.loading import is_installed
 from flake8_keras_leaks.measure.child.sampler import DENSE_PASSES
-from flake8_keras_leaks.measure.judging.join import Site
+from flake8_keras_leaks.measure.judging.join import LeakSite
 from flake8_keras_leaks.measure.running.program import Invocation, PythonInfo
 from flake8_keras_leaks.measure.running.stopping import PATIENCE
 from flake8_keras_leaks.project.settings import ProjectRoots
@@ -19,7 +19,7 @@ from flake8_keras_leaks.project.settings import ProjectRoots
 def plan_for(
     program: Invocation,
     python: PythonInfo,
-    sites: Sequence[Site],
+    sites: Sequence[LeakSite],
     passes_wanted: int | None,
     fixed_texts: Mapping[str, str],
 ) -> dict[str, Any]:

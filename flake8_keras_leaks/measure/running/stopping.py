@@ -8,7 +8,7 @@ from typing import Any
 from flake8_keras_leaks.findings import Harm
 from flake8_keras_leaks.measure.child.instrument import TRACED
 from flake8_keras_leaks.measure.child.meter import WARM_UP
-from flake8_keras_leaks.measure.judging.join import Site
+from flake8_keras_leaks.measure.judging.join import LeakSite
 from flake8_keras_leaks.measure.judging.samples import HOST, Samples, Series
 from flake8_keras_leaks.measure.judging.trend import TOO_NOISY, trend_of
 
@@ -18,21 +18,19 @@ PATIENCE = 4  # A trend that is in doubt gets up to this many times the passes.
 class WatchedRun(Samples):
     """Collects the samples of a running program. `chosen` are the sites to wait for, if any."""
 
-    def __init__(self, passes: int | None, chosen: Sequence[Site], max_growth: int | None) -> None:
+    def __init__(
+        self, passes: int | None, chosen: Sequence[LeakSite], max_growth: int | None
+    ) -> None:
         super().__init__(max_growth)
         self.passes_wanted = passes and WARM_UP + passes
         self._chosen = chosen
-        self._samples_heard = 0
-        self._first_heard: dict[str, int] = {}
-        self._last_heard: dict[str, int] = {}
         self._by_recency: dict[str, Series] = {}
+        self._heard: list[str] = []  # The key of each sample.
 
     def note(self, event: dict[str, Any]) -> None:
         super().note(event)
-        if event["event"] == "sample":
-            key, self._samples_heard = event["key"], self._samples_heard + 1
-            self._last_heard[key] = self._samples_heard
-            self._first_heard.setdefault(key, self._samples_heard)
+        if key := event["event"] == "sample" and event["key"]:
+            self._heard.append(key)
             self._by_recency.pop(key, None)
             self._by_recency[key] = self.processes[HOST][event["pid"]].series[key]
 
@@ -55,14 +53,13 @@ class WatchedRun(Samples):
         latest = next(iter(self.latest_first()), None)
         if latest is None or latest.key not in finished:
             return False
-        began, stack = self._first_heard[latest.key], latest.samples[-1].stack
+        stack, since = latest.samples[-1].stack, self._heard[self._heard.index(latest.key) :]
         for key in regions.keys() - finished:
-            is_running = any(self._by_recency[key].contains(*frame) for frame in stack)
-            if is_running or self._last_heard[key] > began:
+            if key in since or any(self._by_recency[key].contains(*frame) for frame in stack):
                 return False
         return self.loaded <= regions.keys() | self.helpers
 
-    def _is_measured(self, site: Site, finished: Sequence[Series]) -> bool:
+    def _is_measured(self, site: LeakSite, finished: Sequence[Series]) -> bool:
         if site.harm is Harm.CONSTANT and site.statement:  # One trace shows all that there is.
             return bool(self.reached.get(site.statement[:2]))
         keys = site.region, site.region._replace(kind=TRACED)
