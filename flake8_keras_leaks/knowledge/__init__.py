@@ -5,6 +5,7 @@ The facts are in packages/, one file for each package. A file is read when it is
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import filter as matching
@@ -12,6 +13,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
+from flake8_keras_leaks.knowledge import bundle
 from flake8_keras_leaks.knowledge.schema import (
     MAKES_A_MODEL,
     NOTHING,
@@ -79,7 +81,7 @@ def makes_models(module: str) -> bool:
 
 @cache
 def package_names() -> frozenset[str]:
-    return frozenset(file.stem for file in FOLDER.iterdir()) - {STANDARD_LIBRARY}
+    return frozenset(name.removesuffix(".toml") for name in os.listdir(FOLDER)) - {STANDARD_LIBRARY}
 
 
 @cache
@@ -247,18 +249,16 @@ def _rows_by_name(table: str) -> list[Row]:
 @cache
 def _packages_with(table: str) -> list[Package]:
     """Return the few packages that have one of the tables which apply whatever a file imports."""
-    return [_read(name) for name, text in _all_texts().items() if f"[[{table}]]" in text]
+    names = sorted([*package_names(), STANDARD_LIBRARY])
+    return [_read(name) for name in names if f"[[{table}]]".encode() in _saved(name)]
 
 
 @cache
-def _all_texts() -> dict[str, str]:
-    return {file.stem: file.read_text(encoding="utf-8") for file in sorted(FOLDER.iterdir())}
+def _saved(name: str) -> bytes:
+    with open(os.path.join(FOLDER, f"{name}.toml"), "rb", buffering=0) as file:
+        return file.readall()
 
 
 @cache
 def _read(name: str) -> Package:
-    if sys.version_info >= (3, 11):  # Imported late, since most files need no package's rows.
-        import tomllib
-    else:
-        import tomli as tomllib
-    return package_from(tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8")))
+    return package_from(bundle.parsed(_saved(name)))

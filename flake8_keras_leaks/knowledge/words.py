@@ -24,7 +24,7 @@ class WordList:
         self._pattern = f" (?:{'|'.join(alternatives)})(?<= )"
 
     def matches(self, name: str) -> bool:
-        return re.fullmatch(self._pattern, _words_of(name)) is not None
+        return _is_a_match(self._pattern, name)
 
 
 def _pattern(word: str) -> str:
@@ -33,9 +33,9 @@ def _pattern(word: str) -> str:
     return f"(?:{word.removesuffix('...')} ?)*" if word.endswith("...") else f"{word} ?"
 
 
-@lru_cache(maxsize=4096)
-def _words_of(name: str) -> str:
-    return f" {' '.join(WORD.findall(name)).lower()} "
+@lru_cache(maxsize=16_384)
+def _is_a_match(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, f" {' '.join(WORD.findall(name)).lower()} ") is not None
 
 
 def any_of(words: str) -> WordList:

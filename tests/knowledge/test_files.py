@@ -1,10 +1,12 @@
 """Every package's file is valid, has a test project and is listed in the docs."""
 
+import json
 import re
 
 import pytest
 
 from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.knowledge import bundle
 from flake8_keras_leaks.knowledge.schema import REPEATS_A_FUNCTION, Meaning, row_from
 from tests.rules.snippets import SNIPPETS, lint
 from tests.runtime import package_proof
@@ -98,3 +100,13 @@ def test_only_the_leaky_programs_of_the_runtime_proof_have_a_finding(package, fo
 def test_the_docs_list_what_the_files_say():
     page = list_knowledge.PAGE.read_text(encoding="utf-8")
     assert page == list_knowledge.updated(page), "run python -m tools.list_knowledge"
+
+
+def test_the_bundle_has_each_file_and_does_not_outlive_an_edit(monkeypatch):
+    saved = {each.read_bytes() for each in knowledge.FOLDER.iterdir()}
+    expected = {data: bundle.parsed(data) for data in saved}
+    bundled = json.loads(bundle.text_for(knowledge.FOLDER))
+    monkeypatch.setattr(bundle, "_bundled", lambda: bundled)
+    monkeypatch.setattr(bundle, "_parse", lambda data: "parsed anew")
+    assert {data: bundle.parsed(data) for data in saved} == expected
+    assert {bundle.parsed(data.replace(b"=", b" ", 1)) for data in saved} == {"parsed anew"}
