@@ -8,6 +8,7 @@ import pytest
 from flake8_keras_leaks.analysis import pipeline
 from flake8_keras_leaks.analysis.engine import Linter
 from flake8_keras_leaks.analysis.interpreter.evaluation import calls
+from flake8_keras_leaks.analysis.interpreter.values import Class, Module, Value
 from flake8_keras_leaks.analysis.prefilter.edges import EdgeFinder
 from tests.plugin.support import LEAK, flake8, reported
 
@@ -126,6 +127,27 @@ def test_recursion_whose_state_keeps_changing_stays_within_the_limits(tmp_path, 
             source += f"    if deeper():\n        f{(number + step) % 20}({argument})\n"
     findings = Linter().check(f"{source}for i in range(99): f0(i)\n", tmp_path / "a.py")
     assert [finding.code for finding in findings] == ["KLK101"]
+
+
+@pytest.mark.parametrize("use", ["compile('adam')", "fit(x, y)"])
+@pytest.mark.parametrize("cure", ["", "keras.backend.clear_session()"])
+def test_functions_that_hand_on_models_stay_within_the_limits(tmp_path, monkeypatch, use, cure):
+    monkeypatch.setattr(calls, "MOST_CALLS", 5_000)
+    source = f"{BUILD}def f0(model): pass\ndef f1(model): pass\n"
+    for number in range(2, 40):
+        source += f"def f{number}(model):\n    model.{use}\n"
+        source += f"    f{number - 1}(build())\n    f{number - 2}(build())\n"
+    source += f"while k:\n    {cure}\n    f39(build())\n"
+    findings = Linter((2, 22)).check(source, tmp_path / "a.py")
+    assert [finding.code for finding in findings] == ([] if cure else ["KLK101"])
+
+
+def test_stacked_diamonds_list_their_base_once():
+    module = Module(0, "a.py")
+    top = Class(0, "A", [base := Value(0)], module)
+    for _ in range(5):
+        top = Class(0, "A", [Class(0, name, [top], module) for name in "LR"], module)
+    assert top.library_bases == [base]
 
 
 def test_data_code_whose_state_keeps_changing_stays_within_the_limits(tmp_path, monkeypatch):

@@ -18,8 +18,8 @@ def widened(monkeypatch):
     """The results of the calls that were widened. Shortcuts are taken from the first call on."""
     results, widen = [], widening.widened
 
-    def spy(call):
-        results.extend(filter(None, [result := widen(call)]))
+    def spy(*arguments):
+        results.extend(filter(None, [result := widen(*arguments)]))
         return result
 
     monkeypatch.setattr(widening, "widened", spy)
@@ -33,7 +33,7 @@ def lint_both_ways(tmp_path, monkeypatch, widened):
         with_shortcuts = lint(tmp_path, files, **options)
         with monkeypatch.context() as patch:
             patch.setattr(summaries.PendingCall, "replayed", lambda call: None)
-            patch.setattr(widening, "widened", lambda call: None)
+            patch.setattr(widening, "widened", lambda call, earlier: None)
             return with_shortcuts, lint(tmp_path, files, **options)
 
     return run
@@ -92,5 +92,5 @@ def test_a_field_cannot_be_left_undeclared():
 
 def test_a_new_link_is_compared_and_replayed_with_no_more_code():
     layout = type("Wrapper", (Value,), {"inner": link()}).layout
-    assert ("inner", True) in layout.compared_links
+    assert layout.compared_links["inner"] is True
     assert "inner" in layout.links

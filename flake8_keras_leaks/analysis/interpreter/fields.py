@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from enum import Enum, auto
-from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
+
+ALWAYS_SET = {"kind", "variant_in"}
 
 
 class Storage(Enum):
@@ -71,13 +72,15 @@ class Layout:
 
         facts, masks, links = map(named, (Storage.FACT, Storage.MASK, Storage.LINK))
         self.fields = fields
-        self.compared_facts = attrgetter(*(name for name in facts if facts[name].compared))
-        self.compared_masks = attrgetter(*(name for name in masks if masks[name].compared))
-        self.keys = [(name, each.key) for name, each in fields.items() if each.key]
-        self.compared_links: list[tuple[str, Any]] = [
-            (name, each.compared) for name, each in links.items() if each.compared
-        ]
-        self.masks = [(name, each.replayed) for name, each in masks.items()]
+        # A value has few of its fields set, so that code intersects these with the value's own.
+        self.compared_masks = frozenset(name for name in masks if masks[name].compared)
+        self.keys = {name: each.key for name, each in fields.items() if each.key}
+        compared_facts = (name for name in facts if facts[name].compared)
+        self.details = frozenset([*compared_facts, *self.compared_masks, *self.keys]) - ALWAYS_SET
+        self.compared_links: dict[str, Any] = {
+            name: each.compared for name, each in links.items() if each.compared
+        }
+        self.masks = {name: each.replayed for name, each in masks.items()}
         self.links = list(links)
 
 

@@ -85,8 +85,9 @@ class Walk(ABC):
         self.is_seeded = program.is_seeded
         self.calls = 0
         self.recent_calls: dict[Hashable, list[Any]] = defaultdict(list)  # See summaries.py.
-        self.similar_walks: dict[Hashable, Any] = {}  # For these two, see widening.py.
+        self.similar_walks: dict[Hashable, Any] = {}  # For these three, see widening.py.
         self.recursive: set[Value] = set()
+        self.is_tangled = False
         self.footprint = Footprint(IMPORT_TIME)  # Of the innermost call.
         self.in_progress: dict[Hashable, list[int]] = defaultdict(list)  # When each call began.
         self._undo: dict[Slot, Value | None] | None = None

@@ -303,6 +303,7 @@ class Class(Value):
         for base in options:
             if isinstance(base, Class):
                 self.library_bases += base.library_bases
+        self.library_bases = list(dict.fromkeys(self.library_bases))  # Diamonds would double them.
 
 
 class Instance(Value):
@@ -411,20 +412,30 @@ def longest(collection: Value) -> int | None:
 
 def signature(value: Value, regions: int) -> Hashable:
     """Return what kind of thing a value is, leaving aside its links and which object it is."""
-    if type(value) is Const:
+    sort: type = type(value)
+    if isinstance(value, Const):
         number = value.value
         if isinstance(number, int) and number > LARGEST_EXACT_COUNT:
             return (number.bit_length(),)
         return repr(number)
-    if isinstance(value, (Class, Module, Imported)):
+    if sort is Class or sort is Module or sort is Imported:
         return value
-    layout = value.layout
-    # For each mask, whether it has some of these regions, and whether it has them all.
-    masks = [each & regions for each in layout.compared_masks(value)]
-    extents = any(masks) and tuple([(each > 0) + (each == regions) for each in masks])
-    keys = [(found := getattr(value, name)) and key(found) for name, key in layout.keys]
-    sort: type = type(value)
-    return sort, layout.compared_facts(value), extents, tuple(keys)
+    layout, own = value.layout, value.__dict__
+    # For a mask, what counts is whether it has some of these regions, and whether it has them all.
+    varying = value.variant_in & regions
+    extent = varying and 1 + (varying == regions)
+    if layout.details.isdisjoint(own):
+        return sort, value.kind, extent
+    details = []
+    for name in layout.details.intersection(own):
+        found = own[name]
+        if name in layout.compared_masks:
+            found = found & regions and 1 + (found & regions == regions)
+        elif found and name in layout.keys:
+            found = layout.keys[name](found)
+        if found != layout.fields[name].default:
+            details.append((name, found))
+    return (sort, value.kind, extent, frozenset(details)) if details else (sort, value.kind, extent)
 
 
 def is_library_name(value: Value) -> bool:

@@ -183,7 +183,8 @@ def _summarised(
     this_call = summaries.PendingCall(walk, callee, arguments)
     if result := this_call.replayed():
         return result
-    if result := widening.widened(this_call):
+    earlier = widening.similar_walks(this_call)
+    if result := widening.widened(this_call, earlier):
         return result
     outer = walk.footprint
     footprint = walk.footprint = Footprint(walk.tick())
@@ -192,7 +193,7 @@ def _summarised(
     outer.include(footprint)
     walk.footprint = outer
     this_call.remember(result, footprint)
-    widening.note_walk(this_call, footprint)
+    widening.note_walk(this_call, earlier, footprint)
     return result
 
 

@@ -44,10 +44,11 @@ class Inputs:
     def _describe(self, value: Value) -> Hashable:
         self.parts.append(value)
         own = signature(value, self._regions)
-        if type(value) in (Const, Class, Module):
+        sort = type(value)
+        if sort is Const or sort is Class or sort is Module:
             return own
         form, links = _links(value)
-        if type(value) is Value and not (links or value.slots or value.receiver):
+        if sort is Value and not (links or value.slots or value.receiver):
             return own
         if len(self.parts) > MOST_PARTS:
             return own, value
@@ -89,9 +90,10 @@ def _links(value: Value) -> tuple[list[Hashable], list[Value]]:
     """Return which of its compared links a value has and in what form, and where they lead."""
     form: list[Hashable] = []
     found: list[Value] = []
-    for name, is_compared in value.layout.compared_links:
-        linked = getattr(value, name)
-        if not linked or not (is_compared is True or is_compared(value)):
+    compared, own = value.layout.compared_links, value.__dict__
+    for name in sorted(own.keys() & compared.keys()):
+        linked = own[name]
+        if not linked or not (compared[name] is True or compared[name](value)):
             continue
         form.append(name)
         if isinstance(linked, Value | Event):

@@ -239,14 +239,14 @@ class Replay:
     def relink(self, new: Value) -> None:
         """Point a copy at the open regions, and at the copies of all that it refers to."""
         layout, own = new.layout, vars(new)
-        if undeclared := own.keys() - layout.fields.keys():
-            raise TypeError(f"{type(new).__name__} does not declare {undeclared}")
-        for name, is_replayed in layout.masks:
-            if own.get(name):
-                own[name] = self.mask(own[name]) if is_replayed else 0
+        if not own.keys() <= layout.fields.keys():
+            raise TypeError(f"{type(new).__name__} does not declare {own.keys() - layout.fields}")
+        for name in own.keys() & layout.masks.keys():
+            if own[name]:
+                own[name] = self.mask(own[name]) if layout.masks[name] else 0
         parts = new.slots.items() if isinstance(new, (Instance, Container, Scope)) else ()
-        new.slots = {key: self.value(part) for key, part in parts}
-        links = [name for name in layout.links if own.get(name) is not None]
+        new.slots = {key: self.value(part) for key, part in parts} if parts else {}
+        links = [name for name in filter(own.__contains__, layout.links) if own[name] is not None]
         # An event is replayed as it is copied, and the value has to be whole by then.
         for name in sorted(links, key=lambda each: isinstance(own[each], Event)):
             own[name] = self.linked(own[name])

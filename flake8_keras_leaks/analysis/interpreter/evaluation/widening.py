@@ -1,7 +1,8 @@
 """Takes a call for unknown code, once a few walks of it have shown what there is to see.
 
 Two kinds of code put their objects in so many states that no summary fits, and the walk would take
-exponential time: recursion, and another file's code that has nothing to do with Keras.
+exponential time: recursion, and another file's code that has nothing to do with Keras. Any other
+code is widened only once the walk has shown itself to be in such a tangle.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ from flake8_keras_leaks.analysis.interpreter.values import (
 )
 
 MOST_WALKS = 4  # At one call site, with the same constants, code and classes of object.
+SIGN_OF_A_TANGLE = 256  # So many such walks.
 DATA = {*DERIVED, Kind.CONTAINER, Kind.RANGE, Kind.DIMENSION, Kind.GENERATOR}
 PLAIN = {*DATA, Kind.OBJECT, Kind.CODE}
 
@@ -40,12 +42,13 @@ class SimilarWalks:
     variables: set[Slot] = field(default_factory=set)  # The other slots that they read.
 
 
-def widened(call: PendingCall) -> Value | None:
+def widened(call: PendingCall, earlier: SimilarWalks) -> Value | None:
     """Return the result of the call as unknown code, or None if it has to be walked."""
-    walk, earlier = call.walk, _similar_walks(call)
+    walk = call.walk
     if earlier.count < MOST_WALKS or not walk.may_take_shortcuts:
         return None
-    if call.function not in walk.recursive and not (
+    walk.is_tangled |= earlier.count >= SIGN_OF_A_TANGLE
+    if not (walk.is_tangled or call.function in walk.recursive) and not (
         call.is_in_another_file and earlier.are_plain and _would_be_plain(call, earlier)
     ):
         return None
@@ -59,8 +62,7 @@ def widened(call: PendingCall) -> Value | None:
     return unknown.result_of(walk, call.arguments)
 
 
-def note_walk(call: PendingCall, footprint: Footprint) -> None:
-    earlier = _similar_walks(call)
+def note_walk(call: PendingCall, earlier: SimilarWalks, footprint: Footprint) -> None:
     earlier.count += 1
     earlier.are_plain = earlier.are_plain and _was_plain(call, footprint)
     earlier.make_models |= any(e.effect in MAKING_A_MODEL for e in footprint.events.values())
@@ -73,11 +75,12 @@ def note_walk(call: PendingCall, footprint: Footprint) -> None:
         call.walk.recursive.add(call.function)
 
 
-def _similar_walks(call: PendingCall) -> SimilarWalks:
-    others = (signature(each, 0) for each in call.inputs.parts if each.kind not in DATA)
+def similar_walks(call: PendingCall) -> SimilarWalks:
+    """Ask before the call, which may change its arguments."""
+    others = [signature(each, 0) for each in call.inputs.parts if each.kind not in DATA]
     likeness = call.where, call.state, *map(constant, call.arguments), frozenset(others)
-    found: SimilarWalks = call.walk.similar_walks.setdefault(likeness, SimilarWalks())
-    return found
+    found: SimilarWalks | None = call.walk.similar_walks.get(likeness)
+    return found or call.walk.similar_walks.setdefault(likeness, SimilarWalks())
 
 
 def _was_plain(call: PendingCall, footprint: Footprint) -> bool:
