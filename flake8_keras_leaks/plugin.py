@@ -68,6 +68,12 @@ class Plugin:
             parse_from_config=True,
             help="Folders that imports are also resolved against, separated by commas.",
         )
+        manager.add_option(
+            "--keras-leaks-no-cache",
+            action="store_true",
+            parse_from_config=True,
+            help="Neither read nor write the cache of findings.",
+        )
 
     @classmethod
     def parse_options(cls, options: Namespace) -> None:
@@ -81,6 +87,7 @@ class Plugin:
             selected,
             backend=options.keras_leaks_backend,
             source_roots=roots,
+            use_cache=not options.keras_leaks_no_cache,
         )
         cls.baselines = cache(_read_baseline)
         # An error in one of flake8's workers can deadlock its pool, so look before they start.

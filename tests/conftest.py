@@ -27,6 +27,7 @@ def no_shell(monkeypatch):
     """What the developer has activated must not decide which TensorFlow a test is checked for."""
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "PRE_COMMIT", "KERAS_BACKEND"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.delenv("KERAS_LEAKS_CACHE_DIR", raising=False)
 
 
 def pytest_addoption(parser):

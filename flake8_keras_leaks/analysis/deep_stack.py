@@ -17,7 +17,16 @@ _ONE_AT_A_TIME = threading.Lock()  # The caches, and the limits above, are the w
 
 def on_a_deep_stack(work: Callable[[], T]) -> T:
     with _ONE_AT_A_TIME, _roomy_interpreter(), ThreadPoolExecutor(1) as executor:
-        return executor.submit(work).result()
+        return executor.submit(_in_a_large_frame, work).result()
+
+
+def _in_a_large_frame(work: Callable[[], T]) -> T:
+    return work()
+
+
+# From 3.11 on, CPython keeps frames in blocks of 16 KiB, which it maps and unmaps each time that
+# the stack crosses the end of one. A frame of just over 1 MiB gets 2, and others use the rest.
+_in_a_large_frame.__code__ = _in_a_large_frame.__code__.replace(co_stacksize=2**17)
 
 
 @contextmanager

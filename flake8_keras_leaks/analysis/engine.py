@@ -9,11 +9,22 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+from flake8_keras_leaks.analysis import collector
 from flake8_keras_leaks.documents.text import plain_text
-from flake8_keras_leaks.findings import Analysis, Finding, failure
-from flake8_keras_leaks.knowledge.targets import Backend, Version
+from flake8_keras_leaks.findings import (
+    OFF_BY_DEFAULT,
+    Action,
+    Analysis,
+    Finding,
+    RegionSpan,
+    Remedy,
+    Span,
+    Step,
+    failure,
+)
+from flake8_keras_leaks.knowledge.targets import Backend, Keras, Origin, Target, Version
 from flake8_keras_leaks.project.settings import ProjectRoots, Settings, load_settings
 
 if TYPE_CHECKING:
@@ -22,9 +33,17 @@ if TYPE_CHECKING:
     from flake8_keras_leaks.analysis.pipeline import Pipeline
     from flake8_keras_leaks.analysis.surroundings import Surroundings
     from flake8_keras_leaks.analysis.target.finder import TargetFinder
-    from flake8_keras_leaks.knowledge.targets import Target
+    from flake8_keras_leaks.analysis.target.versions import Versions
+    from flake8_keras_leaks.project.cache import Cache
     from flake8_keras_leaks.project.gate import Gate
+    from flake8_keras_leaks.project.neighbours import Neighbours
     from flake8_keras_leaks.project.sources import Sources
+
+T = TypeVar("T")
+BY_NUMBER = "line {}".format
+MOST_CHARACTERS_KEPT = 1_500_000  # Their outlines and nodes take about 50 MB.
+# All that an analysis is made of, for reading one from the cache.
+RECORDS = Analysis, Finding, Span, RegionSpan, Step, Remedy, Action, Target, Backend, Keras, Origin
 
 
 class Linter:
@@ -38,12 +57,16 @@ class Linter:
         prefilter: bool = True,
         backend: Backend | None = None,
         source_roots: tuple[str, ...] = (),
+        use_cache: bool = False,
     ) -> None:
         """`opt_in` has the codes that the user selected, which may turn on rules that are off.
 
         Without the prefilter every function is walked, which must give the same findings.
         """
         self._prefilter = prefilter
+        self._package: tuple[str, ...] = ()  # The last file's folder just below its root.
+        self._use_cache = use_cache
+        self._caches: dict[str, Cache] = {}
         self._pipelines: dict[object, Pipeline] = {}
         self._tensorflow = tensorflow
         self._backend = backend
@@ -61,7 +84,7 @@ class Linter:
         self,
         source: str,
         path: Path,
-        describe_line: Callable[[int], str] = "line {}".format,
+        describe_line: Callable[[int], str] = BY_NUMBER,
         as_written: str = "",
         compare_machines: bool = False,
     ) -> Analysis:
@@ -74,10 +97,62 @@ class Linter:
         try:
             if not self.reaches_keras(source, path):
                 return Analysis([], uses_keras=False)
-            return self._analyse(source, path, settings, describe_line, written, compare_machines)
+            lines = range(1, source.count("\n") + 2) if describe_line is not BY_NUMBER else ()
+            return self.cached(
+                path,
+                ("findings", compare_machines),
+                lambda: (source, written != source and written, [*map(describe_line, lines)]),
+                lambda: self._analyse(
+                    source, path, settings, describe_line, written, compare_machines
+                ),
+                RECORDS,
+                is_lasting=lambda result: not any(each.is_our_failure for each in result.findings),
+            )
         except Exception as error:  # In a plugin, it would end flake8's whole run.
             cause = " ".join(f"{type(error).__name__}: {error}".split())
             return Analysis([failure(path, f"the analysis failed with {cause}")])
+
+    def cached(
+        self,
+        path: Path,
+        what: object,
+        inputs: Callable[[], object],
+        compute: Callable[[], T],
+        records: Iterable[type],
+        is_lasting: Callable[[T], bool] = lambda result: True,
+    ) -> T:
+        """Return some result for a file, from the cache if it is on and the result still holds.
+
+        `compute` may depend only on the `inputs`, and on what it reads through this linter.
+        """
+        with collector.paused():
+            if not self._use_cache:
+                return compute()
+            from flake8_keras_leaks.project.cache import Key
+
+            file, settings = os.path.abspath(path), self.settings(path)
+            opt_in = sorted({each for each in self.opt_in if each.startswith(OFF_BY_DEFAULT)})
+            slot = what, file, opt_in, self._tensorflow, self._backend, self._source_roots
+            key = Key(slot, (str(path), settings.for_analysis, inputs()))
+            cache = self._cache_for(file)
+            self._use_cache = False  # A fix is tried on an edited text, which is not worth a slot.
+            try:
+                return cache.result(key, compute, records, is_lasting)
+            finally:
+                self._use_cache = True
+
+    def _cache_for(self, file: str) -> Cache:
+        from flake8_keras_leaks.project.cache import Cache
+
+        _ = self._neighbours, self._versions  # They answer some of a stored result's questions.
+        repository = self._sources.repository(file)
+        if repository not in self._caches:
+            self._caches[repository] = Cache(self._sources.reads, repository)
+        return self._caches[repository]
+
+    def text_of(self, file: Path) -> str | None:
+        """Return a neighbour's text as the analysis sees it, or None if it cannot be read."""
+        return self._sources.text(str(file))
 
     def reaches_keras(self, text: str, path: Path) -> bool:
         """Whether a text imports Keras or TensorFlow, directly or not. It need not parse."""
@@ -134,10 +209,17 @@ class Linter:
         from flake8_keras_leaks.analysis.reporting import Reporter
         from flake8_keras_leaks.rules.helpers.context import Context
 
+        self._forget_other_packages(os.path.abspath(path))
+
         def context_of(outline: Outline) -> tuple[Context, list[Target]]:
             target = self._finder.target(outline, as_written, settings)
             context = Context(
-                target, self._modules, self._surroundings, outline, settings.releasers
+                target,
+                self._modules,
+                self._surroundings,
+                self._versions,
+                outline,
+                settings.releasers,
             )
             if not compare_machines:
                 return context, []
@@ -145,6 +227,19 @@ class Linter:
 
         reporter = Reporter(self._sources, os.path.abspath(path), path, describe_line)
         return self._pipeline(settings).run(source, reporter, context_of)
+
+    def _forget_other_packages(self, file: str) -> None:
+        """Bound the memory of a long run. Files come in order, so little is read a second time."""
+        from flake8_keras_leaks.analysis import modules
+
+        package = Path(file).parent.parts[: len(Path(self._sources.root(file)).parts) + 1]
+        if package != self._package and modules.characters_outlined() > MOST_CHARACTERS_KEPT:
+            modules.forget_outlines()
+            self._pipelines.clear()
+            for name in ("_modules", "_surroundings", "_finder"):
+                vars(self).pop(name, None)
+            collector.collect_all()
+        self._package = package
 
     def _pipeline(self, settings: Settings) -> Pipeline:
         from flake8_keras_leaks import knowledge, rules
@@ -173,10 +268,22 @@ class Linter:
         return Gate(self._sources)
 
     @cached_property
+    def _neighbours(self) -> Neighbours:
+        from flake8_keras_leaks.project.neighbours import Neighbours
+
+        return Neighbours(self._sources)
+
+    @cached_property
+    def _versions(self) -> Versions:
+        from flake8_keras_leaks.analysis.target.versions import Versions
+
+        return Versions(self._sources.reads)
+
+    @cached_property
     def _modules(self) -> Modules:
         from flake8_keras_leaks.analysis.modules import Modules
 
-        return Modules(self._sources)
+        return Modules(self._sources, self._neighbours)
 
     @cached_property
     def _surroundings(self) -> Surroundings:
@@ -188,4 +295,6 @@ class Linter:
     def _finder(self) -> TargetFinder:
         from flake8_keras_leaks.analysis.target.finder import TargetFinder
 
-        return TargetFinder(self._modules, self._surroundings, self._tensorflow, self._backend)
+        return TargetFinder(
+            self._modules, self._surroundings, self._versions, self._tensorflow, self._backend
+        )

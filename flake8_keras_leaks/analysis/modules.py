@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, reduce
 from operator import or_
 
@@ -10,6 +10,8 @@ from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.parsing.limits import PastLimit
 from flake8_keras_leaks.analysis.parsing.outline import Block, BlockKind, Outline
 from flake8_keras_leaks.knowledge.schema import Meaning, Row
+from flake8_keras_leaks.project.neighbours import Neighbours
+from flake8_keras_leaks.project.reads import Recording, questions_in
 from flake8_keras_leaks.project.sources import Sources, is_file
 
 # A language server makes a new Modules at each key press, and few files change between two.
@@ -23,14 +25,24 @@ def outline_of(path: str, text: str) -> Outline:
     return _LATEST[path]
 
 
+def characters_outlined() -> int:
+    return sum(len(each.text) for each in _LATEST.values())
+
+
+def forget_outlines() -> None:
+    _LATEST.clear()
+
+
 class Modules:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, neighbours: Neighbours | None = None) -> None:
         self.sources = sources
+        self.neighbours = neighbours or Neighbours(sources)
         self.past_limit: dict[str, str] = {}  # For each file that is too large, the limit.
-        self.outline = cache(self._outline)
+        self.outline = sources.reads.cache(self._outline)
         self.library_names = cache(_library_names)
         self._mentions = cache(_mentions)
-        self._names_used_by = cache(self._find_names_used_by)
+        self._names_used_by = sources.reads.cache(self._find_names_used_by)
+        self._imported_by = sources.reads.cache(self._find_imported_by)
 
     def _outline(self, path: str) -> Outline | None:
         """Return a file's outline, or None for a folder or a file that is not readable Python."""
@@ -53,14 +65,16 @@ class Modules:
                 found.add(path)
         return queue
 
-    def _imported_by(self, importer: Outline) -> Iterator[str]:
+    def _find_imported_by(self, importer: Outline) -> list[str]:
+        found: list[str] = []
         for _, module, member in importer.imports:
-            yield from self.sources.imported(module, member, importer.path)
+            found += self.sources.imported(module, member, importer.path)
         # These are found in the text, so a comment could have named them.
         if (paths := self.sources.imported_by_name(importer.path)) and any(
             "import_module" in each.block.words for each in importer.statements
         ):
-            yield from paths
+            found += paths
+        return list(dict.fromkeys(found))
 
     def rerun_row(self, outline: Outline) -> Row | None:
         """Return the row of the package that reruns a file, if it imports one, even by a star."""
@@ -71,9 +85,9 @@ class Modules:
         outlines = [outline, *filter(None, map(self.outline, paths))]
         return knowledge.rerun_row(name for each in outlines for name in each.packages)
 
-    def imports_a_file_past_the_limit(self, outline: Outline) -> bool:
-        importers = self.with_imports(outline) if self.past_limit else []
-        return any(path in self.past_limit for e in importers for path in self._imported_by(e))
+    def has_a_file_past_the_limit(self, read: Recording) -> bool:
+        questions = questions_in(read) if self.past_limit else []
+        return any(each[-1] in self.past_limit for each in questions)
 
     def is_named_by(self, outline: Outline, path: str, line: int) -> bool:
         """Whether a file names the top-level statement at a line, or a table or factory with it.
@@ -84,8 +98,13 @@ class Modules:
         return not other or not self._names_used_by(outline).isdisjoint(other.names_bound_at(line))
 
     def _find_names_used_by(self, outline: Outline) -> set[str]:
-        spelled = {word for each in outline.statements for word in each.block.words}
-        spelled.update(each.member for each in outline.imports if each.member)
+        own = [e for e in outline.imports if self.sources.imported(*e[1:], outline.path)]
+        # Keras's `Dense` does not name a class of the project's that is called the same.
+        foreign = {each.name for each in outline.imports if knowledge.package(each.module)}
+        foreign -= {each.name for each in own}
+        dotted = (each.replace("()", "").split(".") for each in outline.spellings)
+        spelled = {word for words in dotted if words[0] not in foreign for word in words}
+        spelled.update(e.member for e in outline.imports if e.member and e.name not in foreign)
         found = set(spelled)
         for imported in filter(None, map(self.outline, self._imported_by(outline))):
             for statement in imported.statements:

@@ -50,9 +50,10 @@ class Pipeline:
     def _run(self, text: str, reporter: Reporter, context_of: ContextOf) -> Analysis:
         outline, starts = outline_of(reporter.file, text), None
         if self._finder:
-            starts = find_starts(self._finder, outline, self._suspects)
+            with self._modules.sources.reads.recording() as read:
+                starts = find_starts(self._finder, outline, self._suspects)
             # The prefilter cannot see into such a file, and only a walk tells if it is used.
-            if self._modules.imports_a_file_past_the_limit(outline):
+            if self._modules.has_a_file_past_the_limit(read):
                 starts = None
             elif not starts:
                 return Analysis([])

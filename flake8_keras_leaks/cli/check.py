@@ -77,6 +77,7 @@ FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 )
 @click.option("--write-baseline", type=FILE, help="Record today's findings in this file.")
 @click.option("--stdin-filename", type=FILE, help="The file that standard input stands for.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of findings.")
 @click.option(
     "-j",
     "--jobs",
@@ -105,6 +106,7 @@ def check(
     no_baseline: bool,
     write_baseline: Path | None,
     stdin_filename: Path | None,
+    no_cache: bool,
     jobs: int | None,
 ) -> None:
     """Report leaks in the Python files and notebooks under PATHS. No code is run.
@@ -139,6 +141,7 @@ def check(
         backend,
         source_roots,
         tuple(pattern.replace(os.sep, "/") for each in exclude for pattern in each.split(",")),
+        use_cache=not no_cache,
     )
     run = CheckCommand(settings, jobs, unsafe_fixes, add_noqa)
     if baseline:

@@ -12,6 +12,7 @@ import click
 from flake8_keras_leaks.cli import formats
 from flake8_keras_leaks.cli.formats.patches import show_patch
 from flake8_keras_leaks.cli.formats.targets import described, warnings
+from flake8_keras_leaks.cli.progress import list_with_progress
 from flake8_keras_leaks.documents.files import document_of
 from flake8_keras_leaks.findings import NOT_ANALYSED
 from flake8_keras_leaks.workspace.api import FileResult, Options, Workspace
@@ -25,7 +26,6 @@ from flake8_keras_leaks.workspace.writing import write_new, write_safely
 
 NOT_ACCEPTED = "No baseline accepts a failure of the linter: report it, and exclude the file"
 XLA_NOTE = "On a GPU, Keras 3 uses XLA, which release() cannot free: see `keras-leaks rule KLK108`."
-FILES_WORTH_A_BAR = 20
 
 
 class CheckCommand:
@@ -71,7 +71,7 @@ class CheckCommand:
         skip = force_exclude and FileFinder(self._options.exclude).is_excluded(path)
         self._named = [path]
         self._stdin = sys.stdin.buffer.read()
-        self.results = [] if skip else [Workspace(self._options).check_bytes(self._stdin, path)]
+        self._keep([] if skip else [Workspace(self._options).check_file(path, self._stdin)])
         if skip:
             self._warnings.append(
                 f"no file was checked, because `exclude` covers {shown_path(path)}"
@@ -138,7 +138,9 @@ class CheckCommand:
 
     def _check_files(self, paths: Sequence[Path]) -> None:
         with closing(check_files(paths, self._options, self._jobs)) as checked:
-            results = _with_progress_bar(checked, len(paths))
+            self._keep(list_with_progress(checked, len(paths)))
+
+    def _keep(self, results: Sequence[FileResult]) -> None:
         self._errors.update((each.path, each.error) for each in results if each.error)
         self.results = [each for each in results if not each.error]
 
@@ -150,7 +152,8 @@ class CheckCommand:
 
     def _fixer(self) -> Fixer:
         """Return a fixer that has worked out every change."""
-        fixer = Fixer(Workspace(self._options), self._unsafe_fixes)
+        # What is written into users' files never comes from the cache.
+        fixer = Fixer(Workspace(self._options._replace(use_cache=False)), self._unsafe_fixes)
         copies = self._outdated() if self._stdin is None and not self._add_noqa else []
         steps = [(each, fixer.update_copy) for each in copies]
         # A package gets its copy first, so that the scripts above it can import that one.
@@ -239,12 +242,3 @@ class CheckCommand:
         for line in (*own, *lines, *self._stale(), *machines):
             click.echo(printable(line), err=True)
         return 2 if self._errors else 1 if self._diagnostics() else 0
-
-
-def _with_progress_bar(results: Iterable[FileResult], total: int) -> list[FileResult]:
-    if total >= FILES_WORTH_A_BAR and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import track
-
-        results = track(results, "Checking", total, console=Console(stderr=True), transient=True)
-    return list(results)

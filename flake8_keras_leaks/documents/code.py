@@ -7,7 +7,7 @@ import io
 import tokenize
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -35,7 +35,7 @@ class Code:
         self.path = path
         self.cell_starts = cell_starts
         self.stand_ins = stand_ins or {}
-        self.unsaved: Mapping[Path, str] = {}  # The neighbours whose text is not that on disk.
+        self.neighbour_text: Callable[[Path], str | None] = lambda path: None
         validate(source)  # Most files need no tree.
 
     @cached_property
@@ -50,12 +50,10 @@ class Code:
         """Return this file or a neighbour; None if it cannot be read."""
         if path == self.path:
             return self
+        text = self.neighbour_text(path)
         try:
-            if path in self.unsaved:
-                return Code(self.unsaved[path], path)
-            with tokenize.open(path) as file:
-                return Code(file.read(), path)
-        except (OSError, SyntaxError, UnicodeError):
+            return None if text is None else Code(text, path)
+        except SyntaxError:
             return None
 
     @cached_property

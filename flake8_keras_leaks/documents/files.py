@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import json
 import re
@@ -13,6 +14,15 @@ from flake8_keras_leaks.documents.cells import Cell
 from flake8_keras_leaks.documents.document import Document
 from flake8_keras_leaks.documents.notebook import Notebook
 from flake8_keras_leaks.documents.text import ascii_text
+
+LARGEST_FILE = 150_000_000  # Reading a notebook takes up to ten times its size.
+
+
+def check_size(size: int) -> None:
+    """Raise OSError for a number of bytes that could fill the memory."""
+    if size > LARGEST_FILE:
+        limit = f"its {size // 10**6:,} MB are past the limit of {LARGEST_FILE // 10**6} MB"
+        raise OSError(errno.EFBIG, f"{limit}; if it is a notebook, clear its outputs")
 
 
 class ScriptFile:

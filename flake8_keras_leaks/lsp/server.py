@@ -15,13 +15,13 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
+from flake8_keras_leaks.analysis import collector
 from flake8_keras_leaks.analysis.parsing.editing import expect_edits
 from flake8_keras_leaks.documents.cells import Cell
 from flake8_keras_leaks.documents.text import with_plain_line_ends
 from flake8_keras_leaks.lsp import texts
 from flake8_keras_leaks.lsp.buffer import NAME, Buffer, hover_text
 from flake8_keras_leaks.project.settings import SettingsError
-from flake8_keras_leaks.workspace import collector
 
 # The code, and the files that can declare a version of TensorFlow or be a baseline.
 WATCHED = ("**/*.py", "**/*.{toml,txt,in,lock,cfg,yml,yaml,json}", "**/{Pipfile,Dockerfile}")

@@ -7,7 +7,7 @@ import glob
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,8 +28,10 @@ class Added(NamedTuple):
     last: tuple[str, ...] = ()
 
 
-def added_by_script(file: str, text: str, root: str, top: str) -> Added:
-    """Return the folders that a script adds to its path, within the repository at `top`."""
+def added_by_script(
+    file: str, text: str, root: str, top: str, is_allowed: Callable[[str], bool]
+) -> Added:
+    """Return the allowed folders that a script adds to its path. `top` is its repository's."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -41,7 +43,8 @@ def added_by_script(file: str, text: str, root: str, top: str) -> Added:
     last: list[str] = []
     for is_first, expression in sorted(_additions(tree), key=lambda each: each[1].lineno):
         for path in paths.values_of(expression):
-            if folder := _existing(path, (os.path.dirname(file), root, top), top):
+            folders = _may_mean(path, (os.path.dirname(file), root, top), top)
+            if folder := next(filter(is_allowed, folders), None):
                 first.insert(0, folder) if is_first else last.append(folder)
     return Added(tuple(first), tuple(last))
 
@@ -69,16 +72,13 @@ def _is_the_path(node: ast.expr) -> bool:
     return False
 
 
-def _existing(path: str, starts: tuple[str, ...], top: str) -> str | None:
-    """Return the folder that a path means. One from another machine is matched by its end."""
+def _may_mean(path: str, starts: tuple[str, ...], top: str) -> Iterator[str]:
+    """Yield the folders that a path may mean. One from another machine is matched by its end."""
     path = path.replace("\\", "/")
     parts = Path(path).parts
     is_foreign = (os.path.isabs(path) or ":" in path) and not path.startswith(top)
     tails = [os.path.join(*parts[i:]) for i in range(1, len(parts))] if is_foreign else [path]
-    folders = (os.path.normpath(os.path.join(start, tail)) for tail in tails for start in starts)
-    # Without a repository, the top is only a guess, and a script may reach just above it.
-    limit = top if os.path.exists(os.path.join(top, ".git")) else os.path.dirname(top)
-    return next((f for f in folders if Path(f).is_relative_to(limit) and os.path.isdir(f)), None)
+    return (os.path.normpath(os.path.join(start, tail)) for tail in tails for start in starts)
 
 
 class _Paths:

@@ -40,6 +40,13 @@ class Settings(NamedTuple):
     baseline: Path | None = None  # Absolute.
     folder: Path = Path()  # That of the pyproject.toml, which the patterns are relative to.
 
+    @property
+    def for_analysis(self) -> Settings:
+        """These settings, less those that only choose what is checked and shown."""
+        return self._replace(
+            select=None, extend_select=(), ignore=(), exclude=(), per_file_ignores=(), baseline=None
+        )
+
 
 class ProjectRoots(dict[str, str]):
     """For each absolute folder, the nearest one from there upwards that has a project marker."""

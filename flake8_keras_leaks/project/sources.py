@@ -11,6 +11,7 @@ from pathlib import Path
 
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.project.dynamic_imports import dynamic_imports
+from flake8_keras_leaks.project.reads import Reads
 from flake8_keras_leaks.project.settings import ROOT_MARKERS, ProjectRoots
 
 INSTALLED = ("site-packages", "dist-packages")
@@ -32,20 +33,26 @@ class Sources:
         self._roots = roots
         self._source_roots = source_roots
         self._linted: dict[str, str] = {}
-        self._added: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
-        self._enclosing = cache(self._enclosing_roots)
-        self._declared = cache(_declared_by_project)
         self._texts: dict[str, str | None] = {str(path): text for path, text in unsaved.items()}
         self._unsaved = list(self._texts)
-        # Each of these is asked the same thing thousands of times.
-        self.submodule = cache(self._submodule)
+        self.reads = reads = Reads()
+        self.text = reads.question(self._text)
+        self.exists = reads.question(_exists)
+        self.is_folder = reads.question(_is_folder)
+        self._root_of = reads.question(self._root_of_folder)
+        self._found = reads.question(self._search)
+        self._found_in = reads.question(self._in_folder)
+        self._names_starting = reads.question(self._find_names_starting)
+        self._enclosing = reads.question(self._enclosing_roots)
+        self._added = reads.cache(self._find_added)
+        # Only the questions above use these, and each asks the same thing thousands of times.
+        self._declared = cache(_declared_by_project)
         self._list = cache(self._read_folder)
-        self._found = cache(self._search)
         self._search_path = cache(self._make_search_path)
         self._further_folders = cache(self._find_further_folders)
         self._split = cache(os.path.split)
 
-    def text(self, module: str) -> str | None:
+    def _text(self, module: str) -> str | None:
         """Return a module's text, or None if the file cannot be read."""
         if module not in self._texts:
             self._texts[module] = None
@@ -62,17 +69,23 @@ class Sources:
 
     def start_linting(self, file: str, text: str) -> None:
         """Take this text for the file, as a notebook's Python is not what is saved."""
-        for each in (*self._linted, file):
-            self._added.pop(each, None)
         self._linted = {file: text}
 
     def root(self, file: str) -> str:
-        return self._roots[self._split(file)[0]]
+        return self._root_of(self._split(file)[0])
+
+    def _root_of_folder(self, folder: str) -> str:
+        return self._roots[folder]
+
+    def repository(self, file: str) -> str:
+        """Return the top of a file's repository, or its project's root if it is in none."""
+        roots = self._enclosing(self.root(file))
+        return roots[-1] if ".git" in self._list(roots[-1]) else roots[0]
 
     def find(self, name: str, importer: str) -> str | None:
         """Return the project's module for a dotted or relative name, as `importer` spells it."""
         folder, file = self._split(importer)
-        found = self._found(name, folder, *self._added_by(importer))
+        found = self._found(folder, *self._added(importer, self._code(importer)), name)
         # A script named keras.py means the library when it says `import keras`.
         return None if found == importer and file == f"{name}.py" else found
 
@@ -100,23 +113,30 @@ class Sources:
         package = self.find(name if name.strip(".") else name + dot, importer) if dot else None
         if not package:
             return []
-        entries = self._list(self._split(package)[0] if is_file(package) else package)
-        names = sorted(each.removesuffix(".py") for each in entries if each.startswith(start))
-        return [self.submodule(package, each) for each in names if not each.startswith("__")]
+        folder = self._split(package)[0] if is_file(package) else package
+        return [self.submodule(package, each) for each in self._names_starting(folder, start)]
+
+    def _find_names_starting(self, folder: str, start: str) -> list[str]:
+        names = (each.removesuffix(".py") for each in self._list(folder) if each.startswith(start))
+        return sorted(each for each in names if not each.startswith("__"))
 
     def _code(self, file: str) -> str:
         return self._linted.get(file) or self.text(file) or ""
 
-    def _added_by(self, script: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        if script not in self._added:
-            self._added[script] = (), ()
-            text = self._code(script)
-            if "sys.path" in text or "addsitedir" in text or "from sys import" in text:
-                from flake8_keras_leaks.project.import_paths import added_by_script
+    def _find_added(self, script: str, text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        if not ("sys.path" in text or "addsitedir" in text or "from sys import" in text):
+            return (), ()
+        from flake8_keras_leaks.project.import_paths import added_by_script
 
-                roots = self._enclosing(self.root(script))
-                self._added[script] = added_by_script(script, text, roots[0], roots[-1])
-        return self._added[script]
+        roots = self._enclosing(self.root(script))
+        # Without a repository, the top is only a guess, and a script may reach just above it.
+        top = roots[-1]
+        limit = top if self.exists(os.path.join(top, ".git")) else os.path.dirname(top)
+
+        def is_allowed(folder: str) -> bool:
+            return Path(folder).is_relative_to(limit) and self.is_folder(folder)
+
+        return added_by_script(script, text, roots[0], top, is_allowed)
 
     def _enclosing_roots(self, root: str) -> list[str]:
         """Return a project's root, and those of the projects around it in the same repository."""
@@ -127,14 +147,14 @@ class Sources:
                 roots.append(folder)
         return roots
 
-    def _submodule(self, package: str, name: str) -> str | None:
+    def submodule(self, package: str, name: str) -> str | None:
         folder, file = self._split(package)
         if file == "__init__.py":
-            return self._in_folder(folder, name)
-        return None if is_file(package) else self._in_folder(package, name)
+            return self._found_in(folder, name)
+        return None if is_file(package) else self._found_in(package, name)
 
     def _search(
-        self, name: str, folder: str, first: tuple[str, ...], last: tuple[str, ...]
+        self, folder: str, first: tuple[str, ...], last: tuple[str, ...], name: str
     ) -> str | None:
         parts = [part for part in name.split(".") if part]
         if name.startswith("."):
@@ -229,6 +249,14 @@ def _declared_by_project(root: str) -> list[str]:
     from flake8_keras_leaks.project.import_paths import declared_by_project
 
     return declared_by_project(root)
+
+
+def _exists(path: str) -> bool:
+    return os.path.lexists(path)
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path)
 
 
 def is_file(module: str) -> bool:

@@ -13,7 +13,7 @@ from flake8_keras_leaks.analysis.engine import Linter
 from flake8_keras_leaks.documents.cells import Cell, Location
 from flake8_keras_leaks.documents.document import Document
 from flake8_keras_leaks.documents.edits import Edit
-from flake8_keras_leaks.documents.files import document_of
+from flake8_keras_leaks.documents.files import check_size, document_of
 from flake8_keras_leaks.findings import NOT_ANALYSED, UNUSED_NOQA, Analysis, Finding, Span
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.knowledge.targets import Backend, Target, Version
@@ -35,6 +35,7 @@ class Options(NamedTuple):
     backend: Backend | None = None
     source_roots: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    use_cache: bool = False
 
 
 @dataclass
@@ -84,12 +85,15 @@ class Workspace:
                 self._unsaved,
                 backend=self._options.backend,
                 source_roots=self._options.source_roots,
+                use_cache=self._options.use_cache,
             )
         return self._linters[entries]
 
-    def check_file(self, path: Path) -> FileResult:
+    def check_file(self, path: Path, data: bytes | None = None) -> FileResult:
+        """`data` stands in for what is saved."""
         try:
-            return self.check_bytes(path.read_bytes(), path)
+            check_size(path.stat().st_size if data is None else len(data))
+            return self.check_bytes(path.read_bytes() if data is None else data, path)
         except OSError as error:
             return FileResult(path, error=f"cannot be read: {error.strerror}")
 
@@ -205,13 +209,18 @@ class Workspace:
         """Return each finding's best fix, with its edits in the joined source."""
         if not any(each.remedies for each in findings):
             return [None] * len(findings)
-        document.code.unsaved = self._unsaved
-        return offered_fixes(
-            findings,
-            document,
-            self._analysis(document).findings,
-            lambda edited: self._analyse(edited).findings,
-            self._finder.is_excluded,
+        linter, before = self.linter(document.path), self._analysis(document).findings
+        document.code.neighbour_text = linter.text_of
+        others = (remedy.other_file for each in findings for remedy in each.remedies)
+        excluded = sorted(filter(self._finder.is_excluded, set(filter(None, others))))
+        return linter.cached(
+            document.path,
+            "fixes",
+            lambda: (document.cells, findings, before, excluded),
+            lambda: offered_fixes(
+                findings, document, before, lambda edited: self._analyse(edited).findings, excluded
+            ),
+            (Fix, Edit, Span),
         )
 
     def fix(self, finding: Finding, document: Document) -> Fix | None:

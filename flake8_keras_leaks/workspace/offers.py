@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from flake8_keras_leaks.documents.cells import Cell
@@ -17,7 +17,7 @@ def offered_fixes(
     document: Document,
     before: Sequence[Finding],
     lint: Callable[[Document], Sequence[Finding]],
-    is_excluded: Callable[[Path], bool],
+    excluded: Collection[Path],
 ) -> list[Fix | None]:
     """Return each finding's fix. `before` is all that `lint` finds, selected or not."""
     from flake8_keras_leaks.fixes.dispatch import fixes_for  # It imports libcst.
@@ -34,11 +34,7 @@ def offered_fixes(
         return harmful(fixes[:half]) + harmful(fixes[half:]) if half else fixes
 
     candidates = [
-        (
-            fix
-            for fix in fixes_for(finding, document.code)
-            if _can_be_made(fix, document, is_excluded)
-        )
+        (fix for fix in fixes_for(finding, document.code) if _can_be_made(fix, document, excluded))
         for finding in findings
     ]
     offered: list[Fix | None] = [None] * len(findings)
@@ -53,11 +49,11 @@ def offered_fixes(
     return offered
 
 
-def _can_be_made(fix: Fix, document: Document, is_excluded: Callable[[Path], bool]) -> bool:
+def _can_be_made(fix: Fix, document: Document, excluded: Collection[Path]) -> bool:
     if not fix.other_file:
         return document.can_take(fix.edits)
     other = document.code.of_file(fix.other_file)
-    if other is None or is_excluded(fix.other_file):
+    if other is None or fix.other_file in excluded:
         return False
     return not Document(other.path, [Cell(other.source)], expand=False).edited(fix.edits).broken
 

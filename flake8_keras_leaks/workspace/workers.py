@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from flake8_keras_leaks.workspace import collector
+from flake8_keras_leaks.analysis import collector
 from flake8_keras_leaks.workspace.api import FileResult, Options, Workspace
 from flake8_keras_leaks.workspace.errors import WorkspaceError
 

@@ -66,24 +66,34 @@ def test_the_users_text_is_never_markup_or_a_terminal_command(project):
     assert "\x1b" not in output
 
 
-@pytest.mark.posix
-def test_colour_and_progress_appear_on_a_terminal_only(project):
-    project.write({"a.py": LEAK, **{f"empty_{number}.py": "" for number in range(30)}})
-    command = [sys.executable, "-m", "flake8_keras_leaks", "check"]
-    environment = {**os.environ, "TERM": "xterm"}
+def on_a_terminal(preparation=""):
+    program = f"from flake8_keras_leaks.cli import main, progress\n{preparation}\nmain()"
+    command, environment = [sys.executable, "-c", program, "check"], {**os.environ, "TERM": "xterm"}
     ours, theirs = os.openpty()
     with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)
         shown = b""
-        while b"Checked 31 files" not in shown:
+        while b"Checked 1 file" not in shown:
             shown += os.read(ours, 4096)
     os.close(ours)
-    assert b"\x1b[1;31mKLK101" in shown
-    assert b"Checking" in shown
-    result = project.check()
-    piped = result.stdout + result.stderr
-    assert "\x1b" not in piped
-    assert "Checking" not in piped
+    return shown
+
+
+@pytest.mark.posix
+def test_colour_appears_on_a_terminal_only_and_progress_once_it_takes_long(project):
+    project.write({"a.py": LEAK})
+    quick = on_a_terminal("progress.QUIET_SECONDS = 600")
+    assert b"\x1b[1;31mKLK101" in quick
+    assert b"Checking" not in quick
+    slow = "import time; from flake8_keras_leaks.analysis import collector\n"
+    slow += "progress.QUIET_SECONDS, collector.between_files = 0.1, lambda: time.sleep(1)"
+    assert b"Checking" in on_a_terminal(slow)
+    piped = project.python(
+        "-c", f"from flake8_keras_leaks.cli import main, progress\n{slow}\nmain()", "check"
+    )
+    assert "KLK101" in piped.stdout
+    assert "\x1b" not in piped.stdout + piped.stderr
+    assert "Checking" not in piped.stdout + piped.stderr
 
 
 def test_json_fields(project):

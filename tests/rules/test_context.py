@@ -12,7 +12,7 @@ class CountingSurroundings:
 
 def test_what_one_target_works_out_serves_the_others():
     surroundings, outline = CountingSurroundings(), Outline("train.py", "")
-    context = Context("first", None, surroundings, outline)
+    context = Context("first", None, surroundings, None, outline)
     others = [context.for_target(target) for target in ("second", "third")]
     assert [each.files_in_same_process for each in (*others, context)] == [[outline]] * 3
     assert [each.target for each in (context, *others)] == ["first", "second", "third"]

@@ -2,8 +2,10 @@ import ast
 
 import pytest
 
+from flake8_keras_leaks.analysis import pipeline
+from flake8_keras_leaks.analysis.engine import Linter
 from flake8_keras_leaks.rules import all_rules
-from tests.rules.snippets import MARK, SNIPPETS, Snippet, lint, marks
+from tests.rules.snippets import MARK, SNIPPETS, Snippet, lint, marks, write
 
 each_snippet = pytest.mark.parametrize("snippet", SNIPPETS, ids=lambda snippet: snippet.name)
 
@@ -46,3 +48,22 @@ def test_the_prefilter_sees_each_leak_on_its_own(snippet, tmp_path):
 def test_every_rule_has_a_snippet():
     marked = {code for snippet in SNIPPETS for _, _, code in snippet.expected}
     assert marked == {code for code, rule in all_rules().items() if rule.check}
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "@pytest.mark.parametrize('size', [1, 2])\ndef test_it(size):\n    convert(build())",
+        "@pytest.fixture\ndef model(request):\n    return convert(build())",
+        "def test_it():\n    convert(keras.Sequential([keras.layers.Dense(1)]))",
+    ],
+)
+def test_a_plain_test_of_a_library_is_not_walked(tmp_path, monkeypatch, test):
+    library = "import keras\ndef build():\n    return keras.Sequential()\n"
+    library += "class Dense:\n    def __init__(self):\n        self.model = build()\n"
+    library += "KINDS = {'dense': Dense}\ndef _make(name):\n    return KINDS[name]()\n"
+    library += "def convert(model):\n    return [_make(each.name) for each in model.parts]\n"
+    write(tmp_path, {"library.py": library})
+    monkeypatch.setattr(pipeline, "_timelines", None)  # A walk would end in KLK001.
+    source = f"import keras, pytest\nfrom library import build, convert\n{test}\n"
+    assert Linter().check(source, tmp_path / "test_it.py") == []

@@ -135,7 +135,7 @@ def test_a_signal_waits_for_the_end_of_a_write(project, number, status):
         "import os, signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler);"
         f"sys.addaudithook(lambda name, _: name == 'os.rename' and os.kill(os.getpid(), {number}))"
     )
-    assert run_after(project, at_the_rename, "check", "--fix").returncode == status
+    assert run_after(project, at_the_rename, "check", "--fix", "--no-cache").returncode == status
     assert project.read("src/a.py") == HOISTED
     assert os.listdir("src") == ["a.py"]
 

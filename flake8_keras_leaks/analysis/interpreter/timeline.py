@@ -271,15 +271,18 @@ class Region:
 
     def excludes(self, time: int, other: int) -> bool:
         """Whether two moments are on opposite sides of a test that no pass can change."""
-        fixed = [
-            each
-            for each in self.timeline.conditions
-            if (time in each.times or other in each.times) and self.reuses(each.subject)
-        ]
-        taken = {(e.subject, e.question, e.answer) for e in fixed if time in e.times}
+        taken = {(e.subject, e.question, e.answer) for e in self._forks if time in e.times}
         return any(
-            (e.subject, e.question, not e.answer) in taken for e in fixed if other in e.times
+            (e.subject, e.question, not e.answer) in taken for e in self._forks if other in e.times
         )
+
+    @cached_property
+    def _forks(self) -> list[Condition]:
+        """The branches of those tests, where there is one for each answer."""
+        every = self.timeline.conditions
+        seen = {(e.subject, e.question, e.answer) for e in every}
+        both = (e for e in every if (e.subject, e.question, not e.answer) in seen)
+        return [each for each in both if self.reuses(each.subject)]
 
     def _points_of_grid(self, passes: int) -> int:
         """Return the passes of this loop, times those of the short loops just around it."""
@@ -330,6 +333,16 @@ class Region:
         """Whether each pass makes a Keras Input, and keeps none."""
         inputs = [e.value for e in self.repeated(Effect.CREATE) if e.value.kind is Kind.INPUT]
         return bool(inputs) and not any(map(self.keeps, inputs))
+
+    @cached_property
+    def shares_layers(self) -> bool:
+        """Whether a new model has old layers, whose automatic names new ones could then repeat."""
+        models = [event.value for event in self.events(Effect.BUILD)]
+        return any(
+            part.born < self.start
+            and (part.kind in (Kind.LAYER, Kind.MODEL) or part.is_symbolic or part.is_structure)
+            for part in reachable(models, since=0)
+        )
 
     @cached_property
     def is_released(self) -> bool:

@@ -13,12 +13,15 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache, cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flake8_keras_leaks.analysis.parsing.limits import MOST_NODES_IN_A_FILE, PastLimit
 from flake8_keras_leaks.documents import syntax
 from flake8_keras_leaks.documents.ast_nodes import DEFINITIONS, FUNCTIONS, last_name
 from flake8_keras_leaks.knowledge.schema import Meaning
+
+if TYPE_CHECKING:
+    from flake8_keras_leaks.analysis.parsing.reading import ParsedModule
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 CONSUMERS = {"all", "any", "dict", "extend", "join", "list", "max", "min", "set", "sorted", "sum"}
@@ -121,6 +124,7 @@ class Outline:
         self.reassigned: set[str] = set()
         # What they set to a constant, with that constant or with its name, as in `State.IDLE`.
         self.resets: set[tuple[str, object]] = set()
+        self.parsed: ParsedModule | None = None  # It is kept here so that it goes when this does.
         _OutlineBuilder(self).read(syntax.parse(text))
 
     def blocks(self) -> Iterator[Block]:
@@ -132,7 +136,7 @@ class Outline:
         index = bisect_right(self.statements, line, key=attrgetter("extent.lines.stop"))
         return self.statements[index].names if index < len(self.statements) else set()
 
-    @property
+    @cached_property
     def spellings(self) -> set[str]:
         """The dotted names that the file calls or reads."""
         return {name for block in self.blocks() for name in (*block.calls, *block.values)}

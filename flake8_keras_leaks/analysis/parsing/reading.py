@@ -13,13 +13,10 @@ from flake8_keras_leaks.analysis.parsing.pieces import Piece
 
 IMPORT = re.compile(r"(import|from) [\w., ]+")
 
-_LATEST: dict[str, ParsedModule] = {}
-
 
 def parsed(outline: Outline) -> ParsedModule:
-    if outline.path not in _LATEST or _LATEST[outline.path].outline is not outline:
-        _LATEST[outline.path] = ParsedModule(outline)
-    return _LATEST[outline.path]
+    outline.parsed = outline.parsed or ParsedModule(outline)
+    return outline.parsed
 
 
 class ParsedModule:

@@ -65,12 +65,13 @@ class EdgeFinder:
         self.modules = modules
         self.knowledge = rows
         self.resolver = Resolver(modules)
-        self.edges = cache(self._edges)
-        self.lineage = cache(self._lineage)
+        reads = modules.sources.reads
+        self.edges = reads.cache(self._edges)
+        self.lineage = reads.cache(self._lineage)
         self.members = cache(_by_name)
-        self.member = cache(self.resolver.member)
+        self.member = reads.cache(self.resolver.member)
         self.through_a_variable = cache(self._through_a_variable)
-        self._global = cache(self._resolve_global)
+        self._global = reads.cache(self._resolve_global)
 
     def meanings(self, library_name: str) -> int:
         row = self.knowledge.call(library_name)
@@ -134,8 +135,15 @@ class EdgeFinder:
         """Whether a decorator may give a function to a library that repeats it."""
         if not block.decorators:
             return False
-        edges = self.edges(block.decorators)
-        return bool(edges.meanings & Meaning.HANDLER.value or edges.methods) or any(
+        decorators = block.decorators
+        edges = self.edges(decorators)
+        # A name such as `pytest.mark.parametrize` is among the methods too, but its row is known.
+        is_on_a_variable = edges.methods and any(
+            not isinstance(target, str)
+            for dotted in decorators.calls
+            for target, _ in self._targets(decorators, dotted.removesuffix("()"))
+        )
+        return bool(edges.meanings & Meaning.HANDLER.value or is_on_a_variable) or any(
             callbacks.of_call(name, name.rpartition(".")[2], is_decorator=True)
             for name, _ in edges.libraries
         )

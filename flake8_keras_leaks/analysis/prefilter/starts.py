@@ -12,7 +12,7 @@ from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.parsing.outline import Block, BlockKind, Outline
 from flake8_keras_leaks.analysis.prefilter.call_graph import CallGraph, callers, propagate
 from flake8_keras_leaks.analysis.prefilter.edges import Access, EdgeFinder, Escaped, Node
-from flake8_keras_leaks.knowledge import callbacks
+from flake8_keras_leaks.knowledge import callbacks, words
 from flake8_keras_leaks.knowledge.schema import REPEATS_A_FUNCTION, Meaning
 
 REGISTERS = REPEATS_A_FUNCTION.value
@@ -162,8 +162,15 @@ def _roles(finder: EdgeFinder, graph: CallGraph, function: Block) -> Iterator[st
         is_configured
         or finder.may_be_registered(function)
         or any(name == argument for _, argument in function.outline.signature_calls)
-        or knowledge.convention(
-            name, function.parameters, function.words, function.outline.packages
-        )
+        or _is_known_by_convention(function, name)
     ):
         yield "repeated"
+
+
+def _is_known_by_convention(function: Block, name: str) -> bool:
+    """Whether its name or parameters are a framework's, and it is no test or fixture."""
+    decorators = function.decorators.calls if function.decorators else ()
+    if any(words.RUNS_ONCE.matches(word) for each in decorators for word in each.split(".")):
+        return False
+    packages = function.outline.packages
+    return bool(knowledge.convention(name, function.parameters, function.words, packages))

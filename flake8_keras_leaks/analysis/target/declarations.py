@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatch, translate
 from functools import cache
@@ -40,37 +40,46 @@ class Declaration(NamedTuple):
     is_complete: bool = True  # A notebook's commands only add to what is there.
 
 
-def in_folder(folder: Path) -> list[Declaration]:
-    """Return the folder's declarations, with the most trusted first."""
+def lines_in(folder: str) -> dict[Path, list[str]]:
+    """Return what a folder's files say that bears on Keras, with the most trusted file first."""
     listed = _listed(folder)  # It may hold a hundred thousand pictures.
     names = sorted(filter(ANY_READ.match, listed), key=lambda name: (len(name), name))
     if "requirements" in listed:
-        names += [f"requirements/{name}" for name in sorted(_listed(folder / "requirements"))]
-    found: dict[Path, Declaration] = {}
-    for patterns, reader in READERS:
-        files = [folder / n for p in patterns.split() for n in names if fnmatch(n.lower(), p)]
+        names += [f"requirements/{name}" for name in sorted(_listed(Path(folder, "requirements")))]
+    found: dict[Path, list[str]] = {}
+    for patterns, reader in READERS if names else ():
+        files = [Path(folder, n) for p in patterns.split() for n in names if fnmatch(n.lower(), p)]
         for file in files:
             with suppress(*UNREADABLE):
                 if file not in found and file.is_file():
                     lines = list(reader(text_of(file)))
-                    found[file] = _declaration(file, lines)
+                    found[file] = list(_that_matter(lines))
                     files += [Path(os.path.realpath(file.parent / n)) for n in _included(lines)]
+    return {file: lines for file, lines in found.items() if lines or not _may_be_other(file)}
+
+
+def declared_by(lines_by_file: Mapping[Path, list[str]]) -> list[Declaration]:
+    found = (_declaration(file, lines) for file, lines in lines_by_file.items())
     # A file that has nothing to do with packages must not end the search for a project's folder.
-    return [e for e in found.values() if e.requirements or e.variables or not _may_be_other(e.path)]
+    return [
+        each
+        for each in found
+        if each.requirements or each.variables or not _may_be_other(each.path)
+    ]
 
 
 def _may_be_other(file: Path) -> bool:
     return file.suffix in (".yml", ".yaml", ".txt") and "requirements" not in file.name
 
 
-def for_containers(folder: Path) -> list[Declaration]:
-    """Return the declarations of the subfolders that describe an image for a folder's code."""
+def container_folders(folder: str) -> list[Path]:
+    """Return the subfolders that describe an image for a folder's code."""
     found = []
-    for inner in _subfolders(folder):
+    for inner in _subfolders(Path(folder)):
         if FOR_CONTAINERS.search(inner.name):
-            found += [each for part in (inner, *_subfolders(inner)) for each in in_folder(part)]
+            found += [inner, *_subfolders(inner)]
         elif os.path.isfile(inner / "Dockerfile") and not _is_a_program_of_its_own(inner):
-            found += in_folder(inner)
+            found.append(inner)
     return found
 
 
@@ -87,8 +96,8 @@ def _is_a_program_of_its_own(folder: Path) -> bool:
 def in_program(path: Path, source: str, as_written: str) -> Declaration:
     """Return what a script's header asks for, and what a notebook or its export installs."""
     header = list(script_header(as_written))
-    found = _declaration(path, [*header, *notebook_commands(commands(source, as_written))])
-    return found._replace(is_complete=bool(header))
+    lines = [*header, *notebook_commands(commands(source, as_written))]
+    return _declaration(path, _that_matter(lines))._replace(is_complete=bool(header))
 
 
 @cache
@@ -102,20 +111,29 @@ def _names_that_matter() -> dict[str, str]:
     }
 
 
+def _that_matter(lines: Iterable[str]) -> Iterator[str]:
+    """Yield the variables, and the requirements that bear on Keras under their names here."""
+    for line in lines:
+        if VARIABLE.fullmatch(line):
+            yield line
+        if file := PACKAGE_FILE.search(line):
+            line = f"{file[1]}=={file[2]}"
+        spelled = re.split(r"[^\w.-]", line, maxsplit=1)[0]
+        if name := _names_that_matter().get(re.sub(r"[-_.]+", "-", spelled).lower()):
+            yield name + line.removeprefix(spelled)
+
+
 def _declaration(path: Path, lines: Iterable[str]) -> Declaration:
     found = Declaration(path, [], {})
     for line in lines:
         if variable := VARIABLE.fullmatch(line):
             found.variables[variable[1]] = variable[2]
-        if file := PACKAGE_FILE.search(line):
-            line = f"{file[1]}=={file[2]}"
-        spelled = re.split(r"[^\w.-]", line, maxsplit=1)[0]
-        if name := _names_that_matter().get(re.sub(r"[-_.]+", "-", spelled).lower()):
+        else:
             # It is slow to import, and half of all projects declare no version.
             from packaging.requirements import InvalidRequirement, Requirement
 
             with suppress(InvalidRequirement):
-                found.requirements.append(Requirement(name + line.removeprefix(spelled)))
+                found.requirements.append(Requirement(line))
     return found
 
 
@@ -123,7 +141,7 @@ def is_optional(requirement: Requirement) -> bool:
     return "extra" in str(requirement.marker)
 
 
-def _listed(folder: Path) -> list[str]:
+def _listed(folder: str | Path) -> list[str]:
     try:
         return os.listdir(folder)
     except OSError:

@@ -31,6 +31,7 @@ class TargetFinder:
         self,
         modules: Modules,
         surroundings: Surroundings,
+        versions: Versions,
         version: Version | None,
         backend: Backend | None,
     ) -> None:
@@ -39,7 +40,7 @@ class TargetFinder:
         self._surroundings = surroundings
         self._version = version
         self._backend = backend
-        self._versions = Versions()
+        self._versions = versions
 
     def target(
         self, outline: Outline, as_written: str, settings: Settings, with_installed: bool = True

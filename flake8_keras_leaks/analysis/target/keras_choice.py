@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
@@ -69,8 +70,8 @@ class KerasChoice:
     def _programs_that_may_set(self, *words: str) -> Iterator[Outline]:
         """Yield the file, and then the scripts that import it, which are slow to find."""
         yield self._outline
-        nearby = map(self._modules.sources.text, self._surroundings.nearby(self._outline.path))
-        if any(word in text for text in filter(None, nearby) for word in words):
+        folder = os.path.dirname(self._outline.path)
+        if any(self._modules.neighbours.near(folder, word) for word in words):
             yield from self._surroundings.importers(self._outline.path)
 
     def _set_before_keras_is_imported(self, program: Outline) -> dict[str, str]:

@@ -15,12 +15,12 @@ from flake8_keras_leaks.project.settings import parse_toml
 PIN = re.compile(r"[=~]=\s*(\d+(?:\.\d+)*)")
 
 
-def requirements_on(package: str, folder: Path, root: Path) -> list[str]:
+def requirements_on(folder: str, root: str, package: str) -> list[str]:
     """Return the lines that name a package, from the nearest folder that lists anything."""
     name = re.compile(rf"(?i)(?<![\w-]){package.replace('-', '[-_.]')}(?![\w-])")
-    for each in (folder, *folder.parents):
+    for each in (Path(folder), *Path(folder).parents):
         lines = list(_listed_in(each))
-        if lines or each == root:
+        if lines or each == Path(root):
             return [line for line in lines if name.search(line)]
     return []
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from flake8_keras_leaks import knowledge
-from flake8_keras_leaks.analysis.target import environments
+from flake8_keras_leaks.analysis.target import environments, run_time
 from flake8_keras_leaks.analysis.target.declarations import (
     Declaration,
-    for_containers,
-    in_folder,
+    container_folders,
+    declared_by,
     is_optional,
+    lines_in,
 )
 from flake8_keras_leaks.analysis.target.environments import release_of
 from flake8_keras_leaks.knowledge.targets import (
@@ -25,7 +26,7 @@ from flake8_keras_leaks.knowledge.targets import (
     Target,
     Version,
 )
-from flake8_keras_leaks.project.settings import is_top
+from flake8_keras_leaks.project.reads import Reads
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -33,28 +34,38 @@ if TYPE_CHECKING:
 RELEASES = frozenset([*((1, minor) for minor in range(16)), *((2, minor) for minor in range(40))])
 FIRST_WITH_ITS_OWN_KERAS: Version = (2, 6)  # From here to 2.15, the two have the same number.
 ENVIRONMENT_FOLDERS = (".venv", "venv", "env", ".env", ".conda", ".pixi/envs/default")
+ACTIVE = ""  # In place of a folder, it stands for the environments that are active.
 
 
 class Versions:
     """The versions that folders declare and environments have. It reads each of them once."""
 
-    def __init__(self) -> None:
-        self._in_folder = cache(in_folder)
-        self._for_containers = cache(for_containers)
-        self._folders = cache(self._project_folders)
-        self._installed = cache(environments.tensorflow_in)
-        self._active = cache(environments.active)
-        self.declared = cache(self._declared)
-        self._allowed = cache(lambda folder: _allowed(self.declared(folder)))
+    def __init__(self, reads: Reads) -> None:
+        self._lines_in = reads.question(lines_in)
+        self._container_folders = reads.question(container_folders)
+        self._is_repository = reads.question(_is_repository)
+        self._installed = reads.question(_first_installed)
+        self.requirements_on = reads.question(run_time.requirements_on)
+        self._in_folder = reads.cache(self._declared_in)
+        self._folders = reads.cache(self._project_folders)
+        self.declared = reads.cache(self._declared)
+        self._allowed = reads.cache(self._allowed_in)
+
+    def _declared_in(self, folder: Path) -> list[Declaration]:
+        return declared_by(self._lines_in(str(folder)))
+
+    def _allowed_in(self, folder: Path) -> tuple[frozenset[Version], Origin]:
+        return _allowed(self.declared(folder))
 
     def _declared(self, folder: Path) -> list[Declaration]:
         """Return the declarations from a folder upwards, and then the containers'."""
         folders = self._folders(folder)
         found = [each for above in folders for each in self._in_folder(above)]
         # A folder that is in no project may be a home folder, whose subfolders are other projects.
-        is_a_project = bool(found) or os.path.exists(folders[-1] / ".git")
+        is_a_project = bool(found) or self._is_repository(str(folders[-1]))
         own = folders if is_a_project else folders[:1]
-        return found + [each for above in own for each in self._for_containers(above)]
+        containers = (each for above in own for each in self._container_folders(str(above)))
+        return found + [each for inner in containers for each in self._in_folder(inner)]
 
     def allowed(self, folder: Path, own: Declaration) -> tuple[frozenset[Version], Origin]:
         """Return the allowed releases and their origin.
@@ -67,13 +78,11 @@ class Versions:
 
     def target(self, folder: Path, own: Declaration, with_installed: bool) -> Target:
         allowed, origin = self.allowed(folder, own)
-        for environment in (
-            self._environments(folder) if with_installed and len(allowed) > 1 else ()
-        ):
-            if installed := self._installed(environment):
-                if installed in allowed:
-                    return Target(installed, origin=Origin(environment, is_installed=True))
-                break
+        if with_installed and len(allowed) > 1:
+            places = (*map(str, self._folders(folder)), ACTIVE)
+            installed = next(filter(None, map(self._installed, places)), None)
+            if installed and installed.version in allowed:
+                return installed
         if max(allowed) < NEWEST_MEASURED:
             return Target(max(allowed), origin=origin)  # The one that pip would install.
         if min(allowed) >= NEWEST_MEASURED:
@@ -86,22 +95,33 @@ class Versions:
         That is the project's own, or else the first active one that has Keras, or else the first.
         """
         own = [each / name for each in self._folders(folder) for name in ENVIRONMENT_FOLDERS]
-        active = sorted(self._active(), key=lambda each: not environments.has_keras(each))
+        active = sorted(environments.active(), key=lambda each: not environments.has_keras(each))
         return next(filter(None, map(environments.python_in, own + active)), None)
 
     def _project_folders(self, folder: Path) -> list[Path]:
         """Return the folders up to the repository's root, or to the first declaration."""
         folders = [folder]
-        while not is_top(folders[-1]):
+        while not self._is_repository(str(folders[-1])):
+            if folders[-1] == folders[-1].parent:
+                break
             folders.append(folders[-1].parent)
-        if os.path.exists(folders[-1] / ".git"):
+        else:
             return folders
         last = next((i for i, each in enumerate(folders) if self._in_folder(each)), len(folders))
         return folders[: last + 1]
 
-    def _environments(self, folder: Path) -> Iterator[Path]:
-        yield from (each / name for each in self._folders(folder) for name in ENVIRONMENT_FOLDERS)
-        yield from self._active()
+
+def _is_repository(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, ".git"))
+
+
+def _first_installed(folder: str) -> Target | None:
+    """Return the TensorFlow of the first environment in a folder that has one."""
+    own = (Path(folder, name) for name in ENVIRONMENT_FOLDERS)
+    for environment in environments.active() if folder == ACTIVE else own:
+        if version := environments.tensorflow_in(environment):
+            return Target(version, origin=Origin(environment, is_installed=True))
+    return None
 
 
 def in_force(declarations: Sequence[Declaration]) -> list[Declaration]:

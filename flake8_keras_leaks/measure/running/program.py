@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from flake8_keras_leaks import knowledge
 from flake8_keras_leaks.analysis.target.versions import Versions
 from flake8_keras_leaks.knowledge.targets import Version, parse_version
+from flake8_keras_leaks.project.reads import Reads
 
 CHILD = Path(__file__).parents[1] / "child"
 FLASK_APP = re.compile(r"--app|-A")
@@ -61,7 +62,7 @@ def invocation(words: tuple[str, ...], module: str | None, python: str | None) -
         return invocation(rest, None, python)
     is_script = first.endswith((".py", ".ipynb")) or (os.path.isfile(first) and _is_python(first))
     folder = Path(first).absolute().parent if is_script else Path.cwd()
-    python = os.path.expanduser(python or Versions().interpreter(folder) or sys.executable)
+    python = os.path.expanduser(python or Versions(Reads()).interpreter(folder) or sys.executable)
     if module or is_script:
         return Invocation(python, first or None, module, arguments)
     beside = os.path.dirname(shutil.which(python) or python)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
+import os
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from flake8_keras_leaks.analysis.inspection import state, usage
 from flake8_keras_leaks.analysis.inspection.project import Project
@@ -15,9 +15,11 @@ from flake8_keras_leaks.analysis.modules import Modules
 from flake8_keras_leaks.analysis.parsing.outline import Outline
 from flake8_keras_leaks.analysis.surroundings import Surroundings
 from flake8_keras_leaks.analysis.target import run_time
+from flake8_keras_leaks.analysis.target.versions import Versions
 from flake8_keras_leaks.knowledge.costs import Pattern, costs_of
 from flake8_keras_leaks.knowledge.schema import Meaning
 from flake8_keras_leaks.knowledge.targets import Target
+from flake8_keras_leaks.rules.helpers.release_import import ReleaseImport, choose_release_import
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Context:
     target: Target
     modules: Modules
     surroundings: Surroundings
+    versions: Versions
     outline: Outline  # Of the linted file.
     releasers: tuple[str, ...] = ()  # From the settings.
 
@@ -97,7 +100,7 @@ class Context:
     def requirements_on(self, package: str) -> list[str]:
         """Return the lines of the project's run-time dependencies that name a package."""
         root = self.modules.sources.root(self.path)
-        return run_time.requirements_on(package, Path(self.path).parent, Path(root))
+        return self.versions.requirements_on(os.path.dirname(self.path), root, package)
 
     def is_pinned_in(self, package: str, releases: str) -> bool:
         return any(run_time.is_pinned_in(each, releases) for each in self.requirements_on(package))
@@ -113,6 +116,10 @@ class Context:
     @cached_property
     def files_in_same_process(self) -> list[Outline]:
         return self.surroundings.files_in_same_process(self.outline)
+
+    @cached_property
+    def release_import(self) -> ReleaseImport:
+        return choose_release_import(self.outline, self.files_in_same_process, self.modules)
 
     @cached_property
     def has_global_state(self) -> bool:

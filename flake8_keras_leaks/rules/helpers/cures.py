@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 from flake8_keras_leaks.analysis.inspection import state
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role
-from flake8_keras_leaks.analysis.interpreter.values import Kind, reachable
 from flake8_keras_leaks.analysis.parsing.outline import BlockKind
 from flake8_keras_leaks.findings import RELEASE, Action, Remedy
 from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, Cure, Pattern, possible_cures, sure_cures
 from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.rules.helpers.context import Context
-from flake8_keras_leaks.rules.helpers.release_import import release_import
 from flake8_keras_leaks.rules.helpers.report import sentences
 
 ISOLATED = "flake8_keras_leaks.runtime.isolated"
@@ -139,7 +137,7 @@ def _releases(context: Context) -> tuple[Remedy, ...]:
     ours = Remedy(Action.RELEASE, releaser=RELEASE)
     imported = {each.module.partition(".")[0] for each in context.outline.imports}
     if "flake8_keras_leaks" not in imported and not context.requirements_on("flake8-keras-leaks"):
-        found = release_import(context.outline, context.files_in_same_process, context.modules)
+        found = context.release_import
         ours = Remedy(
             Action.RELEASE,
             releaser=f"{found.module}.release",
@@ -156,19 +154,9 @@ def _clearing_disturbs(region: Region, context: Context) -> bool:
     return (
         in_threads
         or context.has_global_state
-        or _shares_layers(region)
+        or region.shares_layers
         or context.is_seeded
         or bool(region.parent and _clearing_disturbs(region.parent, context))
-    )
-
-
-def _shares_layers(region: Region) -> bool:
-    """Whether a new model has old layers, whose automatic names new ones could then repeat."""
-    models = [event.value for event in region.events(Effect.BUILD)]
-    return any(
-        part.born < region.start
-        and (part.kind in (Kind.LAYER, Kind.MODEL) or part.is_symbolic or part.is_structure)
-        for part in reachable(models, since=0)
     )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import count
@@ -20,7 +19,7 @@ class ReleaseImport(NamedTuple):
     may_be_a_script: bool = False  # A script cannot make the relative import that `module` is.
 
 
-def release_import(
+def choose_release_import(
     outline: Outline, files_in_same_process: list[Outline], modules: Modules
 ) -> ReleaseImport:
     return _Importer(outline, files_in_same_process, modules).choose()
@@ -48,7 +47,8 @@ class _Importer:
         elif not options:
             options = [self._shown_by_other_files()]
         # Another package's copy serves too, but none is put there for this file's sake.
-        others = (self._at(place, f"{name}.") for name, place in self._imported if place.is_dir())
+        packages = (each for each in self._imported if self._sources.is_folder(str(each[1])))
+        others = (self._at(place, f"{name}.") for name, place in packages)
         existing = (each for each in (*options, *others) if self._sources.text(str(each.file)))
         return next(existing, options[0])
 
@@ -82,7 +82,7 @@ class _Importer:
             for _, module, member in each.imports
             if path in self._sources.imported(module, member, each.path)
         }
-        is_alone = not is_dotted and not _is_package(self._folder)
+        is_alone = not is_dotted and not self._is_package(self._folder)
         if is_dotted == {False} or (is_alone and (is_a_script or self._folder == self._root)):
             return self._at(self._folder, "")
         if not is_a_script and (is_dotted == {True} or self._package_depth > 1):
@@ -99,9 +99,10 @@ class _Importer:
             e.module.partition(".")[0] for file in self._files_in_same_process for e in file.imports
         }
         depth, folder = 1, self._folder
-        while _is_package(folder) and _is_package(above := folder.parent):
-            scripts = (each for each in above.glob("*.py") if each.name != "__main__.py")
-            has_scripts = any(_has_a_main_guard(self._modules.outline(str(e))) for e in scripts)
+        while self._is_package(folder) and self._is_package(above := folder.parent):
+            files = self._modules.neighbours.scripts_in(str(above))
+            scripts = (each for each in files if Path(each).name != "__main__.py")
+            has_scripts = any(_has_a_main_guard(self._modules.outline(each)) for each in scripts)
             if has_scripts or folder.name in top_level or above.name == "src":
                 break
             if not above.parent.is_relative_to(self._root):
@@ -120,14 +121,13 @@ class _Importer:
         for number in count(1):
             name = release_copy.NAME + f"_{number}" * (number > 1)
             file = folder / f"{name}.py"
-            is_taken = os.path.lexists(file) or os.path.lexists(folder / name)
+            is_taken = self._sources.exists(str(file)) or self._sources.exists(str(folder / name))
             if not is_taken or release_copy.is_runtime(self._sources.text(str(file)) or ""):
                 break
         return ReleaseImport(file, prefix + name)
 
-
-def _is_package(folder: Path) -> bool:
-    return os.path.exists(folder / "__init__.py")
+    def _is_package(self, folder: Path) -> bool:
+        return self._sources.exists(str(folder / "__init__.py"))
 
 
 def _has_a_main_guard(outline: Outline | None) -> bool:

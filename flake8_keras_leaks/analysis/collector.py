@@ -1,4 +1,4 @@
-"""All the tuning of Python's garbage collector. It is for our own commands, never the plugin.
+"""All the tuning of Python's garbage collector. The plugin only pauses it.
 
 At Python's own pace, each syntax tree is scanned several times while it is still in use, and the
 caches again and again. Between two files almost nothing is alive, so collecting then is cheap.
@@ -26,6 +26,13 @@ def between_files() -> None:
 def _take_over() -> None:
     gc.set_threshold(NEW_OBJECTS)
     atexit.register(keep_all_so_far)  # Or Python frees the caches one object at a time as it ends.
+
+
+def collect_all() -> None:
+    """Free the caches that have been dropped, which `between_files` would keep for ever."""
+    if _take_over.cache_info().currsize:
+        gc.unfreeze()
+    gc.collect()
 
 
 def keep_all_so_far() -> None:
