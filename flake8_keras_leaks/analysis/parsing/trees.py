@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import libcst as cst
 from libcst.metadata import MetadataWrapper, ParentNodeProvider, PositionProvider
@@ -54,6 +54,12 @@ def _respelled(source: str) -> Tree:
         raise SyntaxError(str(error)) from error
 
 
+class _Wrapper(MetadataWrapper):
+    def visit_batched(self, visitors: Any, *arguments: Any, **options: Any) -> Any:
+        """After it has the positions, libcst would visit each node again with no visitor."""
+        return super().visit_batched(visitors, *arguments, **options) if visitors else self.module
+
+
 def _positions(
     module: cst.Module, nodes: Iterable[cst.CSTNode]
 ) -> Iterator[tuple[cst.CSTNode, Span]]:
@@ -61,7 +67,7 @@ def _positions(
 
     As in `ast`, a generator has its parentheses and a block its last `;`.
     """
-    wrapper = MetadataWrapper(module, unsafe_skip_copy=True)
+    wrapper = _Wrapper(module, unsafe_skip_copy=True)
     positions = wrapper.resolve(PositionProvider)
     after_semicolon = {
         positions[each].end: positions[semicolon].end

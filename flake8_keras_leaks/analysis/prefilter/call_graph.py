@@ -43,7 +43,8 @@ class CallGraph:
         self._modules: set[ModulePath] = set()
         self._accesses: dict[str, list[Access]] = defaultdict(list)
         self._methods: dict[str, list[Block]] = defaultdict(list)
-        self._relatives: dict[Block, set[Block]] = defaultdict(set)
+        self._heirs: dict[Block, int] = defaultdict(int)  # A bit for the class, and each subclass.
+        self._class_count = 0
         self._open: set[Block] = set()  # The classes that may derive from any other.
         self._namesakes: list[tuple[Access, Block]] = []
         self._tried: dict[ModulePath, set[Access]] = defaultdict(set)
@@ -79,8 +80,10 @@ class CallGraph:
             classes, libraries, unknown = self._finder.lineage(block)
             if unknown:
                 self._open.add(block)
+            bit = 1 << self._class_count
+            self._class_count += 1
             for base in classes:
-                self._relatives[base].update(classes)
+                self._heirs[base] |= bit
             members = self._finder.members(block)
             if knowledge.thread_base(libraries):
                 run = members.get("run", [])
@@ -125,7 +128,8 @@ class CallGraph:
 
     def _are_related(self, receiver: Block, method: Block) -> bool:
         owner = method.parent.scope if method.parent else method
-        return owner in self._relatives[receiver] or owner in self._open or receiver in self._open
+        share_an_heir = bool(self._heirs[owner] & self._heirs[receiver])
+        return share_an_heir or owner in self._open or receiver in self._open
 
     def _lead(self, access: Access, target: Node) -> list[Node]:
         decorators = target.decorators if isinstance(target, Block) else None

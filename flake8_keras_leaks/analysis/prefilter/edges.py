@@ -68,6 +68,7 @@ class EdgeFinder:
         reads = modules.sources.reads
         self.edges = reads.cache(self._edges)
         self.lineage = reads.cache(self._lineage)
+        self._bases = reads.cache(self._find_bases)
         self.members = cache(_by_name)
         self.member = reads.cache(self.resolver.member)
         self.through_a_variable = cache(self._through_a_variable)
@@ -154,10 +155,10 @@ class EdgeFinder:
         return any(not isinstance(node, Access) for node in runs)
 
     def _add_construction(self, edges: Edges, cls: Block) -> None:
-        classes, libraries, unknown = self.lineage(cls)
+        _, libraries, unknown = self.lineage(cls)
         names = (*CONSTRUCTORS, "build") if self.is_layer(cls) else CONSTRUCTORS
         edges.runs += [method for name in names for method in self.members(cls).get(name, ())]
-        edges.runs += classes[1:]
+        edges.runs += self._bases(cls).classes
         edges.escapes += self.members(cls).get("__call__", ())
         edges.needs += self.members(cls).get("call", ())
         for name in libraries:
@@ -250,19 +251,29 @@ class EdgeFinder:
         return found or [("builtins", [name, *rest]) if name in BUILTINS else (None, rest)]
 
     def _lineage(self, cls: Block) -> Lineage:
-        lineage = Lineage([cls], [], [])
+        lineage, seen = Lineage([cls], [], []), {cls}
         for each in lineage.classes:
-            for base in each.bases:
-                for target, rest in self._targets(each.parent or each, base):
-                    if isinstance(target, str):
-                        lineage.libraries.append(".".join([target, *rest]))
-                    elif (
-                        not isinstance(target, Block) or target.kind is not BlockKind.CLASS or rest
-                    ):
-                        lineage.unknown.append(base)
-                    elif target not in lineage.classes:
-                        lineage.classes.append(target)
+            classes, libraries, unknown = self._bases(each)
+            lineage.libraries.extend(libraries)
+            lineage.unknown.extend(unknown)
+            for base in classes:
+                if base not in seen:
+                    seen.add(base)
+                    lineage.classes.append(base)
         return lineage
+
+    def _find_bases(self, cls: Block) -> Lineage:
+        """Return the bases that a class names itself."""
+        bases = Lineage([], [], [])
+        for base in cls.bases:
+            for target, rest in self._targets(cls.parent or cls, base):
+                if isinstance(target, str):
+                    bases.libraries.append(".".join([target, *rest]))
+                elif isinstance(target, Block) and target.kind is BlockKind.CLASS and not rest:
+                    bases.classes.append(target)
+                else:
+                    bases.unknown.append(base)
+        return bases
 
 
 def _by_name(scope: Block) -> dict[str, list[Block]]:
