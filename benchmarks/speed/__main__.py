@@ -1,12 +1,16 @@
 from __future__ import annotations
 
 import math
+import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from random import Random
+from statistics import median
 from typing import NamedTuple
 
 import click
@@ -15,10 +19,12 @@ from . import inputs, running
 from .running import Command, Cost
 from .shapes import SHAPES, Shape
 
-PARTS = ("corpus", "heavy", "applications", "plain", "editor", "scaling", "shapes")
+PARTS = ("applications", "heavy", "large", "memory", "plain", "editor", "scaling", "shapes")
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 BUGBEAR = "flake8-bugbear"
 FEWEST_APPLICATIONS = 20
 FEW_SECONDS = 5
+Costs = dict[str, Cost]
 
 
 class Row(NamedTuple):
@@ -35,6 +41,7 @@ class Bench:
     scratch: Path
     peers: list[str]
     repositories: list[Path]
+    large_project: Path | None
     repeats: int | None  # In place of each measure's own number of rounds.
 
     @cached_property
@@ -46,8 +53,9 @@ class Bench:
         peers = {peer: running.environment(self.work / peer, peer) for peer in self.peers}
         return {"alone": running.environment(self.work / "alone"), "ours": self.ours, **peers}
 
-    def flake8s(self, *arguments: str) -> dict[str, Command]:
-        return {name: [bin_ / "flake8", "-j1", *arguments] for name, bin_ in self.programs.items()}
+    def flake8s(self, *arguments: str, without_cache: bool = False) -> dict[str, Command]:
+        found = {name: [bin_ / "flake8", "-j1", *arguments] for name, bin_ in self.programs.items()}
+        return found | {"ours": found["ours"] + ["--keras-leaks-no-cache"] * without_cache}
 
     def compare(self, commands: dict[str, Command], folder: Path, rounds: int) -> dict[str, Cost]:
         return running.compare(commands, folder, self.repeats or rounds)
@@ -58,30 +66,57 @@ class Bench:
         beside = ", ".join([*peers, f"flake8 alone took {alone:.2f} s"])
         return Row(what, costs["ours"].seconds / alone, target, beside)
 
-    def corpus(self) -> Iterator[Row]:
-        commands = self.flake8s() | {"command": [self.ours / "keras-leaks", "check", "-j1"]}
+    def cold_and_warm(self, folder: Path, *arguments: str) -> tuple[Costs, Costs]:
+        """The costs with an empty cache, and then with the one that this has filled."""
+        shutil.rmtree(os.environ["KERAS_LEAKS_CACHE_DIR"], ignore_errors=True)
+        commands = self.flake8s(*arguments)
+        cold, warm = (running.compare(commands, folder, rounds=1) for _ in range(2))
+        if cold["ours"].output != warm["ours"].output:
+            raise click.ClickException(f"the cache has changed the findings in {folder}")
+        return cold, warm
+
+    def memory(self) -> Iterator[Row]:
+        commands = {
+            "flake8": self.flake8s(without_cache=True)["ours"],
+            "check": [self.ours / "keras-leaks", "check", "-j1", "--no-cache"],
+        }
         costs = self.compare(commands, running.corpus(self.work / "corpus"), rounds=1)
-        yield self.row("Corpus", costs, 1.4)
-        yield Row("Corpus, keras-leaks", costs["command"].seconds / costs["alone"].seconds, 0.4)
-        yield Row("Corpus, peak MB", max(costs[n].megabytes for n in ("ours", "command")), 300)
+        for name, cost in costs.items():
+            yield Row(f"Corpus, peak MB of {name}", cost.megabytes, 400, f"{cost.seconds:.0f} s")
 
     def heavy(self) -> Iterator[Row]:
-        folder = running.corpus(self.work / "corpus")
-        costs = self.compare(self.flake8s(*inputs.HEAVY), folder, rounds=3)
-        yield self.row("Keras-heavy part", costs, 1.6)
+        cold, warm = self.cold_and_warm(running.corpus(self.work / "corpus"), *inputs.HEAVY)
+        yield self.row("Heavy libraries, cold", cold, 5)
+        yield self.row("Heavy libraries, warm", warm, 1.15)
+
+    def large(self) -> Iterator[Row]:
+        assert self.large_project
+        commands = {"check": [self.ours / "keras-leaks", "check", "-j1", "--quiet"]}
+        cold, warm = (running.compare(commands, self.large_project, 1)["check"] for _ in range(2))
+        yield Row("Large project, seconds", cold.seconds, 40, f"warm {warm.seconds:.1f} s")
+        yield Row("Large project, peak MB", cold.megabytes, 400)
 
     def applications(self) -> Iterator[Row]:
-        # A repository's own settings could leave files out, or name a plugin that is not there.
-        commands, each = self.flake8s("--isolated"), []
+        colds, warms, after_an_edit = [], [], []
         for repository in self.repositories:
-            each.append(self.compare(commands, repository, rounds=1))
-            yield self.row(repository.name, each[-1], 3)
-        total = {name: Cost(sum(costs[name].seconds for costs in each), 0) for name in commands}
-        target = round(total[BUGBEAR].seconds / total["alone"].seconds, 2)
-        row = self.row(f"All {len(each)} applications", total, target)
-        if len(each) < FEWEST_APPLICATIONS:
-            row = row._replace(failure=f"the target is for {FEWEST_APPLICATIONS} or more")
-        yield row
+            copy = Path(shutil.copytree(repository, self.scratch / "copy", symlinks=True))
+            # A repository's own settings could leave files out, or name a plugin that is not there.
+            cold, warm = self.cold_and_warm(copy, "--isolated")
+            colds.append(cold)
+            warms.append(warm)
+            yield self.row(repository.name, cold, 5)
+            if inputs.edit_one_file(copy, Random(repository.name)):
+                commands = {name: self.flake8s("--isolated")[name] for name in ("alone", "ours")}
+                edited = running.compare(commands, copy, rounds=1)
+                after_an_edit.append(edited["ours"].seconds / edited["alone"].seconds)
+            shutil.rmtree(copy)
+        too_few = f"the target is for {FEWEST_APPLICATIONS} or more"
+        for row in (
+            self.row(f"All {len(colds)} applications, cold", _total(colds), 1.7),
+            self.row(f"All {len(warms)} applications, warm", _total(warms), 1.15),
+            Row("One file edited, median", median(after_an_edit), 1.4),
+        ):
+            yield row._replace(failure=too_few * (len(colds) < FEWEST_APPLICATIONS))
 
     def plain(self) -> Iterator[Row]:
         folder = inputs.without_keras(self.scratch / "plain")
@@ -91,7 +126,7 @@ class Bench:
 
     def editor(self) -> Iterator[Row]:
         folder = inputs.keras_project(self.scratch / "editor")
-        costs = self.compare(self.flake8s("train0.py"), folder, rounds=11)
+        costs = self.compare(self.flake8s("train0.py", without_cache=True), folder, rounds=11)
         yield self.row("500 lines of Keras", costs, 3.5)
         server, file = self.ours / "keras-leaks", folder / "train0.py"
         for what, moves_lines in (
@@ -130,20 +165,26 @@ class Bench:
         return running.seconds_to_check(python, folder, shape.findings(size), rounds)
 
 
+def _total(runs: list[Costs]) -> Costs:
+    return {name: Cost(sum(each[name].seconds for each in runs), 0) for name in runs[0]}
+
+
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--work", default="build/speed", show_default=True, help="Where to install.")
 @click.option(
     "--applications",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=FOLDER,
     help="A folder of repositories. Without it, that part is left out.",
 )
+@click.option("--large", type=FOLDER, help="A checkout of hls4ml. Without it, that is left out.")
 @click.option("--repeats", type=click.IntRange(1), help="The number of rounds of each measure.")
 @click.option("--torchfix", is_flag=True, help="Time TorchFix as well as flake8-bugbear.")
 def main(
     parts: tuple[str, ...],
     work: str,
     applications: Path | None,
+    large: Path | None,
     repeats: int | None,
     torchfix: bool,
 ) -> None:
@@ -151,10 +192,14 @@ def main(
     repositories = sorted(filter(Path.is_dir, applications.iterdir())) if applications else []
     if (applications or "applications" in parts) and not repositories:
         raise click.UsageError("--applications must name a folder with repositories in it")
+    if "large" in parts and not large:
+        raise click.UsageError("the part `large` needs --large")
+    is_given = {"applications": repositories, "large": large}
     is_missed, peers = False, [BUGBEAR] + ["torchfix"] * torchfix
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(work).absolute(), Path(scratch), peers, repositories, repeats)
-        for part in parts or [each for each in PARTS if repositories or each != "applications"]:
+        bench = Bench(Path(work).absolute(), Path(scratch), peers, repositories, large, repeats)
+        for part in parts or [each for each in PARTS if is_given.get(each, True)]:
+            os.environ["KERAS_LEAKS_CACHE_DIR"] = os.path.join(scratch, f"cache of {part}")
             for what, figure, target, beside, failure in getattr(bench, part)():
                 is_met = figure <= target and not failure
                 verdict, note = "met" if is_met else "MISSED", failure or beside

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import sysconfig
 from pathlib import Path
+from random import Random
 
 HEAVY = ["alibi", "autokeras", "deepchem/models", "keras_tuner", "stable_baselines", "talos"]
 
@@ -116,6 +117,14 @@ def call_chain(folder: Path, depth: int) -> Path:
     for level in range(depth):
         text += f"\n\ndef step{level + 1}(width):\n    return step{level}(width + 1)\n"
     return project(folder, {"train0.py": f"{text}\n\nfor width in range(9):\n    step{depth}(1)\n"})
+
+
+def edit_one_file(folder: Path, random: Random) -> bool:
+    """Add a statement to any one of a project's Python files. Return whether it has one."""
+    files = sorted(each for each in folder.rglob("*.py") if not each.is_symlink())
+    for file in random.sample(files, 1) if files else ():
+        file.write_bytes(file.read_bytes() + b"\nedited = True\n")
+    return bool(files)
 
 
 def without_keras(folder: Path) -> Path:

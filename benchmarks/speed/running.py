@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import signal
-import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median
+from typing import IO, NamedTuple
 
 from tests.lsp.editor import Editor
 
@@ -23,6 +25,7 @@ Command = Sequence[str | Path]
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    output: bytes = b""
 
 
 class Seconds(NamedTuple):
@@ -53,18 +56,20 @@ def corpus(folder: Path) -> Path:
 
 def costs(commands: Iterable[Command], folder: Path) -> list[Cost]:
     """The commands take short turns, so that a drift in the machine's speed affects them alike."""
-    processes = []
-    for command in commands:
-        processes.append(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL))
-        os.kill(processes[-1].pid, signal.SIGSTOP)
+    outputs: dict[subprocess.Popen[bytes], IO[bytes]] = {}
     ended: dict[subprocess.Popen[bytes], Cost] = {}
-    try:
-        while running := [each for each in processes if each not in ended]:
+    with ExitStack() as stack:
+        for command in commands:
+            output = stack.enter_context(tempfile.TemporaryFile())
+            process = subprocess.Popen(command, cwd=folder, stdout=output)
+            os.kill(process.pid, signal.SIGSTOP)
+            stack.callback(process.kill)
+            outputs[process] = output
+        while running := [each for each in outputs if each not in ended]:
             ended |= {each: cost for each in running if (cost := _take_a_turn(each))}
-    finally:
-        for process in set(processes) - set(ended):
-            process.kill()
-    return [ended[each] for each in processes]
+        for output in outputs.values():
+            output.seek(0)
+        return [ended[each]._replace(output=output.read()) for each, output in outputs.items()]
 
 
 def _take_a_turn(process: subprocess.Popen[bytes]) -> Cost | None:
@@ -86,7 +91,7 @@ def _take_a_turn(process: subprocess.Popen[bytes]) -> Cost | None:
 def compare(commands: dict[str, Command], folder: Path, rounds: int) -> dict[str, Cost]:
     runs = [costs(commands.values(), folder) for _ in range(rounds)]
     return {
-        name: Cost(statistics.median(run.seconds for run in own), max(run.megabytes for run in own))
+        name: Cost(median(e.seconds for e in own), max(e.megabytes for e in own), own[0].output)
         for name, own in zip(commands, zip(*runs, strict=True), strict=True)
     }
 
@@ -103,7 +108,7 @@ def seconds_to_lint(python: Path, folder: Path, rounds: int) -> float:
         "print(time.process_time() - start)"
     )
     runs = (subprocess.check_output([python, "-c", script], cwd=folder) for _ in range(rounds))
-    return statistics.median(map(float, runs))
+    return median(map(float, runs))
 
 
 def seconds_to_check(python: Path, folder: Path, findings: int, rounds: int) -> Seconds:
@@ -118,7 +123,7 @@ def seconds_to_check(python: Path, folder: Path, findings: int, rounds: int) -> 
         "atexit.register(lambda: print(start, time.process_time(), file=sys.stderr))\n"
         "cli.main()"
     )
-    command, runs = [str(python), "-c", script, "check", "-j1"], []
+    command, runs = [str(python), "-c", script, "check", "-j1", "--no-cache"], []
     for _ in range(rounds):
         try:
             run = subprocess.run(
@@ -131,7 +136,7 @@ def seconds_to_check(python: Path, folder: Path, findings: int, rounds: int) -> 
             raise Incomplete(f"{folder.name} was not fully analysed: {said}")
         start, end = map(float, run.stderr.split()[-2:])
         runs.append(Seconds(end, end - start))
-    return Seconds(*map(statistics.median, zip(*runs, strict=True)))
+    return Seconds(*map(median, zip(*runs, strict=True)))
 
 
 def seconds_to_answer(server: Path, file: Path, rounds: int, moves_lines: bool) -> float:
@@ -146,4 +151,4 @@ def seconds_to_answer(server: Path, file: Path, rounds: int, moves_lines: bool) 
             if not editor.edit(str(file), edited):
                 raise RuntimeError("the server lost its findings")
             times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return median(times)

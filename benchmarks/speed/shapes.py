@@ -42,6 +42,24 @@ def mutual_recursion(functions: int) -> dict[str, str]:
     return {"main.py": f"{text}for i in range(100):\n    f0(i)\n"}
 
 
+def tangle(functions: int) -> dict[str, str]:
+    """Each function compiles or trains its model, and hands new ones to the next three."""
+    text = BUILD
+    for number in range(functions):
+        use = "compile('adam', 'mse')" if number % 2 else "fit(x, y)"
+        text += f"def f{number}(model):\n    model.{use}\n"
+        text += "".join(f"    f{each}(build())\n" for each in range(functions)[number + 1 :][:3])
+    return {"main.py": f"{text}for i in range(100):\n    f0(build())\n"}
+
+
+def stacked_diamonds(diamonds: int) -> dict[str, str]:
+    text = "import keras\nclass A0(keras.Model): pass\n"
+    for n in range(diamonds):
+        text += f"class L{n}(A{n}): pass\nclass R{n}(A{n}): pass\n"
+        text += f"class A{n + 1}(L{n}, R{n}): pass\n"
+    return {"main.py": f"{text}for i in range(100):\n    A{diamonds}().fit(x, y)\n"}
+
+
 def many_findings(findings: int) -> dict[str, str]:
     return {"main.py": BUILD + LEAK * findings}
 
@@ -58,6 +76,8 @@ def shell_lines(lines: int) -> dict[str, str]:
 SHAPES = [
     Shape("11 star-importing files", 110, star_imports),
     Shape("200 recursive functions", 200, mutual_recursion),
+    Shape("40 tangled functions", 40, tangle),
+    Shape("30 stacked diamonds", 30, stacked_diamonds),
     Shape("2,000 findings", 2000, many_findings, findings=lambda size: size),
     Shape("1,000 ! lines", 1000, shell_lines),
 ]
