@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from functools import cache
 
 NEW_OBJECTS = 100_000  # Below so many, Python starts no collection of its own accord.
+MOST_NEW_OBJECTS_IN_A_PAUSE = 300_000
 
 
 def between_files() -> None:
@@ -20,6 +21,12 @@ def between_files() -> None:
     _take_over()
     gc.collect()  # It scans only what is new since the last file.
     keep_all_so_far()
+
+
+def between_walks() -> None:
+    """Collect during a pause, if a file's walks have made so much that it could fill the memory."""
+    if gc.get_count()[0] > MOST_NEW_OBJECTS_IN_A_PAUSE:
+        gc.collect(1)
 
 
 @cache

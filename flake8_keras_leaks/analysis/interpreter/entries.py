@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 from flake8_keras_leaks import knowledge
+from flake8_keras_leaks.analysis import collector
 from flake8_keras_leaks.analysis.interpreter import havoc
 from flake8_keras_leaks.analysis.interpreter.evaluation import statements
 from flake8_keras_leaks.analysis.interpreter.evaluation.interpreter import Interpreter
@@ -61,12 +62,17 @@ def timelines(program: Program, starts: Mapping[str, Sequence[int]] | None) -> I
     for entry in entries.discovered(starts):
         with program.rolled_back():
             # A walk can define more functions and classes, and register more handlers.
-            pending = [entry]
+            pending, done = [entry], []
             for each in pending:
                 walk = Interpreter(program, program.module)
                 each(walk)
                 yield walk.timeline
+                done.append(walk.timeline)
                 pending += entries.discovered(None)
+        del walk  # It has the summaries that serve only within one walk.
+        while done:
+            done.pop().clear()
+        collector.between_walks()
 
 
 class _Entries:

@@ -458,6 +458,10 @@ class Timeline:
         for assumption in reversed(assumed):  # Later walks reach these events through summaries.
             setattr(*assumption)
 
+    def clear(self) -> None:
+        """Let go of all that happened. One summary would keep it alive, by way of its region."""
+        vars(self).update(vars(Timeline()))
+
     def answer(self, question: Callable[[Timeline], T]) -> T:
         """Return the answer to a question about the timeline, worked out once for all the rules."""
         if question not in self._answers:
