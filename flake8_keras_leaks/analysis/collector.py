@@ -49,10 +49,12 @@ def keep_all_so_far() -> None:
 
 @contextmanager
 def paused() -> Iterator[None]:
-    was_on = gc.isenabled()
+    was_on, collections = gc.isenabled(), gc.get_count()[2]
     gc.disable()
     try:
         yield
     finally:
+        if gc.get_count()[2] > collections:
+            gc.collect()  # What outlived `between_walks` counts as old, and would wait for long.
         if was_on:
             gc.enable()

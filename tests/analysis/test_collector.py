@@ -5,8 +5,9 @@ import weakref
 
 import pytest
 
-from flake8_keras_leaks.analysis import engine
+from flake8_keras_leaks.analysis import collector, engine
 from flake8_keras_leaks.analysis.engine import Linter
+from flake8_keras_leaks.analysis.interpreter.timeline import Effect
 from flake8_keras_leaks.analysis.modules import outline_of
 from flake8_keras_leaks.analysis.pipeline import Pipeline
 from tests.support import LEAK, TWO_FILES
@@ -63,3 +64,23 @@ def test_a_long_run_lets_go_of_the_packages_that_it_has_left(project, monkeypatc
     assert linter.check(text, project.root / "b" / "train.py")
     assert not outline()
     assert linter.check(text, project.root / "a" / "train.py") == first
+
+
+def test_a_long_check_does_not_hold_all_of_its_walks(project, monkeypatch):
+    monkeypatch.setattr(collector, "MOST_NEW_OBJECTS_IN_A_PAUSE", 0)
+    project.write(TWO_FILES)
+    source = "import keras, models\n"
+    for number in range(5):
+        source += f"def test_{number}():\n    for fold in range(9):\n"
+        source += f"        models.run_fold({number}), keras.Sequential()\n"
+    models, alive, apply_rules = [], [], Pipeline._apply_rules
+
+    def spy(self, timeline, context, reporter):
+        alive.append(sum(each() is not None for each in models))
+        models.extend(weakref.ref(each.value) for each in timeline.events[Effect.BUILD][-1:])
+        apply_rules(self, timeline, context, reporter)
+
+    monkeypatch.setattr(Pipeline, "_apply_rules", spy)
+    assert len(Linter().check(source, project.root / "tests.py")) == len(models) == 5
+    assert max(alive) <= 1
+    assert not any(each() for each in models)
