@@ -100,13 +100,10 @@ class Versions:
 
     def _project_folders(self, folder: Path) -> list[Path]:
         """Return the folders up to the repository's root, or to the first declaration."""
-        folders = [folder]
-        while not self._is_repository(str(folders[-1])):
-            if folders[-1] == folders[-1].parent:
-                break
-            folders.append(folders[-1].parent)
-        else:
-            return folders
+        folders = [folder, *folder.parents]
+        for index, each in enumerate(folders):
+            if self._is_repository(str(each)):
+                return folders[: index + 1]
         last = next((i for i, each in enumerate(folders) if self._in_folder(each)), len(folders))
         return folders[: last + 1]
 

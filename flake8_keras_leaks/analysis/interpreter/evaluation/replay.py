@@ -245,7 +245,7 @@ class Replay:
             if own[name]:
                 own[name] = self.mask(own[name]) if layout.masks[name] else 0
         parts = new.slots.items() if isinstance(new, (Instance, Container, Scope)) else ()
-        new.slots = {key: self.value(part) for key, part in parts} if parts else {}
+        new.slots = {key: self.value(part) for key, part in parts}
         links = [name for name in filter(own.__contains__, layout.links) if own[name] is not None]
         # An event is replayed as it is copied, and the value has to be whole by then.
         for name in sorted(links, key=lambda each: isinstance(own[each], Event)):

@@ -79,8 +79,8 @@ def similar_walks(call: PendingCall) -> SimilarWalks:
     """Ask before the call, which may change its arguments."""
     others = [signature(each, 0) for each in call.inputs.parts if each.kind not in DATA]
     likeness = call.where, call.state, *map(constant, call.arguments), frozenset(others)
-    found: SimilarWalks | None = call.walk.similar_walks.get(likeness)
-    return found or call.walk.similar_walks.setdefault(likeness, SimilarWalks())
+    found: SimilarWalks = call.walk.similar_walks.setdefault(likeness, SimilarWalks())
+    return found
 
 
 def _was_plain(call: PendingCall, footprint: Footprint) -> bool:
