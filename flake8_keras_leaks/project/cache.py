@@ -48,7 +48,11 @@ class Cache:
 
     def __init__(self, reads: Reads, repository: str) -> None:
         # The user's folder may have other things in it, which git must not come to ignore.
-        self._folder = Path(os.environ.get(MOVED_TO) or Path(repository, FOLDER), "findings")
+        moved_to = os.environ.get(MOVED_TO)
+        self._folder = Path(moved_to or Path(repository, FOLDER), "findings")
+        # A checkout could bring entries that hide its findings. Their author can know our paths
+        # and versions, but not the moment at which we were installed.
+        self._installed = None if moved_to else os.stat(PACKAGE).st_ctime_ns
         self._reads = reads
         self._digest_of_answer = cache(lambda question: _digest(reads.answer(question)))
         self._is_prepared = False
@@ -63,7 +67,7 @@ class Cache:
         """Return the stored result if it still holds, and else compute and store it."""
         # A hook has an environment of its own, and may have another version.
         file = self._folder / f"{_digest((key.slot, sys.prefix))}.json.gz"
-        inputs = _digest((key.inputs, _our_version()))
+        inputs = _digest((key.inputs, _our_version(), self._installed))
         with suppress(Exception):  # A missing or damaged entry can fail in any way.
             entry = json.loads(gzip.decompress(file.read_bytes()))
             if entry["inputs"] == inputs and entry["answers"] == self._answers(entry["questions"]):

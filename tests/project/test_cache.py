@@ -143,6 +143,25 @@ def test_another_version_of_the_linter_starts_afresh(project, tmp_path):
     assert "never freed" in project.python(*CHECK, env=environment).stdout
 
 
+@pytest.mark.parametrize(("moved_to", "is_believed"), [("", False), ("elsewhere", True)])
+def test_a_cache_that_comes_with_a_checkout_hides_nothing(project, tmp_path, moved_to, is_believed):
+    """Its author has the same paths and versions, as on a CI runner, but another installation."""
+    project.write({"a.py": LEAK})
+    copy = tmp_path / "site" / "flake8_keras_leaks"
+    environment = {**os.environ, "PYTHONPATH": str(copy.parent), cache.MOVED_TO: moved_to}
+
+    def install_and_check():
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(cache.PACKAGE, copy)
+        return project.python(*CHECK, env=environment).stdout
+
+    assert "never released" in install_and_check()
+    for entry in entries(moved_to or cache.FOLDER):
+        forged = gzip.decompress(entry.read_bytes()).replace(b"never released", b"forged")
+        entry.write_bytes(gzip.compress(forged))
+    assert ("forged" in install_and_check()) == is_believed
+
+
 def test_a_failure_of_the_linter_is_not_stored(project, monkeypatch):
     project.write({"a.py": LEAK})
     with monkeypatch.context() as patch:
