@@ -13,7 +13,7 @@ from flake8_keras_leaks.cli import options
 from flake8_keras_leaks.cli.check_command import CheckCommand
 from flake8_keras_leaks.cli.errors import Failure
 from flake8_keras_leaks.cli.formats.patches import show_patch
-from flake8_keras_leaks.documents.files import LARGEST_FILE, document_of
+from flake8_keras_leaks.documents.files import check_size, document_of
 from flake8_keras_leaks.knowledge.targets import Backend, Target, Version
 from flake8_keras_leaks.project.settings import ProjectRoots, Settings, load_settings
 from flake8_keras_leaks.workspace.api import Options, Workspace
@@ -129,9 +129,13 @@ def _targets(root: Path, settings: Settings, given: Options) -> dict[Path, Targe
     """Return that of each Keras file that has these settings, or else that of a new one."""
     workspace, targets = Workspace(given), {}
     for path in FileFinder().find([root], force_exclude=False):
-        if path.stat().st_size > LARGEST_FILE:
+        try:
+            check_size(path.stat().st_size)
+            data = path.read_bytes()
+        except OSError as error:
+            _say(f"Warning: {shown_path(path)} was left out: {error.strerror}")
             continue
-        document = document_of(path.read_bytes(), path)
+        document = document_of(data, path)
         if workspace.settings(path) == settings and workspace.reaches_keras(document):
             targets[path] = None if document.is_unreadable else workspace.target(document)
     if not any(targets.values()):

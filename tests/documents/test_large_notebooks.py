@@ -27,6 +27,7 @@ def test_a_file_past_the_limit_is_refused_and_the_rest_is_checked(project, monke
     result = project.check("--output-format=concise")
     assert (result.exit_code, places(result.stdout)) == (2, ["a.py:5:13: KLK101"])
     assert "big.ipynb: cannot be read: its 151 MB are past the limit of 150 MB" in result.stderr
+    assert "big.ipynb was left out: its 151 MB" in project.run("init", "--no-baseline").stderr
     os.remove("big.ipynb")
     monkeypatch.setattr(files, "LARGEST_FILE", 10)
     result = project.check("-", stdin=LEAK)
