@@ -37,6 +37,12 @@ def pytest_addoption(parser):
         metavar="PATH",
         help="the interpreter that runs the samples; it needs tensorflow, optuna, flask and loky",
     )
+    parser.addoption(
+        "--program-python",
+        default=sys.executable,
+        metavar="PATH",
+        help="an interpreter for measured programs, such as Python 3.8; it needs nothing installed",
+    )
     for backend in OTHER_BACKENDS:
         parser.addoption(
             f"--{backend.value}-python",

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from . import counters
 from .hooks import Hooks
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound="Callable[..., Any]")
 
 
 def as_it_is(function: Function) -> Function:
