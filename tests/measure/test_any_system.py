@@ -24,6 +24,20 @@ def test_a_large_leak_is_told_from_none(project, command, call, status):
     assert (result.exit_code, verdicts) == (status, {"grows" if status else "flat"})
 
 
+STARTS_TRAINING = (
+    "import subprocess, sys\nsubprocess.run([sys.executable, 'train.py'], check=True)\n"
+)
+
+
+@pytest.mark.parametrize("script", ["train.py", "sweep.py"])
+def test_in_an_interpreter_that_has_nothing_installed(project, pytestconfig, script):
+    project.write({"train.py": LOOP.format("leak"), "sweep.py": STARTS_TRAINING})
+    python = pytestconfig.getoption("--program-python")
+    result = project.run("watch", script, f"--python={python}", "--output-format=json")
+    rows = [(row["loop_path"], row["holder"]) for row in json.loads(result.stdout)]
+    assert (result.exit_code, rows) == (1, [("train.py", "helpers.kept")])
+
+
 CLEANS_UP = """\
 import atexit, pathlib, time
 atexit.register(pathlib.Path("atexit").touch)

@@ -1,6 +1,7 @@
 """With probes in it, a program does and prints what it does without them."""
 
 import ast
+import shutil
 import subprocess
 import sys
 
@@ -102,10 +103,13 @@ PROGRAMS = {
 
 
 @pytest.mark.parametrize("source", PROGRAMS.values(), ids=PROGRAMS)
-def test_output_and_status_are_those_of_a_plain_run(tmp_path, source):
-    files = {"statistics.py": "OWN = 1"}
-    measured = measure(tmp_path, source, files, arguments=("--flag", "two words"))
-    command = [sys.executable, "-u", tmp_path / "main.py", "--flag", "two words"]
+@pytest.mark.parametrize(
+    "launcher", [None, shutil.which("env")], ids=["by us", "by another program"]
+)
+def test_output_and_status_are_those_of_a_plain_run(tmp_path, source, launcher):
+    command = [sys.executable, "-u", str(tmp_path / "main.py"), "--flag", "two words"]
+    program = {"arguments": tuple(command if launcher else command[3:]), "command": launcher}
+    measured = measure(tmp_path, source, {"statistics.py": "OWN = 1"}, **program)
     plain = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert (measured.output, measured.run.status) == (plain.stdout, plain.returncode)
 

@@ -35,6 +35,7 @@ class Gauge(NamedTuple):
     name: str
     exact: bool
     read: Callable[[], int]
+    free: Callable[[], int] | None = None  # What the allocator has taken and not handed out.
 
 
 def freeze() -> None:
@@ -62,7 +63,7 @@ def glibc_heap() -> Gauge:
         info = mallinfo2()
         return int(info.uordblks + info.hblkhd)
 
-    return Gauge("heap in use", True, read)
+    return Gauge("heap in use", True, read, lambda: int(mallinfo2().fordblks))
 
 
 def old_glibc_heap() -> Gauge:

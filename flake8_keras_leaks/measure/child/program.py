@@ -41,6 +41,10 @@ def main(plan_file: str, loaded_by_python: set[str]) -> None:
     sys.argv = [script or "-m", *plan["arguments"]]
     if plan["notebook"]:
         sys.exit(notebook.run(os.path.realpath(script), plan, files))
+    _run_as_main(script, module, files, plan_file)
+
+
+def _run_as_main(script: str, module: str | None, files: ProjectFiles, plan_file: str) -> None:
     program = sys.modules["__main__"] = types.ModuleType("__main__")
     vars(program)["__builtins__"] = builtins
     try:
@@ -64,9 +68,38 @@ def main(plan_file: str, loaded_by_python: set[str]) -> None:
 def join(plan_file: str, loaded_by_python: set[str]) -> None:
     """Measure a Python process that a command or the program starts. It runs by itself."""
     plan = _read(plan_file)
-    _install(plan, is_worker=STARTED_VARIABLE in os.environ)
-    home = os.path.dirname(os.path.realpath(plan["script"])) if plan["script"] else os.getcwd()
+    files = _install(plan, is_worker=STARTED_VARIABLE in os.environ)
+    script = plan["script"]
+    if sys.argv[0].endswith(".py") and sys.argv[0] in files:
+        _take_over_script(script := sys.argv[0], files, plan_file)
+    home = os.path.dirname(os.path.realpath(script)) if script else os.getcwd()
     _unshadow(home, set(sys.modules) - loaded_by_python)
+
+
+def _take_over_script(script: str, files: ProjectFiles, plan_file: str) -> None:
+    """Have Python run the script of its command line through us, so that it gets probes.
+
+    Python compiles a script in C, out of our reach. But first it asks the path hooks whether the
+    script is a thing to import from, such as a zip file, and if so it calls `runpy` instead.
+    """
+    path, internals = os.path.realpath(script), vars(runpy)
+    run_module = internals["_run_module_as_main"]
+
+    def claim(entry: str) -> Any:
+        if os.path.realpath(entry) != path:
+            raise ImportError
+        internals["_run_module_as_main"] = run
+        return True
+
+    def run(*_: object) -> None:
+        internals["_run_module_as_main"] = run_module
+        sys.path_hooks.remove(claim)
+        sys.path_importer_cache.pop(sys.path.pop(0), None)
+        if not getattr(sys.flags, "safe_path", False):
+            sys.path.insert(0, os.path.dirname(path))
+        _run_as_main(script, None, files, plan_file)
+
+    sys.path_hooks.append(claim)
 
 
 def joining_environment(plan_file: str) -> dict[str, str]:
@@ -104,7 +137,7 @@ def _install(plan: dict[str, Any], is_worker: bool) -> ProjectFiles:
     sampler.install()
     vars(builtins).update(
         keras_leaks_reached=FlaggedLines(report, sampler.counters.totals, hooks).reach,
-        keras_leaks_imported=sampler.freeze_libraries,
+        keras_leaks_imported=sampler.note_imports,
     )
     hooks.on_import("tensorflow.python.autograph.pyct.parser", files.serve_autograph)
     files.serve_imports()

@@ -16,7 +16,7 @@ import time
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import repeat
+from itertools import chain, islice, repeat
 from types import FrameType
 from typing import Any
 
@@ -24,6 +24,7 @@ from . import counters, holders, meter
 from .holders import Variables
 from .inspection import Clocks, Inspection
 from .instrument import FUNCTION, SCRIPT, TRACED, RegionKey, source_file
+from .mapped import MappedMemory
 from .readings import Level, Reader, after_return
 from .traced import as_it_is
 
@@ -35,7 +36,7 @@ VISITS = 3  # Of each statement in one inspection. The rest of an inner loop cou
 SHARED_PASSES = 4  # The shortest inspection of a region that threads run side by side.
 MOST_READINGS, FEWEST_READINGS, READING_SECONDS = 60, 12, 3  # In one inspection.
 HEAVY_IMPORT = 300  # Modules. After that many more, it pays to hide them from the collector.
-MANY_ITEMS = 10_000  # A comprehension over more is too hot to pass through a generator.
+MANY_ITEMS = 10_000  # After these, a comprehension is too hot to pass through a generator.
 _ALWAYS, _NEVER = repeat(True).__next__, repeat(False).__next__
 
 
@@ -106,6 +107,7 @@ class Sampler:
         self._in_project = in_project
         self._dense = dense
         self._reader = Reader(gauge)
+        self._mapped = MappedMemory(gauge)
         self._due: defaultdict[str, Callable[[], bool]] = defaultdict(lambda: _ALWAYS)
         self._inspections: list[Inspection] = []  # The probes test whether there are any.
         self._seen: set[int] = set()  # The statements that have had their visits.
@@ -130,16 +132,18 @@ class Sampler:
         vars(builtins).update({f"keras_leaks_{name}": value for name, value in names.items()})
         vars(sys).update(keras_leaks_each=self._each, keras_leaks_returned=self._returned)
 
-    def freeze_libraries(self) -> None:
-        """Hide what heavy imports have made from the collector, so that each reading is cheap.
-
-        A frozen object is never collected, so this is done only while the program has none.
-        """
+    def note_imports(self) -> None:
+        """Set aside what heavy imports have made."""
         if len(sys.modules) >= self._modules_when_frozen + HEAVY_IMPORT:
             self._modules_when_frozen = len(sys.modules)
             self._safely(self._freeze)
+            self._safely(self._mapped.note_imports)
 
     def _freeze(self) -> None:
+        """Hide all that exists from the collector, so that each reading is cheap.
+
+        A frozen object is never collected, so this is done only while the program has none.
+        """
         if not holders.has_own_objects(self._in_project):
             meter.freeze()
 
@@ -229,10 +233,12 @@ class Sampler:
                     self.end_pass(key, sys._getframe(1))
 
         due, region = self._due, self._regions.get(key)
-        is_long = type(items) in (list, tuple, range) and items[MANY_ITEMS : MANY_ITEMS + 1]
-        if is_long or (region and region.passes > MANY_ITEMS):
+        if not self._active or (region and region.passes >= MANY_ITEMS):
             return items
-        return passes(iter(items)) if self._active else items
+        iterator = iter(items)
+        if type(items) in (list, tuple, range) and items[MANY_ITEMS : MANY_ITEMS + 1]:
+            return chain(passes(islice(iterator, MANY_ITEMS)), iterator)
+        return passes(iterator)
 
     def _safely(self, action: Callable[..., None], *arguments: Any) -> None:
         """Run an action under the lock, and stop sampling if it meets a fault of ours.
@@ -286,6 +292,7 @@ class Sampler:
                 "function": region.function,
                 "level": level,
                 "garbage": self._reader.garbage,
+                "mapped": self._mapped.read(level.host),
                 "stack": stack,
                 "counter_changes": changes,
                 **totals,

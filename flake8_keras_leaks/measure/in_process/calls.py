@@ -14,7 +14,7 @@ from flake8_keras_leaks.measure.child.instrument import FUNCTION, RegionKey
 from flake8_keras_leaks.measure.child.loading import is_installed
 from flake8_keras_leaks.measure.child.meter import WARM_UP
 from flake8_keras_leaks.measure.in_process.sampling import sampling
-from flake8_keras_leaks.measure.judging.attribution import BOUNDED
+from flake8_keras_leaks.measure.judging.attribution import BOUNDED, OUTSIDE_MALLOC
 from flake8_keras_leaks.measure.judging.measurement import Measurement
 from flake8_keras_leaks.measure.judging.results import results_of
 from flake8_keras_leaks.measure.judging.trend import FLAT, GROWS, INCONCLUSIVE, MIN_PASSES
@@ -49,7 +49,7 @@ def describe_failure(
                 made, seconds = made + 1, seconds + time.monotonic() - started
                 sampler.end_call(KEY, sys._getframe(), [("function", function)], made == wanted)
             results = results_of(samples_so_far())
-            is_open = results[0].verdict == INCONCLUSIVE
+            is_open = results[0].verdict == INCONCLUSIVE and results[0].reason != OUTSIDE_MALLOC
             most, longest = PATIENT if is_open else (0, 0) if calls else THOROUGH
             kept = max((level for _, level in results[0].curve), default=0)
             if made >= most or seconds >= longest or kept >= MOST_KEPT:
@@ -93,7 +93,8 @@ def _lines(found: Measurement, calls: int, callers: int) -> Iterator[str]:
     if found.verdict != GROWS and found.reason != BOUNDED:
         low, high = (size(each or 0) for each in (found.growth.low, found.growth.high))
         yield f"Cannot tell after {calls} calls ({found.reason}): each keeps {low} to {high}."
-        yield "Give it inputs of one size, more `calls`, or a `max_growth` above that."
+        if found.reason != OUTSIDE_MALLOC:
+            yield "Give it inputs of one size, more `calls`, or a `max_growth` above that."
     elif found.cause and found.candidate:
         yield (
             f"Each call keeps {kept_text(found)}, over {calls} calls. "

@@ -111,6 +111,7 @@ class Reruns:
                 "function": "",
                 "level": cell.kept,
                 "garbage": Level(),
+                "mapped": 0,
                 "stack": (),
                 "counter_changes": [
                     (kind, (), count, examples[kind]) for kind, count in made.items()

@@ -20,9 +20,7 @@ from flake8_keras_leaks.measure.judging.samples import Samples
 
 @contextmanager
 def sampling(
-    in_project: Callable[[FrameType], bool],
-    dense: int = DENSE_PASSES,
-    max_growth: int | None = None,
+    in_project: Callable[[FrameType], bool], max_growth: int | None = None
 ) -> Iterator[tuple[Sampler, Callable[[], Samples]]]:
     """Yield a sampler for this process, and a function that returns the samples so far.
 
@@ -33,7 +31,7 @@ def sampling(
     with Hooks() as hooks, tempfile.TemporaryDirectory(prefix="keras-leaks-") as folder:
         events = Path(folder, "events")
         events.touch()
-        sampler = Sampler(partial(report_to, str(events)), in_project, dense, gauge)
+        sampler = Sampler(partial(report_to, str(events)), in_project, DENSE_PASSES, gauge)
         sampler.counters.listen(hooks)
 
         def so_far() -> Samples:

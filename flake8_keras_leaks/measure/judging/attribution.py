@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ LARGE_RISE = 8 * 1024 * 1024
 LEFT_OVER, LEFT_OVER_UNEXPLAINED = 0.1, 0.4
 AS_OFTEN = 0.9  # An owner with fewer passes for each of an observer's is the slower region.
 LOADS_DATA, BOUNDED, UNATTRIBUTED = "loads data", "bounded buffer", "rises elsewhere"
+OUTSIDE_MALLOC = "rises outside malloc"
 
 
 class Share(NamedTuple):
@@ -59,6 +61,7 @@ class Judge:
 
     def __init__(self, process: Process, budget: Budget) -> None:
         self._process = process
+        self._budget = budget
         self._has_own_budget = budget.least == budget.most
         regions = [each for each in process.series.values() if each.region.kind != TRACED]
         self._nesting = Nesting(regions)
@@ -127,7 +130,7 @@ class Judge:
         verdict, slope, reason, _ = self._trends[series]
         own = Measurement(verdict, reason, Growth.of(slope), series=series)
         if verdict == FLAT:
-            return own
+            return self._rise_outside_malloc(series) or own
         # The growth is another region's, or meant, or a pass around it frees it again.
         is_accounted_for = any(
             self._ratio(series, observer) > 0
@@ -144,6 +147,18 @@ class Judge:
             return own._replace(verdict=INCONCLUSIVE, reason=UNATTRIBUTED, is_unexplained=True)
         return own._replace(is_unexplained=self._has_large_rise(series))
 
+    def _rise_outside_malloc(self, series: Series) -> Measurement | None:
+        samples = [each._replace(level=each.mapped) for each in series.samples]
+        mapped = replace(series, samples=samples)
+        points = mapped.points()
+        verdict, slope, _, first = trend_of(points, self._budget._replace(is_coarse=True))
+        is_large = points[-1][1] - points[first][1] >= LARGE_RISE
+        if verdict != GROWS or not is_large or self._is_meant_to_keep(series):
+            return None
+        return Measurement(
+            INCONCLUSIVE, OUTSIDE_MALLOC, Growth.of(slope), series=mapped, is_unexplained=True
+        )
+
     def _answers(self, observer: Series, owner: Series | None) -> bool:
         """Whether an owner gets a verdict on its share, from the observer's samples or its own."""
         if owner is None or not (ratio := self._ratio(owner, observer)):
@@ -153,13 +168,10 @@ class Judge:
     def _has_large_rise(self, series: Series) -> bool:
         """Whether a region without a verdict has risen too much to let it pass."""
         _, slope, reason, first = self._trends[series]
-        points, later = series.points(), series.samples[1:]
-        made = {each.kind for sample in later for each in sample.counter_changes if each.change > 0}
-        stacks_layers = counters.LAYERS_BUILT in made and counters.MODELS_BUILT not in made
+        points = series.points()
         # Anything may have run between two calls from different places.
         callers = {sample.stack[:-1] for sample in series.samples[first:]}
-        is_meant = series.region.kind == ITEMS or stacks_layers or self._loads_data(series)
-        if slope is None or len(callers) > 1 or is_meant:
+        if slope is None or len(callers) > 1 or self._is_meant_to_keep(series):
             return False
         if reason == TOO_FEW:
             rise = min(rates(points)) * (len(points) - 1)
@@ -167,6 +179,12 @@ class Judge:
         rise, limit = lasting_rise(points[first:]), self._limits[series]
         is_rising = slope.value > limit and rise > limit * (points[-1][0] - points[first][0])
         return is_rising or rise >= LARGE_RISE
+
+    def _is_meant_to_keep(self, series: Series) -> bool:
+        later = series.samples[1:]
+        made = {each.kind for sample in later for each in sample.counter_changes if each.change > 0}
+        stacks_layers = counters.LAYERS_BUILT in made and counters.MODELS_BUILT not in made
+        return series.region.kind == ITEMS or stacks_layers or self._loads_data(series)
 
     def _leaks_seen_by(self, observer: Series) -> Iterator[Measurement]:
         slope = self._trends[observer].slope

@@ -49,6 +49,7 @@ class Sample(NamedTuple):
     totals: Totals
     inspected: Inspected | None
     garbage: int = 0  # All that readings have collected so far.
+    mapped: int = 0  # See child/mapped.py.
 
 
 @dataclass(eq=False)
@@ -171,6 +172,7 @@ def _sample(event: dict[str, Any], memory: int) -> Sample:
         Totals(**event["totals"]),
         event["inspected"] and _inspected(memory, **event["inspected"]),
         event["garbage"][memory],
+        event["mapped"] if MEMORIES[memory] == HOST else 0,
     )
 
 

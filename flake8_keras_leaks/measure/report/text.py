@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from flake8_keras_leaks.findings import Harm
-from flake8_keras_leaks.measure.judging.attribution import LOADS_DATA
+from flake8_keras_leaks.measure.judging.attribution import LOADS_DATA, OUTSIDE_MALLOC
 from flake8_keras_leaks.measure.judging.measurement import Measurement
 from flake8_keras_leaks.measure.judging.samples import DEVICE
 from flake8_keras_leaks.measure.judging.trend import FLAT, GROWS, TOO_FEW
@@ -80,7 +80,12 @@ def _about(run: ReportRow) -> Iterator[str]:
         yield f"cannot be told apart from {others}; its figure may include that growth."
     if run.harm is Harm.RETRACING and found.traces_per_pass and not found.keeps_memory:
         yield "traces again on each pass, which costs time rather than memory."
-    if found.is_unexplained:
+    if found.reason == OUTSIDE_MALLOC:
+        yield (
+            f"rose by {size(max(levels, default=0))} in memory that malloc does not hand out. "
+            "Look for Arrow or Polars data, shared tensors or an mmap that it keeps."
+        )
+    elif found.is_unexplained:
         yield f"rose by {size(max(levels, default=0))}, and may leak. Give it more passes."
     if found.verdict != FLAT:
         return
