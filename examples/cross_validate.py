@@ -20,6 +20,7 @@ def run_fold(x, y, is_held_out):
     return model.evaluate(x[is_held_out], y[is_held_out], verbose=0)[1]
 
 
+keras.utils.set_random_seed(0)
 x = np.random.rand(500, 20)
 y = x[:, 0] > 0.5
 folds = np.arange(len(x)) % 10
