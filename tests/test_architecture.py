@@ -1,4 +1,4 @@
-"""The package keeps to what docs/architecture.md says of it."""
+"""The package keeps to what docs/maintainers/architecture.md says of it."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "flake8_keras_leaks"
-PAGE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/maintainers/architecture.md").read_text(encoding="utf-8")
 
 
 def test_every_path_on_the_page_exists():

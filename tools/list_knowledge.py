@@ -1,4 +1,4 @@
-"""Rewrites the lists at the end of docs/knowledge.md from the packages' files."""
+"""Rewrites the lists at the end of docs/maintainers/knowledge.md from the packages' files."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from flake8_keras_leaks.knowledge.schema import (
     Row,
 )
 
-PAGE = Path(__file__).parents[1] / "docs" / "knowledge.md"
+PAGE = Path(__file__).parents[1] / "docs" / "maintainers" / "knowledge.md"
 MARK = "<!-- The rest is written by `python -m tools.list_knowledge`. -->\n"
 MOST_NAMES = 5
 

@@ -1,13 +1,14 @@
-"""Writes docs/rules/, docs/measurements.md and its plot. This needs no TensorFlow."""
+"""Writes the rules' pages, the measurements and the pictures. This needs no TensorFlow."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from .docs import plot, text
+from .docs import plot, screenshot, text
 
 DOCS = Path(__file__).parents[1] / "docs"
-PLOT = DOCS / "measurements.svg"
+PLOT = DOCS / "maintainers" / "measurements.svg"
+SCREENSHOT = DOCS / "images" / "terminal.svg"
 
 
 def plot_is_current() -> bool:
@@ -23,6 +24,8 @@ def main() -> None:
         path.write_text(page, encoding="utf-8", newline="\n")
     if not plot_is_current():
         plot.draw(PLOT)
+    if not screenshot.is_current(SCREENSHOT):
+        screenshot.draw(SCREENSHOT)
 
 
 if __name__ == "__main__":

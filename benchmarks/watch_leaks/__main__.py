@@ -5,8 +5,8 @@
 A leak's statement ends in `# leak: CAUSE` or `# leak: CAUSE, HOLDER`, and its loop or handler in
 `# loop`. `A|B` allows either cause, and a line with `# or: CAUSE` is a second right answer for the
 leak above it: both are for causes that depend on the version or the processor. Every other loop is
-healthy. The programs in held_out/ were written after `watch`, and are scored apart. docs/confirm.md
-says which of their leaks still count as held out.
+healthy. The programs in held_out/ were written after `watch`, and are scored apart.
+docs/maintainers/meter.md says which of their leaks still count as held out.
 Those in backends/ run only when they are named, with a --python that has JAX and PyTorch.
 
 The exit status is 1 if fewer than nine in ten are named, or a healthy loop is said to grow.

@@ -67,7 +67,6 @@ class Cost(NamedTuple):
 
 OLDEST_WITH_RELEASE: Version = (2, 10)  # It is not proved before, so it is not advised there.
 IN_A_GRAPH = (Pattern.GRAPH, Pattern.GRAPH_TRAINED)
-OF_A_NEW_MODEL = (Pattern.TRAINED, Pattern.SWISH, Pattern.XLA, Pattern.NEW_WIDTH)
 EITHER = (Cure.CLEAR_SESSION, Cure.RELEASE)
 ONLY_RELEASE = (Cure.RELEASE,)
 ON_JAX = (Cure.CLEAR_CACHES, Cure.RELEASE)

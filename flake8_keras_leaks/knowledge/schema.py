@@ -1,4 +1,4 @@
-"""The schema of a package's data file. docs/knowledge.md explains how to write one."""
+"""The schema of a package's data file. docs/maintainers/knowledge.md explains it."""
 
 from __future__ import annotations
 

@@ -6,24 +6,31 @@ import difflib
 import re
 from collections.abc import Iterator
 
-from flake8_keras_leaks.pages import cures, figures, samples
+from flake8_keras_leaks.pages import figures, samples
 from flake8_keras_leaks.rules import all_rules
 
-RELATIVE_LINK = re.compile(r"\[([^][]+)\]\([\w./-]+\.md(?:#[\w-]+)?\)")
-AFTER_SAMPLES = "## What stays quiet"
+RELATIVE_LINK = re.compile(r"\[([^][]+)\]\([\w./-]+(?:#[\w-]+)?\)")
+CURE, QUIET = "## The cure", "## What stays quiet"
 
 
 def rule_page(code: str) -> str:
     rule = all_rules()[code]
-    before, heading, after = rule.sections.partition(AFTER_SAMPLES)
+    problem, cure, quiet = re.split(f"{CURE}|{QUIET}", rule.sections)
     blocks = [f"# {rule.code} {rule.name}", f"{rule.summary[0].upper()}{rule.summary[1:]}."]
     if not rule.on_by_default:
         blocks.append(f"This rule is off by default. Add `--extend-select={rule.code}` to run it.")
-    blocks.append(before.strip())
-    if rule.patterns:
-        blocks += ["## What frees it", cures.table(rule.patterns)]
-    blocks += [*_examples(samples.examples(rule.name)), heading + after]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    example, diffs = [], []
+    if found := samples.examples(rule.name):
+        leaky, fixes = found[0].leaky, list(filter(_always_works, found[0].fixes))
+        example = ["## Example", f"{leaky.title}:", f"```python\n{leaky.code}```"]
+        example.append(_cost(leaky, fixes))
+        diffs = ["### In the example"]
+        diffs += [f"{fix.title}:\n\n{_diff(leaky.code, fix.code)}" for fix in fixes]
+        if len(found) > 1 or fixes != found[0].fixes:
+            folder = f"flake8_keras_leaks/rules/samples/{rule.name}"
+            diffs.append(f"There are more examples in [`{folder}`](../../{folder}).")
+    blocks += [problem, *example, CURE, cure, *diffs, QUIET, quiet]
+    return "\n\n".join(map(str.strip, blocks)) + "\n"
 
 
 def standalone_page(code: str) -> str:
@@ -31,41 +38,33 @@ def standalone_page(code: str) -> str:
     return RELATIVE_LINK.sub(r"\1", rule_page(code))
 
 
-def _examples(examples: list[samples.Example]) -> Iterator[str]:
-    if not examples:
-        return
-    yield "## What it costs"
-    tables = [
-        figures.table([figures.COSTS[cost]], figures.example_rows(example, cost))
-        for example in examples
-        for cost in figures.costs_of(example.leaky.name)
-    ]
-    yield from tables
-    yield (
-        f"These are the examples below, run on a CPU. {figures.LEGEND} "
-        "[What keeps memory](../measurements.md) has the method and the causes."
-        if tables
-        else "That has not been measured yet."
-    )
-    for leaky, fixes in examples:
-        yield f"## Example: {figures.lowered(leaky.title)}"
-        yield f"```python\n{leaky.code}```"
-        for fix in fixes:
-            yield f"### Fix: {figures.lowered(fix.title)}"
-            yield from _caveats(fix)
-            yield _diff(leaky.code, fix.code)
-
-
-def _caveats(fix: samples.Script) -> Iterator[str]:
+def _always_works(fix: samples.Script) -> bool:
+    is_measured = all(figures.is_measured(fix.name, version) for version in figures.versions())
     costs = figures.costs_of(fix.name)
+    return is_measured and not any(figures.costly_on(fix.name, cost) for cost in costs)
+
+
+def _cost(leaky: samples.Script, fixes: list[samples.Script]) -> str:
+    """Return one line with the example's main cost, and with what its cures leave of that."""
+    costs = figures.costs_of(leaky.name)
+    cost = next((each for each in costs if figures.costly_on(leaky.name, each)), None)
+    if cost is None or not fixes:
+        return "Its cost has not been measured yet."
+    if cost == "traces" and "seconds" in costs:  # A count of traces means little to a reader.
+        cost = "seconds"
+    before = [f"{figures.amount(value, cost)} on {on}" for on, value in _values(leaky, cost)]
+    after = figures.amount(max(value for fix in fixes for _, value in _values(fix, cost)), cost)
+    each_version = ", ".join(before).replace(" on ", " on TensorFlow ", 1)
+    return (
+        f"{figures.COSTS[cost]}, [measured](../maintainers/measurements.md#method) on a CPU: "
+        f"{each_version}; cured, {after} at most."
+    )
+
+
+def _values(script: samples.Script, cost: str) -> Iterator[tuple[str, float]]:
     for version in figures.versions():
-        left = [cost for cost in costs if version in figures.costly_on(fix.name, cost)]
-        if figures.cannot_run(fix.name, version) or (left and left == costs):
-            yield f"**This does not work on TensorFlow {version}.**"
-        elif left:
-            yield f"**On TensorFlow {version} this removes only a part of the cost.**"
-        elif not figures.is_measured(fix.name, version):
-            yield f"This has not been measured on TensorFlow {version}."
+        if figure := figures.figure(script.name, version, cost):
+            yield version, figure["value"]
 
 
 def _diff(old: str, new: str) -> str:

@@ -1,15 +1,13 @@
-"""The measured figures that `python -m tools.measure` records, as Markdown tables."""
+"""The measured figures that `python -m tools.measure` records."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from flake8_keras_leaks.knowledge.targets import parse_version
-from flake8_keras_leaks.pages.samples import Example
 
 FOLDER = Path(__file__).parent / "measured"  # One file for each TensorFlow version.
 
@@ -23,7 +21,6 @@ COSTS = {
     "constants": "Constants in the graph",
     "held": "Memory held",
 }
-LEGEND = "Bold marks a figure that a healthy program does not show. Times are not marked."
 
 
 @cache
@@ -61,48 +58,9 @@ def costly_on(name: str, cost: str) -> list[str]:
     return [each for each in versions() if (figure(name, each, cost) or {}).get("costly")]
 
 
-def cells(name: str, cost: str) -> list[str]:
-    """Return a script's cell for each version."""
-    return [
-        cell(figure(name, version, cost), cost)
-        if is_measured(name, version) or cannot_run(name, version)
-        else "not measured"
-        for version in versions()
-    ]
-
-
-def example_rows(example: Example, cost: str) -> list[list[str]]:
-    return [
-        [example.leaky.title, *cells(example.leaky.name, cost)],
-        *([f"Fix: {lowered(fix.title)}", *cells(fix.name, cost)] for fix in example.fixes),
-    ]
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Return a table with these headings, followed by one column for each version."""
-    heading = [*headings, *(f"TensorFlow {version}" for version in versions())]
-    rule = ["---"] * len(headings) + ["--:"] * len(versions())
-    return markdown_rows([heading, rule, *rows])
-
-
-def markdown_rows(rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
 def amount(value: float, cost: str) -> str:
     if cost in ("traces", "variables", "ops"):
         return f"{value:,.0f}"
     if cost == "seconds":
         return f"{float(f'{value * 1000:.2g}'):g} ms"
     return f"{value / 2**20:.1f} MiB" if value >= 2**20 else f"{round(value / 2**10)} KiB"
-
-
-def cell(measured: dict[str, Any] | None, cost: str) -> str:
-    if measured is None:
-        return "n/a"
-    text = amount(measured["value"], cost)
-    return f"**{text}**" if measured["costly"] else text
-
-
-def lowered(title: str) -> str:
-    return title[0].lower() + title[1:]

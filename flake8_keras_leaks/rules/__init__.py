@@ -18,7 +18,6 @@ from flake8_keras_leaks.findings import Harm, is_run
 if TYPE_CHECKING:
     from flake8_keras_leaks.analysis.interpreter.timeline import Timeline
     from flake8_keras_leaks.analysis.prefilter.starts import Suspect
-    from flake8_keras_leaks.knowledge.costs import Pattern
     from flake8_keras_leaks.rules.helpers.context import Context
     from flake8_keras_leaks.rules.helpers.report import Report
 
@@ -36,7 +35,6 @@ class Rule:
     code: str
     suspects: Sequence[Suspect] = ()  # For the prefilter. Other code has no finding.
     harm: Harm = Harm.MEMORY  # What `confirm` measures.
-    patterns: Sequence[Pattern] = ()  # The rows of the table of costs that its page shows.
     # Of two reports of one family on one loop the first stands, so a special case runs first.
     is_special_case: bool = False
 
@@ -65,7 +63,7 @@ def selected(opt_in: Sequence[str]) -> list[Rule]:
 def _rule(module: ModuleType) -> Rule:
     summary, _, sections = (module.__doc__ or "").partition("\n\n")
     name = module.__name__.rpartition(".")[2].replace("_", "-")
-    keys = ("CODE", "SUSPECTS", "HARM", "PATTERNS", "IS_SPECIAL_CASE")
+    keys = ("CODE", "SUSPECTS", "HARM", "IS_SPECIAL_CASE")
     values = {key.lower(): getattr(module, key) for key in keys if hasattr(module, key)}
     check = getattr(module, "check", None)
     return Rule(name, summary.removesuffix("."), sections.strip(), check, **values)

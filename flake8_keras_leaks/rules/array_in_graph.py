@@ -1,18 +1,14 @@
 """A large array is baked into a traced graph as a constant.
 
-## What it does
+## The problem
 
-Finds an op in a `tf.function` or a layer's `call` that is given a plainly large NumPy array from
-outside: one that is loaded from a file, or has a large literal shape.
-
-## Why it is bad
+The rule finds an op in a `tf.function` or a layer's `call` that is given a plainly large NumPy
+array from outside: one that is loaded from a file, or has a large literal shape.
 
 The array is copied into the graph, and the graph is copied as it is optimised, so one trace holds
-the array several times over. This is today's form of the TensorFlow 1.4 report that `zeros_like`
-and `Tile` leak because constants are never freed. `tf.zeros` and `tf.ones` themselves are long
-since fixed.
+the array several times over. `tf.zeros`, `tf.ones`, `zeros_like` and `tile` have no such cost.
 
-## What to do
+## The cure
 
 Pass the array as an argument, or hold it in a `tf.Variable`.
 

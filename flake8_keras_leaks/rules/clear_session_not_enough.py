@@ -1,9 +1,9 @@
 """Clearing the session does not free this model.
 
-## What it does
+## The problem
 
-Finds a loop, trial or handler that makes a model, trains it and calls `clear_session()` on every
-pass, where clearing is measured not to free it:
+The rule finds a loop, trial or handler that makes a model, trains it and calls `clear_session()` on
+every pass, where clearing is measured not to free it:
 
 - on TensorFlow 2.14 to 2.21, where a KerasTuner search is reported too, since it only clears;
 - on any version, if the model has a `swish` or `silu` activation, as EfficientNet does;
@@ -12,13 +12,11 @@ pass, where clearing is measured not to free it:
 - with eager mode turned off, on TensorFlow 2.11 to 2.21. There a pass needs both calls, and
   `release()` alone is reported on any version.
 
-## Why it is bad
-
 The code looks cured and is not. From TensorFlow 2.14 to 2.21, training registers a gradient
 function for good, and that holds the whole training graph. `swish` registers one on every version.
 XLA keeps each program that it has compiled.
 
-## What to do
+## The cure
 
 Call [`release()`](../runtime.md) at the start of each pass; the `clear_session()` can stay. On JAX,
 `jax.clear_caches()` does as well. With XLA on TensorFlow, run each pass under `@isolated`.
@@ -29,24 +27,20 @@ experiment over seeds.
 
 **On a GPU, Keras 3 compiles with XLA by default**, unless there is a distribution strategy. The
 code does not show that, so this rule cannot report it. If memory grows there in spite of
-`release()`, pass `jit_compile=False` to `compile`, or use `@isolated`. The figures below are from a
-CPU.
+`release()`, pass `jit_compile=False` to `compile`, or use `@isolated`.
+
+`--fix --unsafe-fixes` [inserts the call](../fixes.md#free-the-model) that suits your version.
 
 ## What stays quiet
 
 A model that is never trained. Where the [version](../settings.md#the-target) is
 unknown, only what fails on every version is reported.
-
-## Fix safety
-
-The fix calls `clear_session()` where that is enough and disturbs nothing in sight, and else
-`release()`. It is [unsafe](../fixes.md#free-the-model), because of what may be out of sight.
 """
 
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import Role, Timeline
-from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, OF_A_NEW_MODEL, Cure, Pattern
+from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, Cure, Pattern
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.discarded import MODEL_SUSPECTS, discarded_models
@@ -54,7 +48,6 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK108"
 SUSPECTS = MODEL_SUSPECTS
-PATTERNS = [*OF_A_NEW_MODEL, Pattern.GRAPH_TRAINED]
 IS_SPECIAL_CASE = True
 CONDITIONS = {
     Pattern.XLA: "with jit_compile",

@@ -1,16 +1,14 @@
 """The same model is compiled and run again on every pass.
 
-## What it does
+## The problem
 
-Finds a loop that calls `compile` on one surviving model and then trains, evaluates or predicts
-with it. The usual reasons are a new learning rate, or a GAN that toggles `trainable`.
-
-## Why it is bad
+The rule finds a loop that calls `compile` on one surviving model and then trains, evaluates or
+predicts with it. The usual reasons are a new learning rate, or a GAN that toggles `trainable`.
 
 `compile` throws the traced functions away, so each pass traces new ones, with a new optimizer.
 TensorFlow keeps memory for each. The optimizer's state is lost as well.
 
-## What to do
+## The cure
 
 Compile once. To change the learning rate, assign to `model.optimizer.learning_rate`. If you must
 compile again, call [`release()`](../runtime.md) on each pass.
@@ -35,7 +33,6 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK104"
 SUSPECTS = [Suspect(repeated=[Meaning.COMPILE, Meaning.RUN])]
-PATTERNS = [Pattern.RECOMPILED, Pattern.XLA]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

@@ -1,16 +1,14 @@
 """One `tf.data` pipeline is extended on every pass.
 
-## What it does
+## The problem
 
-Finds `ds = ds.map(...)` and the like in a loop that also reads the dataset, and
-`ds = ds.concatenate(...)` in any long loop.
-
-## Why it is bad
+The rule finds `ds = ds.map(...)` and the like in a loop that also reads the dataset, and `ds =
+ds.concatenate(...)` in any long loop.
 
 The pipeline gets one stage longer on each pass, and holds all the earlier ones. Memory grows,
 each epoch is slower than the last, and a `map` is applied to data that it has already changed.
 
-## What to do
+## The cure
 
 Derive each pass's dataset from the base one, under another name. To join many shards, use
 `flat_map` or `interleave`.

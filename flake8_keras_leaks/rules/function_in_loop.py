@@ -1,30 +1,26 @@
 """A `tf.function` is created on every pass.
 
-## What it does
+## The problem
 
-Finds `tf.function`, as a call or a decorator, and `K.function`, on every pass of a loop or on
-every call of a handler.
-
-## Why it is bad
+The rule finds `tf.function`, as a call or a decorator, and `K.function`, on every pass of a loop or
+on every call of a handler.
 
 A new `tf.function` has no traces, so each pass traces its code again, which is many times slower
 than running it. With `jit_compile=True`, and before TensorFlow 2.22 around `apply_gradients`,
 each trace also keeps memory.
 
-## What to do
+## The cure
 
 Create the function once, before the loop, and pass what changes as a tensor. If its shape changes,
 give the function an `input_signature`.
+
+`--fix` [moves it out of the loop](../fixes.md#create-it-before-the-loop) if it reads nothing but
+its parameters. `--unsafe-fixes` moves others that are shown to trace the same graph on each pass.
 
 ## What stays quiet
 
 A function for a model or variables that the same pass creates, a loop that wraps a different
 function each time, and functions that are kept or cached.
-
-## Fix safety
-
-The function is [moved out of the loop](../fixes.md#create-it-before-the-loop) only where each pass
-is shown to trace the same graph. That is safe if it reads nothing but its parameters.
 """
 
 from collections.abc import Iterator

@@ -1,17 +1,15 @@
 """Graph-mode ops are created in a loop that runs a session.
 
-## What it does
+## The problem
 
-Finds a loop that runs a session and also creates an op, an `assign`, a `Saver`, an optimizer or
-an initializer, itself or through a callee. A SavedModel builder makes a `Saver` unless it is given
-one.
-
-## Why it is bad
+The rule finds a loop that runs a session and also creates an op, an `assign`, a `Saver`, an
+optimizer or an initializer, itself or through a callee. A SavedModel builder makes a `Saver` unless
+it is given one.
 
 In graph mode each op stays in the graph for good, with any array that it was given. The session
 also prepares the graph again for each new op, so the loop slows down.
 
-## What to do
+## The cure
 
 Build the ops once, before the loop, and feed what changes through a placeholder. Then
 `graph.finalize()` makes any new op an error.

@@ -1,17 +1,15 @@
 """A layer, variable or metric is created in `call`.
 
-## What it does
+## The problem
 
-Finds a variable, a metric, or a layer with weights or random state that is created in `call`,
-`compute_mask`, `train_step`, `test_step`, `predict_step` or `compute_loss`, or in a helper of
-theirs.
-
-## Why it is bad
+The rule finds a variable, a metric, or a layer with weights or random state that is created in
+`call`, `compute_mask`, `train_step`, `test_step`, `predict_step` or `compute_loss`, or in a helper
+of theirs.
 
 Each eager call makes a new object with new state, so weights never train and a metric never
 adds up. A layer with weights, and a metric such as `Precision`, also keep memory on each call.
 
-## What to do
+## The cure
 
 Create it in `__init__`, or in `build` if it depends on the input's shape.
 

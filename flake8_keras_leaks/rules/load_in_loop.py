@@ -1,13 +1,12 @@
 """A model is loaded on every pass of a loop and never released.
 
-## What it does
+## The problem
 
-Finds `load_model`, `clone_model` or a `keras.applications` model on every pass of a loop. It finds
-the loads that usually keep no memory (`compile=False`, `model_from_json`, `tf.saved_model.load`,
-and any load on JAX or PyTorch) only when every pass loads the same thing. On TensorFlow it also
-finds them when the model is trained, and in graph mode, where each load adds to the graph.
-
-## Why it is bad
+The rule finds `load_model`, `clone_model` or a `keras.applications` model on every pass of a loop.
+It finds the loads that usually keep no memory (`compile=False`, `model_from_json`,
+`tf.saved_model.load`, and any load on JAX or PyTorch) only when every pass loads the same thing. On
+TensorFlow it also finds them when the model is trained, and in graph mode, where each load adds to
+the graph.
 
 A load builds a whole model, so it is slow, and it leaves entries in TensorFlow's caches as any
 new model does. An application such as InceptionV3 has hundreds of layers to leave them for.
@@ -15,7 +14,7 @@ ResNet50 and MobileNetV2 name all their layers, so on Keras 3 they keep nothing 
 trained. A clone that is never trained costs only time. `tf.saved_model.load` keeps memory if the
 model has lookup tables, which the code that loads it does not show.
 
-## What to do
+## The cure
 
 If every pass loads the same thing, load it once. If something replaces the file now and then, keep
 the model until the file's modification time changes. To train from the same start each time, reset
@@ -24,19 +23,17 @@ of each pass. `keras.backend.clear_session()` does as well, except for a model t
 TensorFlow 2.14 to 2.21. Before 2.16 you can also `load_weights` into one model; on Keras 3 that
 keeps as much as `load_model` does.
 
-On a GPU, Keras 3 compiles with XLA by default, and nothing within the process frees what XLA has
-compiled. There, pass `jit_compile=False` to `compile`, or run each pass under `@isolated`.
+On a GPU, Keras 3 [compiles with XLA](../runtime.md#on-a-gpu), which no call frees. There, pass
+`jit_compile=False` to `compile`, or use `@isolated`.
+
+`--fix --unsafe-fixes` [moves the load out of the loop](../fixes.md#create-it-before-the-loop) where
+the code changes neither the file nor the model. Elsewhere it [frees the
+model](../fixes.md#free-the-model).
 
 ## What stays quiet
 
 Models that are kept, a cached or lazy loader, a retry loop, and a loop that clears on each pass.
 Different files that `tf_keras` loads on TensorFlow 2.16 or later, unless they are trained.
-
-## Fix safety
-
-The fixes are unsafe. The load is [moved out of the loop](../fixes.md#create-it-before-the-loop)
-where the code is shown to change neither the file nor the model, but another program may. Elsewhere
-the model is [freed](../fixes.md#free-the-model).
 """
 
 import ast
@@ -49,7 +46,6 @@ from flake8_keras_leaks.analysis.inspection.models import Use
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Region, Role, Timeline
 from flake8_keras_leaks.documents.ast_nodes import arguments_of, last_name
 from flake8_keras_leaks.findings import Action, Remedy
-from flake8_keras_leaks.knowledge.costs import Pattern
 from flake8_keras_leaks.knowledge.targets import FIRST_WITH_KERAS_3, Backend
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -65,7 +61,6 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
 CODE = "KLK103"
 SUSPECTS = MODEL_SUSPECTS
-PATTERNS = [Pattern.LOADED, Pattern.TRAINED, Pattern.XLA]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

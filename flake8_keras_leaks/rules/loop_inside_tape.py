@@ -1,15 +1,13 @@
 """One `GradientTape` spans a loop over batches or epochs.
 
-## What it does
+## The problem
 
-Finds a loop over a dataset, batches or epochs inside `with tf.GradientTape()`.
-
-## Why it is bad
+The rule finds a loop over a dataset, batches or epochs inside `with tf.GradientTape()`.
 
 The tape holds every intermediate tensor of every batch until it is used, so memory grows with the
 length of the data, which is what batching is meant to prevent.
 
-## What to do
+## The cure
 
 Open one tape for each step. For one update over many batches, add up their gradients.
 

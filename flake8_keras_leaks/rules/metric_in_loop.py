@@ -1,16 +1,14 @@
 """A Keras metric with a new name is created on every pass.
 
-## What it does
+## The problem
 
-Finds a loop, trial or handler that creates a metric such as `AUC()`, `Precision()`, `Recall()` or
-`MeanIoU()` without a name, or any metric with a name that changes, and then drops it.
-
-## Why it is bad
+The rule finds a loop, trial or handler that creates a metric such as `AUC()`, `Precision()`,
+`Recall()` or `MeanIoU()` without a name, or any metric with a name that changes, and then drops it.
 
 Keras 3 names each such metric anew, as `precision_1`, `precision_2` and so on, and its variables
 after it. TensorFlow keeps a kernel for each variable's name, long after the metric is gone.
 
-## What to do
+## The cure
 
 Give the metric a fixed name, as in `Precision(name="precision")`. In a loop you can also create it
 once, and call `reset_state()` on each pass. Do not share one metric between threads.

@@ -1,29 +1,30 @@
 """`clear_session()` is not reached between two models.
 
-## What it does
+## The problem
 
-Finds a search trial that builds or loads a model and never clears: the objective of Optuna,
-hyperopt, scikit-optimize, bayes_opt or a W&B sweep, or a SciKeras or `KerasClassifier` build
-function under a search or a cross-validation, and [other searches](../knowledge.md).
+The rule finds a search trial that builds or loads a model and never clears: the objective of
+Optuna, hyperopt, scikit-optimize, bayes_opt or a W&B sweep, or a SciKeras or `KerasClassifier`
+build function under a search or a cross-validation, and
+[other searches](../limits.md#what-it-knows).
 
 It also finds a loop that builds a model and cleans up in a way that does not work: `del model`,
 `gc.collect()`, `reset_default_graph()` in eager mode, or a `clear_session()` that is outside the
 loop, only in `except`, or named and not called.
 
-## Why it is bad
-
 What leaks is held by TensorFlow's own caches, not by your variables, so neither `del` nor the
 garbage collector can free it. A search runs hundreds of trials in one process.
 
-## What to do
+## The cure
 
 Call [`release()`](../runtime.md) first in each trial or pass. It works from 2.10 on, and in
 trials that run in threads. `keras.backend.clear_session()` does not free a trained model on
 TensorFlow 2.14 to 2.21, and it breaks trials in other threads. On a CPU, oneDNN also keeps memory
 for each new layer width, which neither call frees.
 
-On a GPU, Keras 3 compiles with XLA by default, and nothing within the process frees what XLA has
-compiled. There, pass `jit_compile=False` to `compile`, or run each trial under `@isolated`.
+On a GPU, Keras 3 [compiles with XLA](../runtime.md#on-a-gpu), which no call frees. There, pass
+`jit_compile=False` to `compile`, or use `@isolated`.
+
+`--fix --unsafe-fixes` [inserts the call](../fixes.md#free-the-model) that suits your version.
 
 ## What stays quiet
 
@@ -34,18 +35,13 @@ leaves alone.
 W&B's agent gives each run a new thread, which does as much as `clear_session()`. So a sweep is not
 reported if the project declares a TensorFlow on which that is enough. What is installed does not
 count here, since agents often run on other machines.
-
-## Fix safety
-
-The fix calls `clear_session()` where that is enough and disturbs nothing in sight, and else
-`release()`. It is [unsafe](../fixes.md#free-the-model), because of what may be out of sight.
 """
 
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import Case, Effect, Role, Timeline
 from flake8_keras_leaks.analysis.interpreter.values import reachable
-from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, OF_A_NEW_MODEL, Cure, Pattern, sure_cures
+from flake8_keras_leaks.knowledge.costs import Cure, Pattern, sure_cures
 from flake8_keras_leaks.knowledge.targets import Backend
 from flake8_keras_leaks.rules.helpers import cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
@@ -54,7 +50,6 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK102"
 SUSPECTS = MODEL_SUSPECTS
-PATTERNS = [Pattern.BUILT, *IN_A_GRAPH, *OF_A_NEW_MODEL]
 IS_SPECIAL_CASE = True
 MISTAKES: dict[Case | None, str] = {
     Case.DELETION: "del does not release it",

@@ -1,18 +1,16 @@
 """A model is built on every pass of a loop and never released.
 
-## What it does
+## The problem
 
-Finds a model, or its layers, built on every pass of a `for`, a `while`, a comprehension or a
-`map`, and then dropped. The building may be in the loop, or behind any chain of functions,
+The rule finds a model, or its layers, built on every pass of a `for`, a `while`, a comprehension or
+a `map`, and then dropped. The building may be in the loop, or behind any chain of functions,
 methods and constructors in the project.
-
-## Why it is bad
 
 TensorFlow caches a kernel for each variable under the variable's name, and Keras gives each new
 layer a new name. The cache outlives the model, so memory grows with each pass, and faster if the
 model is trained. On JAX, what is compiled for each new layer size is kept.
 
-## What to do
+## The cure
 
 Call [`release()`](../runtime.md) at the start of each pass. It works on 2.10 and later.
 `keras.backend.clear_session()` is enough for a model that is only built, but it does not free a
@@ -26,8 +24,10 @@ give each pass its own instead, under `tf.Graph().as_default()`. A new graph has
 If the architecture stays the same, you can build and compile once and reset the weights. Restoring
 the first weights gives every run the same start, which defeats an experiment over seeds.
 
-On a GPU, Keras 3 compiles with XLA by default, and nothing within the process frees what XLA has
-compiled. There, pass `jit_compile=False` to `compile`, or run each pass under `@isolated`.
+On a GPU, Keras 3 [compiles with XLA](../runtime.md#on-a-gpu), which no call frees. There, pass
+`jit_compile=False` to `compile`, or use `@isolated`.
+
+`--fix --unsafe-fixes` [inserts the call](../fixes.md#free-the-model) that suits your version.
 
 ## What stays quiet
 
@@ -37,17 +37,11 @@ compiled. There, pass `jit_compile=False` to `compile`, or run each pass under `
 - A model that is built once behind a guard or a cache, and a loop of three passes or fewer.
 - A `Model` over layers that exist, and untrained layers with fixed names or with no state.
 - Keras on PyTorch, and on JAX unless the size of a layer or of the input plainly changes.
-
-## Fix safety
-
-The fix calls `clear_session()` where that is enough and disturbs nothing in sight, and else
-`release()`. It is [unsafe](../fixes.md#free-the-model), because of what may be out of sight.
 """
 
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.interpreter.timeline import Role, Timeline
-from flake8_keras_leaks.knowledge.costs import IN_A_GRAPH, OF_A_NEW_MODEL, Pattern
 from flake8_keras_leaks.rules.helpers import model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.discarded import MODEL_SUSPECTS, discarded_models
@@ -55,7 +49,6 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK101"
 SUSPECTS = MODEL_SUSPECTS
-PATTERNS = [Pattern.BUILT, *IN_A_GRAPH, *OF_A_NEW_MODEL]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

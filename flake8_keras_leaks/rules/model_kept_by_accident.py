@@ -1,30 +1,26 @@
 """Each pass's model is held by something kept for another purpose.
 
-## What it does
+## The problem
 
-Finds a loop or a search that makes a new model on every pass, and keeps the `History` that `fit`
-returned, a callback that the model was trained with, a hyperopt result that has the model in it, or
-an Optuna user attribute that does.
-
-## Why it is bad
+The rule finds a loop or a search that makes a new model on every pass, and keeps the `History` that
+`fit` returned, a callback that the model was trained with, a hyperopt result that has the model in
+it, or an Optuna user attribute that does.
 
 A `History` and a callback refer to their model, so every model stays alive, with its weights, its
 optimizer and its traces. Neither `clear_session()` nor `release()` can free a model that is in use.
 
-## What to do
+## The cure
 
 Keep `history.history`, or the figures themselves. In a search, save the best model to a file and
 keep its path.
+
+`--fix --unsafe-fixes` [keeps only `.history`](../fixes.md#keep-only-the-figures) where every reader
+is known, and reads nothing else.
 
 ## What stays quiet
 
 Models that are also kept on purpose, or that are used later through what holds them, as in
 `histories[best].model`. The histories of one model, and a callback that all the models share.
-
-## Fix safety
-
-Keeping `.history` is offered where [every reader is known](../fixes.md#keep-only-the-figures), and
-reads nothing else. It is unsafe, because code out of sight may read the kept objects too.
 """
 
 from collections.abc import Iterator

@@ -1,30 +1,32 @@
 """A model is built or loaded on every call of a handler.
 
-## What it does
+## The problem
 
-Finds a model that is built or loaded each time a framework calls a function: a Flask, FastAPI or
-Django handler, a Celery task, a Gradio event, a Flower client or a Keras callback hook. It also
-finds one that a Streamlit script makes on every rerun, and in a thread that a handler starts.
+The rule finds a model that is built or loaded each time a framework calls a function: a Flask,
+FastAPI or Django handler, a Celery task, a Gradio event, a Flower client or a Keras callback hook.
+It also finds one that a Streamlit script makes on every rerun, and in a thread that a handler
+starts.
 
-A library that we do not know is [assumed to repeat](../analysis.md#handlers) a function that it is
+An unknown library is [assumed to repeat](../limits.md#what-it-knows) a function that it is
 given, if that makes a model, runs it and drops it. The message then says so.
-
-## Why it is bad
 
 Each call pays for building the whole model, which takes far longer than a prediction. In a
 long-lived thread each new model also leaves entries in TensorFlow's caches. Streamlit calls
 `clear_session()` after each run, so there it costs time, and memory only where clearing is not
 enough.
 
-## What to do
+## The cure
 
 Load the model once at start-up, or cache the loader with `functools.cache` or
 `st.cache_resource`. If the program replaces the file, make its modification time a part of the
 cache's key. If each call must train a new model, call [`release()`](../runtime.md) first.
 Unlike `clear_session()`, it does not disturb the requests that other threads are serving.
 
-On a GPU, Keras 3 compiles with XLA by default, and nothing within the process frees what XLA has
-compiled. There, pass `jit_compile=False` to `compile`, or run each call under `@isolated`.
+On a GPU, Keras 3 [compiles with XLA](../runtime.md#on-a-gpu), which no call frees. There, pass
+`jit_compile=False` to `compile`, or use `@isolated`.
+
+`--fix --unsafe-fixes` [caches the loader](../fixes.md#cache-the-loader) of a handler that only runs
+a model from a fixed path. One that trains gets a call of [`release()`](../fixes.md#free-the-model).
 
 ## What stays quiet
 
@@ -33,19 +35,13 @@ and a handler that clears the session. A handler that trains, on JAX or PyTorch.
 process is replaced after each task by `worker_max_tasks_per_child=1`; any such limit, if it trains.
 A joblib task that trains in worker processes, which are replaced once they have grown by 300 MB
 (if psutil is installed).
-
-## Fix safety
-
-A handler that only runs a model from a fixed path gets a
-[cached loader](../fixes.md#cache-the-loader). That is unsafe, because another program may replace
-the file. One that trains gets a call of [`release()`](../fixes.md#free-the-model).
 """
 
 from collections.abc import Iterator
 
 from flake8_keras_leaks.analysis.inspection import usage
 from flake8_keras_leaks.analysis.interpreter.timeline import Effect, Role, Timeline
-from flake8_keras_leaks.knowledge.costs import OF_A_NEW_MODEL, Cure, Pattern, sure_cures
+from flake8_keras_leaks.knowledge.costs import Cure, sure_cures
 from flake8_keras_leaks.rules.helpers import caching, cures, model_costs
 from flake8_keras_leaks.rules.helpers.context import Context
 from flake8_keras_leaks.rules.helpers.discarded import (
@@ -58,7 +54,6 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise, sentences
 
 CODE = "KLK105"
 SUSPECTS = MODEL_SUSPECTS
-PATTERNS = [Pattern.BUILT, Pattern.LOADED, *OF_A_NEW_MODEL]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

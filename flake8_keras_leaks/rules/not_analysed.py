@@ -1,15 +1,13 @@
 """The file is past a limit, or the analysis failed on it.
 
-## What it does
+## The problem
 
-Says that a file which uses Keras or TensorFlow was not checked, or only in part, and why. The
-other files are still checked.
-
-## Why it is bad
+The rule says that a file which uses Keras or TensorFlow was not checked, or only in part, and why.
+The other files are still checked.
 
 Silence would read as a clean result, though some code was not looked at.
 
-## What to do
+## The cure
 
 If the message names a limit, the code is almost surely generated: exclude the file, or ignore
 KLK001 for it. If it says that calls were skipped, measure that line with `keras-leaks watch`. Any

@@ -1,16 +1,14 @@
 """One `tf.function` gets a new model or object on every pass.
 
-## What it does
+## The problem
 
-Finds a `tf.function` that outlives the pass, and is given a model, or an object of one of the
-project's classes, that the pass has made.
-
-## Why it is bad
+The rule finds a `tf.function` that outlives the pass, and is given a model, or an object of one of
+the project's classes, that the pass has made.
 
 An object is told apart by its identity, so each new one makes a new trace. The function keeps them
 all, and a trace of a model keeps that model's weights, in spite of `clear_session()`.
 
-## What to do
+## The cure
 
 Pass tensors. For models, make one `tf.function` for each, so that it goes when the model does.
 

@@ -1,16 +1,14 @@
 """Ops run in a Python loop inside `compute_mask`.
 
-## What it does
+## The problem
 
-Finds TensorFlow or Keras ops in a Python loop over a tensor, one of its dimensions or a large
-count, inside `compute_mask` or a helper of it.
-
-## Why it is bad
+The rule finds TensorFlow or Keras ops in a Python loop over a tensor, one of its dimensions or a
+large count, inside `compute_mask` or a helper of it.
 
 `compute_mask` is traced into the model's graph, and a Python loop adds its ops again for each
 pass. Nested loops over rows and steps make graphs of gigabytes.
 
-## What to do
+## The cure
 
 Vectorise: apply one op along the axis. A `tf.range` loop raises an error here on Keras 3.
 

@@ -1,15 +1,13 @@
 """A new optimizer is applied to the same model on every pass.
 
-## What it does
+## The problem
 
-Finds a loop that creates an optimizer and applies it to variables that outlive the pass.
-
-## Why it is bad
+The rule finds a loop that creates an optimizer and applies it to variables that outlive the pass.
 
 Each optimizer starts without momentum, so training suffers. On Keras 3 its variables get new
 names each time, and TensorFlow keeps memory for each name.
 
-## What to do
+## The cure
 
 Create the optimizer once, before the loop.
 
@@ -38,7 +36,6 @@ from flake8_keras_leaks.rules.helpers.report import Report
 
 CODE = "KLK107"
 SUSPECTS = [Suspect(repeated=[Meaning.OPTIMIZER, Meaning.APPLY])]
-PATTERNS = [Pattern.NEW_OPTIMIZER]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

@@ -1,15 +1,14 @@
 """`predict` is called on one sample on every pass.
 
-## What it does
+## The problem
 
-Finds `model.predict` on a single sample in a loop. It is off unless you select `KLK901` or `KLK9`.
-
-## Why it is bad
+The rule finds `model.predict` on a single sample in a loop. It is off unless you select `KLK901` or
+`KLK9`.
 
 `predict` sets up a whole data pipeline for each call, which takes many times longer than a small
 model does. It is often blamed for leaks, but keeps next to nothing.
 
-## What to do
+## The cure
 
 Call `model(x)` or `model.predict_on_batch(x)`.
 

@@ -1,15 +1,13 @@
 """`tf.py_function` is called eagerly on every pass.
 
-## What it does
+## The problem
 
-Finds `tf.py_function` in a loop or a handler, outside any `tf.function` or `Dataset.map`.
-
-## Why it is bad
+The rule finds `tf.py_function` in a loop or a handler, outside any `tf.function` or `Dataset.map`.
 
 Each eager call registers the function under a new token and caches a kernel for that token. The
 function stays alive too, with every array that it closes over.
 
-## What to do
+## The cure
 
 Call the function itself. Eager code has no need of `tf.py_function`.
 

@@ -1,28 +1,23 @@
 """A `tf.function` gets a new Python number on every pass.
 
-## What it does
+## The problem
 
-Finds a `tf.function` that is called in a loop with a Python number or string that is new on each
-pass, such as the step, or a rate worked out from it.
-
-## Why it is bad
+The rule finds a `tf.function` that is called in a loop with a Python number or string that is new
+on each pass, such as the step, or a rate worked out from it.
 
 A Python value is baked into the trace, so each new value makes a new trace, and the function
 keeps them all. `reduce_retracing=True` does not help.
 
-## What to do
+## The cure
 
 Pass a tensor, such as `tf.constant(step, tf.float32)`.
+
+`--fix --unsafe-fixes` [wraps the number](../fixes.md#pass-a-tensor) where the code shows its dtype.
 
 ## What stays quiet
 
 A function with an `input_signature`, a value that takes only a few forms such as `step % 2`, and
 a loop of fewer than ten passes.
-
-## Fix safety
-
-The number is [wrapped](../fixes.md#pass-a-tensor) only where the code shows its dtype. That is
-unsafe, because a new value no longer runs the function's Python again.
 """
 
 from collections.abc import Iterator

@@ -1,16 +1,14 @@
 """The same model is saved on every step.
 
-## What it does
+## The problem
 
-Finds `save` or `save_weights` of one model on every pass of a loop, with no test around it. It is
-off unless you select `KLK902` or `KLK9`.
-
-## Why it is bad
+The rule finds `save` or `save_weights` of one model on every pass of a loop, with no test around
+it. It is off unless you select `KLK902` or `KLK9`.
 
 On Keras 3 each save of a compiled model keeps some memory, with `save_weights` as with `save`,
 though not `save` to an `.h5` file. On any version it writes the whole model each time.
 
-## What to do
+## The cure
 
 Write a `tf.train.Checkpoint`, or save less often.
 
@@ -32,7 +30,6 @@ from flake8_keras_leaks.rules.helpers.report import Report, otherwise
 
 CODE = "KLK902"
 SUSPECTS = [Suspect(repeated=[Meaning.SAVE])]
-PATTERNS = [Pattern.SAVED]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

@@ -1,16 +1,14 @@
 """An eager random op gets a new seed on every pass of a long loop.
 
-## What it does
+## The problem
 
-Finds a stateful `tf.random` or `tf.image.random_*` op with no `seed=` of its own that runs
+The rule finds a stateful `tf.random` or `tf.image.random_*` op with no `seed=` of its own that runs
 eagerly in a long loop, after `tf.random.set_seed` or `keras.utils.set_random_seed`. It also finds
 one whose `seed=` changes on every pass. TensorFlow Probability's `sample` counts as such an op.
 
-## Why it is bad
-
 TensorFlow caches one kernel for each seed, and under a global seed it gives each call a new one.
 
-## What to do
+## The cure
 
 Draw from one `tf.random.Generator`, or on Keras 3 from `keras.random` with a `SeedGenerator`. If
 each pass needs a seed of its own, use a stateless op with `seed=[0, step]`. Either draws other

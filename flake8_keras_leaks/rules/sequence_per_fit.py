@@ -1,34 +1,29 @@
 """One model is run again and again on a new `Sequence` or generator.
 
-## What it does
+## The problem
 
-Finds a loop that makes a `Sequence`, a `PyDataset`, a generator, an `ImageDataGenerator` flow or
-a `Dataset.from_generator`, and passes it to `fit`, `predict` or `evaluate` of a model that
+The rule finds a loop that makes a `Sequence`, a `PyDataset`, a generator, an `ImageDataGenerator`
+flow or a `Dataset.from_generator`, and passes it to `fit`, `predict` or `evaluate` of a model that
 outlives the pass.
-
-## Why it is bad
 
 Before TensorFlow 2.22 each source stays alive for good, with all the data that it holds. Later
 versions free it only at a full garbage collection, so many sources pile up at a time. There, a
 `gc.collect()` after each `fit` is enough, though the loop is still reported.
 
-## What to do
+## The cure
 
 Call `fit` once, on one source that renews its data in `on_epoch_end`. Or feed the batches to
 `train_on_batch`. Or call [`release()`](../runtime.md) on each pass: the model survives it. On
 Keras 3 `keras.backend.clear_session()` does as well; on Keras 2 it needs a `gc.collect()` after it.
 To predict or evaluate, give the batches to `predict_on_batch` or `test_on_batch`.
 
+`--fix --unsafe-fixes` [inserts the call](../fixes.md#free-the-model) that suits your version.
+
 ## What stays quiet
 
 `fit` on arrays or on a `tf.data` pipeline over arrays, a source that is made once, a new source
 for a new model, a loop that clears the session, and Keras on JAX or PyTorch. `predict` and
 `evaluate` are reported only for a `Sequence` or a flow, and not from TensorFlow 2.22 on.
-
-## Fix safety
-
-The fix calls `clear_session()` where that is enough and disturbs nothing in sight, and else
-`release()`. It is [unsafe](../fixes.md#free-the-model), because of what may be out of sight.
 """
 
 from collections.abc import Iterator
@@ -58,7 +53,6 @@ SUSPECTS = [
     ),
 ]
 HARM = Harm.UNCOLLECTED
-PATTERNS = [Pattern.NEW_SOURCE]
 FIRST_TO_COLLECT_THEM = (2, 22)
 SOURCES = (Kind.SOURCE, Kind.GENERATOR, Kind.DATASET)
 ONE_FIT, BY_BATCH = "fit once on one source", "use train_on_batch"

@@ -1,18 +1,16 @@
 """A `tf.function`, or `predict`, gets a new shape on every pass.
 
-## What it does
+## The problem
 
-Finds a `tf.function` that is called in a loop with a slice, a concatenation or a list that gets
-longer on each pass, as in greedy decoding. It finds the same for `predict`, if the axis that grows
-is not the batch's.
-
-## Why it is bad
+The rule finds a `tf.function` that is called in a loop with a slice, a concatenation or a list that
+gets longer on each pass, as in greedy decoding. It finds the same for `predict`, if the axis that
+grows is not the batch's.
 
 Each new shape makes a new trace, and the function keeps them all. `predict` soon settles on one
 trace, but the kernels below it keep memory for each shape. JAX keeps a whole compiled program for
 each, and `clear_session()` does not free those.
 
-## What to do
+## The cure
 
 Give the function an `input_signature` with `None` for the axis that changes, or pad to a few
 lengths. On a CPU, layers such as `Dense` keep memory for each new shape even in one trace, so
@@ -48,7 +46,6 @@ SUSPECTS = [
     Suspect(repeated=[Meaning.PREDICT, Meaning.MOVING_SLICE], anywhere=[MAKES_A_MODEL]),
 ]
 HARM = Harm.RETRACING
-PATTERNS = [Pattern.NEW_INPUT_SHAPE]
 
 
 def check(timeline: Timeline, context: Context) -> Iterator[Report]:

@@ -1,18 +1,17 @@
 """A Python loop over a batch or time axis is unrolled into a graph.
 
-## What it does
+## The problem
 
-Finds ops in a Python loop over a tensor's first or second axis, inside `call`, `train_step` or a
-`tf.function`, or a helper of theirs. In a `tf.function` it also finds a loop over a constant range
-of a hundred or more, over a variable's first axis, or over `tqdm` around a dataset.
-
-## Why it is bad
+The rule finds ops in a Python loop over a tensor's first or second axis, inside `call`,
+`train_step` or a `tf.function`, or a helper of theirs. In a `tf.function` it also finds a loop over
+a constant range of a hundred or more, over a variable's first axis, or over `tqdm` around a
+dataset.
 
 Tracing runs the loop, and adds its ops to the graph again for each row or step. The graph, and
 the time to trace it, grow with the data's size. A Python iterator around a dataset never sees the
 dataset end, so without a `break` tracing goes on until the memory is full.
 
-## What to do
+## The cure
 
 Vectorise. If the steps depend on each other, loop over `tf.range` in a `tf.function`. In a
 Keras 3 layer that raises an error, so use `keras.ops.fori_loop` or `keras.ops.scan`. Keep a

@@ -15,7 +15,7 @@ def test_lists_every_rule_and_says_which_are_off(project):
 def test_shows_a_page(project, name):
     page = project.run("rule", name).stdout
     assert "KLK101" in page
-    assert "## Why it is bad" in page
+    assert "## The problem" in page
 
 
 def test_an_unknown_rule_is_a_usage_error(project):

@@ -1,6 +1,5 @@
 """The recorded figures, and the pages that are made from them, are those of today's code."""
 
-import re
 from copy import deepcopy
 
 import pytest
@@ -9,10 +8,11 @@ from flake8_keras_leaks.knowledge.costs import COSTS, costs_of, sure_cures
 from flake8_keras_leaks.knowledge.targets import parse_version
 from flake8_keras_leaks.pages import figures, rule_page
 from tools import measure
-from tools.docs import text
+from tools.docs import screenshot, text
 from tools.proof.claims import VERSIONS, On
+from tools.proof.rules import proofs
 from tools.proof.table import evidence
-from tools.write_docs import DOCS, plot_is_current
+from tools.write_docs import DOCS, SCREENSHOT, plot_is_current
 
 MEMORY = ("kept", "uncollected")
 PROVE = "run `python -m tools.prove`"
@@ -77,31 +77,33 @@ def test_each_cure_in_the_table_is_measured(cost):
 
 
 def test_the_pages_are_current():
-    files = [DOCS / "measurements.md", *DOCS.glob("rules/*")]
+    files = [DOCS / text.MEASUREMENTS, *DOCS.glob("rules/*")]
     on_disk = {file.relative_to(DOCS).as_posix(): file.read_text("utf-8") for file in files}
     assert on_disk == text.pages(), WRITE
 
 
-def test_a_page_says_what_is_not_measured_yet(monkeypatch):
+def test_a_page_shows_only_cures_that_are_measured_to_work_on_every_version(monkeypatch):
+    assert "+    release()" in rule_page("KLK101")
+    assert "+    keras.backend.clear_session()" not in rule_page("KLK101")
     runs = deepcopy(figures.recorded())
     monkeypatch.setattr(figures, "recorded", lambda: runs)
+    assert "```diff" in rule_page("KLK107")
     del runs["2.15"]["scripts"]["optimizer-in-loop/fixed_create_once"]
-    assert "has not been measured on TensorFlow 2.15" in rule_page("KLK107")
-    assert "does not work" not in rule_page("KLK107")
+    assert "```diff" not in rule_page("KLK107")
     for each in runs.values():
         each["scripts"].clear()
-    assert "That has not been measured yet." in rule_page("KLK107")
+    assert "has not been measured yet." in rule_page("KLK107")
+
+
+@pytest.mark.parametrize("code", {proof.code: None for proof in proofs()})
+def test_a_page_has_one_example_with_its_cost_and_a_cure(code):
+    page = rule_page(code)
+    assert (page.count("```python"), page.count("at most.\n"), "```diff" in page) == (1, 1, True)
 
 
 def test_the_plot_is_current():
     assert plot_is_current(), WRITE
 
 
-def test_every_link_leads_to_a_file():
-    links = [
-        (DOCS / name).parent / target
-        for name, page in text.pages().items()
-        for target in re.findall(r"\]\(([\w./-]+\.(?:md|svg))", page)
-    ]
-    assert links
-    assert [link for link in links if not link.exists()] == []
+def test_the_screenshot_is_current():
+    assert screenshot.is_current(SCREENSHOT), WRITE

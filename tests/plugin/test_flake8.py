@@ -31,13 +31,6 @@ def test_is_on_by_default_and_says_what_to_do(folder):
     )
 
 
-def test_readme_shows_a_real_finding():
-    options = "--select=KLK", "--keras-leaks-tensorflow=2.19"
-    output = flake8(ROOT, *options, "examples/cross_validate.py").stdout
-    assert "KLK101" in output
-    assert output in (ROOT / "README.md").read_text(encoding="utf-8")
-
-
 @pytest.mark.parametrize(
     "option", ["--extend-ignore=KLK1", "--select=KLK2", "--per-file-ignores=a.py:KLK101"]
 )

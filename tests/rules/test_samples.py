@@ -36,7 +36,8 @@ def works(fix, on):
 @pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
 def test_every_rule_has_a_summary_and_a_page(rule):
     assert rule.summary and "\n" not in rule.summary
-    assert all(f"## {each}" in rule.sections for each in ("What it does", "What stays quiet"))
+    headings = [line[3:] for line in rule.sections.splitlines() if line.startswith("## ")]
+    assert headings == ["The problem", "The cure", "What stays quiet"]
 
 
 @pytest.mark.parametrize("code", CODES)

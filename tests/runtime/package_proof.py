@@ -1,7 +1,7 @@
 """Runs three packages that build models, and shows that their findings and the advice are right.
 
 pytest does not collect this file by itself, since the packages are large and pin their own
-dependencies. docs/knowledge.md has the command.
+dependencies. docs/maintainers/knowledge.md has the command.
 """
 
 import pytest

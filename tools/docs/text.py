@@ -11,7 +11,7 @@ from flake8_keras_leaks.knowledge.costs import OLDEST_WITH_RELEASE
 from flake8_keras_leaks.knowledge.targets import parse_version
 from flake8_keras_leaks.measure.child import meter
 from flake8_keras_leaks.measure.judging import trend
-from flake8_keras_leaks.pages import cures, figures, rule_page, samples
+from flake8_keras_leaks.pages import figures, rule_page, samples
 from flake8_keras_leaks.rules import Rule, all_rules
 
 from ..measure import PASSES, recorded_backends, recorded_releases, recorded_with_tf_keras
@@ -20,16 +20,19 @@ from ..proof.claims import Claim
 from ..proof.cure import CURE_TABLES, released_examples
 from ..proof.experiments import TABLES, TURNING_POINTS
 from ..proof.table import ON_TENSORFLOW, table_scripts
+from . import cures, tables
 
+INDEX = Path(__file__).with_name("rules.md.in")
 TEMPLATE = Path(__file__).with_name("measurements.md.in")
+MEASUREMENTS = "maintainers/measurements.md"
 NOTICE = "<!-- Written by `python -m tools.write_docs`, from {}. -->\n"
 
 
 def pages() -> dict[str, str]:
     """Return the pages by their paths under docs/."""
     written = {
-        "measurements.md": NOTICE.format(f"tools/docs/{TEMPLATE.name}") + _measurements(),
-        "rules/README.md": NOTICE.format("the rules' docstrings") + _index(),
+        MEASUREMENTS: NOTICE.format(f"tools/docs/{TEMPLATE.name}") + _measurements(),
+        "rules/README.md": NOTICE.format(f"tools/docs/{INDEX.name}") + _index(),
     }
     for rule in all_rules().values():
         source = f"flake8_keras_leaks/rules/{rule.name.replace('-', '_')}.py"
@@ -42,12 +45,8 @@ def _index() -> str:
         f"| [{rule.code}]({rule.code}.md) | {rule.name} | {_summary(rule)} |"
         for rule in all_rules().values()
     ]
-    intro = (
-        "`keras-leaks rule CODE` shows the same pages in a terminal. "
-        "[What keeps memory](../measurements.md) has all their figures side by side."
-    )
-    table = ["| Code | Name | Reported when |", "| --- | --- | --- |", *rows]
-    return "\n".join(["# Rules", "", intro, "", *table, ""])
+    template = Template(INDEX.read_text(encoding="utf-8"))
+    return template.substitute(rules="\n".join(rows), cures=cures.table())
 
 
 def _summary(rule: Rule) -> str:
@@ -56,16 +55,15 @@ def _summary(rule: Rule) -> str:
 
 def _measurements() -> str:
     return Template(TEMPLATE.read_text(encoding="utf-8")).substitute(
-        {cost: figures.table(["Rule", figures.COSTS[cost]], _rows(cost)) for cost in figures.COSTS},
+        {cost: tables.table(["Rule", figures.COSTS[cost]], _rows(cost)) for cost in figures.COSTS},
         **{name: _experiment_table(claims) for name, claims in (TABLES | CURE_TABLES).items()},
         environments=_environments(),
-        legend=figures.LEGEND,
+        legend=tables.LEGEND,
         newest=figures.versions()[0],
         passes=PASSES,
         warm_up=meter.WARM_UP,
         threshold=figures.amount(meter.THRESHOLD, "kept"),
         releases=_releases(),
-        cures=cures.table(),
         backends=_backends(),
         tf_keras=_tf_keras(),
         released=len(_released_on_every_release()),
@@ -77,16 +75,16 @@ def _rows(cost: str) -> Iterator[list[str]]:
     for rule in all_rules().values():
         for example in samples.examples(rule.name):
             if cost in figures.costs_of(example.leaky.name):
-                leaky, *fixes = figures.example_rows(example, cost)
-                yield [f"[{rule.code}](rules/{rule.code}.md)", *leaky]
+                leaky, *fixes = tables.example_rows(example, cost)
+                yield [f"[{rule.code}](../rules/{rule.code}.md)", *leaky]
                 yield from (["", *row] for row in fixes)
 
 
 def _experiment_table(claims: list[Claim]) -> str:
     """Return a table of the time if the experiments measure that, and else of the memory."""
     cost = "seconds" if "seconds" in figures.costs_of(claims[0].script.name) else "kept"
-    rows = ([claim.script.title, *figures.cells(claim.script.name, cost)] for claim in claims)
-    return figures.table([figures.COSTS[cost]], rows)
+    rows = ([claim.script.title, *tables.cells(claim.script.name, cost)] for claim in claims)
+    return tables.table([figures.COSTS[cost]], rows)
 
 
 def _released_on_every_release() -> list[Claim]:
@@ -106,9 +104,9 @@ def _releases() -> str:
         released = (_kept(scripts, claim.script.name) for claim in _released_on_every_release())
         most = max(filter(None, released), key=lambda kept: kept["value"], default=None)
         kept = [*(_kept(scripts, name) for name in TURNING_POINTS), most]
-        cells = [figures.cell(each, "kept") for each in kept]
+        cells = [tables.cell(each, "kept") for each in kept]
         rows.append([environment["TensorFlow"], environment["Keras"], *cells])
-    return figures.markdown_rows(rows)
+    return tables.markdown_rows(rows)
 
 
 def _backends() -> str:
@@ -117,8 +115,8 @@ def _backends() -> str:
     rows = [[figures.COSTS["kept"], *headings], ["---", *["--:"] * len(headings)]]
     for claim in BACKEND_CLAIMS:
         kept = (_kept(each["scripts"], claim.script.name) for each in recorded)
-        rows.append([claim.script.title, *(figures.cell(each, "kept") for each in kept)])
-    return figures.markdown_rows(rows)
+        rows.append([claim.script.title, *(tables.cell(each, "kept") for each in kept)])
+    return tables.markdown_rows(rows)
 
 
 def _tf_keras() -> str:
@@ -129,8 +127,8 @@ def _tf_keras() -> str:
             if name in table_scripts():
                 kept = (_kept(each["scripts"], name) for each in recorded.values())
                 title = pattern.value + (f", with `{cure.value}()`" if cure else "")
-                rows.append([title, *(figures.cell(each, "kept") for each in kept)])
-    return figures.markdown_rows(rows)
+                rows.append([title, *(tables.cell(each, "kept") for each in kept)])
+    return tables.markdown_rows(rows)
 
 
 def _names_and_versions(recorded: dict[str, Any]) -> tuple[str, str, str]:
@@ -145,4 +143,4 @@ def _kept(scripts: dict[str, Any], name: str) -> dict[str, Any] | None:
 def _environments() -> str:
     environments = [each["environment"] for each in figures.recorded().values()]
     rows = ([part, *(each[part] for each in environments)] for part in environments[0])
-    return figures.table(["Measured on Linux, with"], rows)
+    return tables.table(["Measured on Linux, with"], rows)

@@ -1,4 +1,4 @@
-"""The rest of docs/measurements.md: fixes that fail, folklore, and the evidence for each cause.
+"""The other measurements: fixes that fail, folklore, and the evidence for each cause.
 
 These are too slow for the tests. `python -m tools.measure` checks them as it records them.
 """

@@ -1,1 +1,1 @@
-"""Works out what a module would do, without running it. See docs/architecture.md."""
+"""Works out what a module would do, without running it. See docs/maintainers/architecture.md."""

@@ -16,7 +16,7 @@ from flake8_keras_leaks.measure.judging import causes
 from flake8_keras_leaks.measure.judging.causes import Cause
 from flake8_keras_leaks.measure.judging.samples import FilledContainer, Series
 
-KERNEL_BYTES = 40 * 1024  # An entry of the kernel cache, as docs/measurements.md has it.
+KERNEL_BYTES = 40 * 1024  # An entry of the kernel cache, as the proof measures it.
 DATASET_BYTES = 256 * 1024  # A stage with a traced function.
 IN_STEP = 0.4  # The part of the growth that has to come in the steps in which a count rises.
 MOST_LAYERS = 300  # A loop with more passes is not stacking the layers of one model.

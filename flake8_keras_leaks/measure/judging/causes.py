@@ -1,4 +1,4 @@
-"""The causes that can be named, each with its cure. docs/measurements.md has their figures."""
+"""The causes that can be named, each with its cure. The runtime proof has their figures."""
 
 from __future__ import annotations
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
-from flake8_keras_leaks.knowledge.costs import COSTS, Cost, Cure, Pattern
+from flake8_keras_leaks.knowledge.costs import COSTS, Cost, Cure
 from flake8_keras_leaks.knowledge.targets import Backend
-from flake8_keras_leaks.pages.figures import markdown_rows
+
+from .tables import markdown_rows
 
 CALLS = {Cure.CLEAR_CACHES: "jax.clear_caches"}
 
 
-def table(patterns: Iterable[Pattern] = Pattern) -> str:
-    shown = set(patterns)
-    rows = [[c.pattern.value, _where(c), _cures(c)] for c in COSTS if c.pattern in shown]
+def table() -> str:
+    rows = [[cost.pattern.value, _where(cost), _cures(cost)] for cost in COSTS]
     return markdown_rows([["On each pass", "Keeps memory on", "Freed by"], ["---"] * 3, *rows])
 
 
