@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
@@ -33,7 +34,11 @@ def isolated(function: _Function) -> _Function:
     def call(*args: Any, **kwargs: Any) -> Any:
         library_state.refuse_what_cannot_be_copied([*args, *kwargs.values()])
         with _Call() as running:
-            return running.run(functools.partial(function, *args, **kwargs))
+            result = running.run(functools.partial(function, *args, **kwargs))
+        if names := ", ".join(f"`{name}`" for name in running.grown):
+            message = f"what an isolated function added to {names} is lost; return it instead"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return result
 
     return cast(_Function, call)
 
@@ -42,6 +47,7 @@ class _Call:
     def __init__(self) -> None:
         self._generators: list[Any] = []  # Those that the worker has a copy of.
         self._has_global_generators = False
+        self.grown: list[str] = []  # The containers whose copies the function has added to.
 
     def __enter__(self) -> _Call:
         with _lock:
@@ -86,10 +92,11 @@ class _Call:
         The worker asks for the state of what it has imported, and at last tells its own.
         """
         message = pickling.loads(requests.recv_bytes())
-        if isinstance(message, worker.Drawn):
+        if isinstance(message, worker.Ending):
             library_state.write(message.settings if self._has_global_generators else {})
             for generator, state in zip(self._generators, message.generators):
                 randomness.set_state(generator, state)
+            self.grown = message.grown
             return
         keys = message.settings
         if not self._has_global_generators:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from . import library_state, module_state, pickling, randomness
+from . import left_behind, library_state, module_state, pickling, randomness
 
 _caller: Any = None  # The connection on which the caller answers requests for its state.
 
@@ -22,11 +22,12 @@ class Request(NamedTuple):
     settings: set[tuple[str, str]]
 
 
-class Drawn(NamedTuple):
-    """Holds the random state that the function has left."""
+class Ending(NamedTuple):
+    """Holds the random state that the function has left, and the containers that it added to."""
 
     settings: dict[tuple[str, str], Any]
     generators: list[Any]
+    grown: list[str]
 
 
 def start(lifeline: Any, caller: Any) -> None:
@@ -53,13 +54,14 @@ def run(task: bytes, modules: set[str]) -> bytes:
         with state.catching_up():
             function = pickling.loads(task, state.generators)
         randomness.refuse_restarted_sequences()
+        grown = left_behind.follow(function, modules)
         try:
             result = function()
         finally:
             # After an error too, or a search that goes on would draw the same numbers again.
             drawn = [randomness.get_state(each) for each in state.generators]
             settings = library_state.read(library_state.RANDOM)
-            _caller.send_bytes(pickling.dumps(Drawn(settings, drawn)))
+            _caller.send_bytes(pickling.dumps(Ending(settings, drawn, grown())))
             sys.meta_path.remove(state)
         return pickling.dumps(result)
     except Exception as error:

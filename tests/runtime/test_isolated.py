@@ -57,8 +57,32 @@ def test_a_closure_a_method_and_a_nested_call():
             offset.append(0)
             return (number + offset[0]) * times, isolated(os.getppid)() == os.getpid()
 
-    assert Adder().add(1, times=2) == (22, True)
+    with pytest.warns(RuntimeWarning, match="added to `offset`"):
+        assert Adder().add(1, times=2) == (22, True)
     assert offset == [10]
+
+
+def test_results_that_stay_behind_in_the_worker_are_named(tmp_path):
+    main = """
+        import log
+        from flake8_keras_leaks.runtime import isolated
+        scores, widths = [], [1, 2]
+
+        def note(score):
+            scores.append(score)
+
+        @isolated
+        def train(settings, *, best):
+            note(settings.pop("width") + widths[0])
+            best["score"] = log.rows["first"] = 1
+            return "done"
+
+        print(train({"width": 1}, best={}), isolated(lambda: sorted(widths))())
+    """
+    run = run_project(tmp_path, log="rows = {}", main=main)
+    assert run.stdout == "done [1, 2]\n"
+    assert run.stderr.count("RuntimeWarning") == 1 and "main.py:15:" in run.stderr
+    assert "added to `best`, `log.rows`, `scores`" in run.stderr
 
 
 def test_an_exception_comes_back_with_its_traceback():
