@@ -38,6 +38,22 @@ def test_confirm_reports_cells_and_runs_the_magics(project):
     assert project.read("work/written.txt") == "for a file\n"
 
 
+@pytest.mark.parametrize(
+    ("cell", "loop"),
+    [
+        ("%%prun -l 1\n{}", ("work/other.ipynb", 1, 3)),
+        ("%run folds.py", ("work/folds.py", None, 2)),
+    ],
+    ids=["prun", "run"],
+)
+def test_code_that_a_magic_compiles_is_measured(project, cell, loop):
+    code = "import helpers\nfor fold in range(11):\n    helpers.leak(200)"
+    project.write({"work/other.ipynb": notebook(cell.format(code)), "work/folds.py": code})
+    done = confirm("work/other.ipynb", "--output-format=json", command="watch")
+    [row] = json.loads(done.stdout)
+    assert (done.returncode, row["loop_path"], row["loop_cell"], row["loop_line"]) == (1, *loop)
+
+
 def test_watch_reports_cells(project):
     result = project.run("watch", "work/train.ipynb", "--at=work/train.ipynb:cell 5:4")
     assert "on each pass of the loop at work/train.ipynb:cell 5:4" in result.stdout

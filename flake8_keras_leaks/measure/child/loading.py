@@ -100,7 +100,7 @@ class ProjectFiles:
     def serve_compile(self) -> None:
         """Make the built-in `compile` put probes into these files.
 
-        Runners such as Streamlit and runpy compile a script by themselves.
+        Runners such as Streamlit, `%run` and runpy compile a script by themselves.
         """
 
         def with_probes(
@@ -109,8 +109,9 @@ class ProjectFiles:
             caller = str(sys._getframe(1).f_globals.get("__name__"))
             # pytest would cache the code, and a notebook's cells have their probes already.
             is_left_alone = caller.startswith(("_pytest.", "codeop")) or flags & ast.PyCF_ONLY_AST
-            if mode == "exec" and not is_left_alone and filename in self:
-                return self.code(filename, source, rerun=caller != "runpy")
+            name = os.fspath(filename) if isinstance(filename, os.PathLike) else filename
+            if mode == "exec" and not is_left_alone and name in self:
+                return self.code(name, source, rerun=caller != "runpy")
             kw = kw if rest else {**kw, "dont_inherit": True}  # Not this file's `annotations`.
             return _compile(source, filename, mode, flags, *rest, **kw)
 

@@ -16,6 +16,7 @@ from typing import Any
 
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magics.execution import ExecutionMagics
 from traitlets.config import Config
 
 from .loading import ProjectFiles, show_as
@@ -88,6 +89,17 @@ class Shell(InteractiveShell):
             super().showtraceback(*args, **kwargs)
 
 
+def _probe_profiled_code(compiler: Compiler) -> None:
+    """Give probes to the body of `%%prun`, which goes to the profiler as text and not compiled."""
+    run_with_profiler: Any = ExecutionMagics._run_with_profiler
+
+    def with_probes(magics: Any, code: str, *rest: Any) -> Any:
+        compiled = compiler(compiler.ast_parse(code), compiler.path, "exec")
+        return run_with_profiler(magics, compiled, *rest)
+
+    ExecutionMagics._run_with_profiler = with_probes  # type: ignore[method-assign]
+
+
 def run(path: str, plan: dict[str, Any], files: ProjectFiles) -> Any:
     """Run a notebook's cells, in its folder as Jupyter does, and return the exit status."""
     os.chdir(os.path.dirname(path))
@@ -100,6 +112,7 @@ def run(path: str, plan: dict[str, Any], files: ProjectFiles) -> Any:
     shell: Any = Shell.instance(config=config, compiler_class=Compiler, **options)
     compiler = shell.compile
     compiler.path, compiler.files = path, files
+    _probe_profiled_code(compiler)
     text = plan["notebook"]["python"]
     show_as(path, text)
     for cell in plan["notebook"]["cells"]:
