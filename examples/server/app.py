@@ -1,13 +1,15 @@
-"""Serves predictions from a saved model."""
+"""Serves predictions from saved weights."""
 
 import numpy as np
 from flask import Flask, request
-from tensorflow import keras
+
+from network import build_model
 
 app = Flask(__name__)
 
 
 @app.post("/predict")
 def predict():
-    model = keras.models.load_model("model.keras")
+    model = build_model()
+    model.load_weights("model.weights.h5")
     return model(np.array(request.json)).numpy().tolist()

@@ -1,13 +1,10 @@
-"""Saves the model that app.py serves."""
+"""Saves the weights that app.py serves."""
 
 import numpy as np
-from tensorflow import keras
 
-model = keras.Sequential([
-    keras.Input((4,)),
-    keras.layers.Dense(64, activation="relu"),
-    keras.layers.Dense(1),
-])
-model.compile("adam", "mse")
+from network import build_model
+
+model = build_model()
+model.compile("sgd", "mse")
 model.fit(np.random.rand(100, 4), np.random.rand(100), verbose=0)
-model.save("model.keras")
+model.save_weights("model.weights.h5")

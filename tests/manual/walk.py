@@ -16,6 +16,7 @@ VARYING = [
     (r"\b[\d.,]+ (B|[KMG]iB)\b", "SIZE"),
     (r"[▁-█]+", "CURVE"),
     (r"\b[\d.]+s\b", "TIME"),
+    (r"kernel cache|registered gradients", "CAUSE"),  # It depends on the TensorFlow.
     (r"[ \t]+", " "),
 ]
 

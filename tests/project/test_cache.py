@@ -145,21 +145,19 @@ def test_another_version_of_the_linter_starts_afresh(project, tmp_path):
 
 @pytest.mark.parametrize(("moved_to", "is_believed"), [("", False), ("elsewhere", True)])
 def test_a_cache_that_comes_with_a_checkout_hides_nothing(project, tmp_path, moved_to, is_believed):
-    """Its author has the same paths and versions, as on a CI runner, but another installation."""
+    """Its author has the same files and interpreter, as on a CI runner, but installed earlier."""
     project.write({"a.py": LEAK})
-    copy = tmp_path / "site" / "flake8_keras_leaks"
-    environment = {**os.environ, "PYTHONPATH": str(copy.parent), cache.MOVED_TO: moved_to}
 
-    def install_and_check():
-        shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(cache.PACKAGE, copy)
-        return project.python(*CHECK, env=environment).stdout
+    def install_and_check(site):
+        os.utime(shutil.copytree(cache.PACKAGE, tmp_path / site / "flake8_keras_leaks"))
+        environment = {"PYTHONPATH": str(tmp_path / site), cache.MOVED_TO: moved_to}
+        return project.python(*CHECK, env=os.environ | environment).stdout
 
-    assert "never released" in install_and_check()
+    assert "never released" in install_and_check("author")
     for entry in entries(moved_to or cache.FOLDER):
         forged = gzip.decompress(entry.read_bytes()).replace(b"never released", b"forged")
         entry.write_bytes(gzip.compress(forged))
-    assert ("forged" in install_and_check()) == is_believed
+    assert ("forged" in install_and_check("runner")) == is_believed
 
 
 def test_a_failure_of_the_linter_is_not_stored(project, monkeypatch):
