@@ -92,7 +92,7 @@ class _Call:
         The worker asks for the state of what it has imported, and at last tells its own.
         """
         message = pickling.loads(requests.recv_bytes())
-        if isinstance(message, worker.Ending):
+        if isinstance(message, worker.Aftermath):
             library_state.write(message.settings if self._has_global_generators else {})
             for generator, state in zip(self._generators, message.generators):
                 randomness.set_state(generator, state)

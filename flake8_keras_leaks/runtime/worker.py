@@ -22,7 +22,7 @@ class Request(NamedTuple):
     settings: set[tuple[str, str]]
 
 
-class Ending(NamedTuple):
+class Aftermath(NamedTuple):
     """Holds the random state that the function has left, and the containers that it added to."""
 
     settings: dict[tuple[str, str], Any]
@@ -61,7 +61,7 @@ def run(task: bytes, modules: set[str]) -> bytes:
             # After an error too, or a search that goes on would draw the same numbers again.
             drawn = [randomness.get_state(each) for each in state.generators]
             settings = library_state.read(library_state.RANDOM)
-            _caller.send_bytes(pickling.dumps(Ending(settings, drawn, grown())))
+            _caller.send_bytes(pickling.dumps(Aftermath(settings, drawn, grown())))
             sys.meta_path.remove(state)
         return pickling.dumps(result)
     except Exception as error:
