@@ -11,6 +11,16 @@ from tests.measure.test_on_tensorflow import on_tensorflow
 CHURN = Path(__file__).parents[2] / "examples" / "churn"
 
 
+def test_the_fix_cures_the_cross_validation():
+    script = CHURN / "cross_validate.py"
+    source = script.read_bytes()
+    arguments = script.name, "--compare-fix", "--passes=3", "--", "--epochs=1", "--folds=9"
+    [result] = on_tensorflow(sys.executable, CHURN, *arguments)
+    assert (result["code"], result["verdict"]) == ("KLK101", "grows")
+    assert result["with_fix"]["verdict"] == "flat"
+    assert script.read_bytes() == source
+
+
 def test_the_optuna_search_grows():
     [result] = on_tensorflow(sys.executable, CHURN, "search.py", "--", "--trials=5")
     assert (result["code"], result["verdict"]) == ("KLK102", "grows")
