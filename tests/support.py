@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -160,6 +161,11 @@ def shell_with(version, folder):
         "VIRTUAL_ENV": str(scripts.parent),
         "PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}",
     }
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        return unused.getsockname()[1]
 
 
 def places(output):

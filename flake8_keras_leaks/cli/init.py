@@ -13,7 +13,7 @@ from flake8_keras_leaks.cli import options
 from flake8_keras_leaks.cli.check_command import CheckCommand
 from flake8_keras_leaks.cli.errors import Failure
 from flake8_keras_leaks.cli.formats.patches import show_patch
-from flake8_keras_leaks.documents.files import check_size, document_of
+from flake8_keras_leaks.documents.files import document_of, read_within_limit
 from flake8_keras_leaks.knowledge.targets import Backend, Target, Version
 from flake8_keras_leaks.project.settings import ProjectRoots, Settings, load_settings
 from flake8_keras_leaks.workspace.api import Options, Workspace
@@ -130,8 +130,7 @@ def _targets(root: Path, settings: Settings, given: Options) -> dict[Path, Targe
     workspace, targets = Workspace(given), {}
     for path in FileFinder().find([root], force_exclude=False):
         try:
-            check_size(path.stat().st_size)
-            data = path.read_bytes()
+            data = read_within_limit(path)
         except OSError as error:
             _say(f"Warning: {shown_path(path)} was left out: {error.strerror}")
             continue

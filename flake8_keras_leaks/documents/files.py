@@ -25,6 +25,11 @@ def check_size(size: int) -> None:
         raise OSError(errno.EFBIG, f"{limit}; if it is a notebook, clear its outputs")
 
 
+def read_within_limit(path: Path) -> bytes:
+    check_size(path.stat().st_size)
+    return path.read_bytes()
+
+
 class ScriptFile:
     def __init__(self, data: bytes) -> None:
         self._data = data

@@ -52,12 +52,14 @@ def _cost(leaky: samples.Script, fixes: list[samples.Script]) -> str:
         return "Its cost has not been measured yet."
     if cost == "traces" and "seconds" in costs:  # A count of traces means little to a reader.
         cost = "seconds"
-    before = [f"{figures.amount(value, cost)} on {on}" for on, value in _values(leaky, cost)]
+    before = ", ".join(
+        f"{figures.amount(value, cost)} on {'' if index else 'TensorFlow '}{version}"
+        for index, (version, value) in enumerate(_values(leaky, cost))
+    )
     after = figures.amount(max(value for fix in fixes for _, value in _values(fix, cost)), cost)
-    each_version = ", ".join(before).replace(" on ", " on TensorFlow ", 1)
     return (
         f"{figures.COSTS[cost]}, [measured](../maintainers/measurements.md#method) on a CPU: "
-        f"{each_version}; cured, {after} at most."
+        f"{before}; cured, {after} at most."
     )
 
 

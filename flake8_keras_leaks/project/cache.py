@@ -47,8 +47,8 @@ class Cache:
     """`repository` is the folder that the cache goes in, unless the environment moves it."""
 
     def __init__(self, reads: Reads, repository: str) -> None:
-        # The user's folder may have other things in it, which git must not come to ignore.
         moved_to = os.environ.get(MOVED_TO)
+        # The user's folder may have other things in it, which git must not come to ignore.
         self._folder = Path(moved_to or Path(repository, FOLDER), "findings")
         # A checkout could bring entries that hide its findings. Their author can know our paths
         # and versions, but not the moment at which we were installed.

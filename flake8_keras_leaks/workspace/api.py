@@ -13,7 +13,7 @@ from flake8_keras_leaks.analysis.engine import Linter
 from flake8_keras_leaks.documents.cells import Cell, Location
 from flake8_keras_leaks.documents.document import Document
 from flake8_keras_leaks.documents.edits import Edit
-from flake8_keras_leaks.documents.files import check_size, document_of
+from flake8_keras_leaks.documents.files import check_size, document_of, read_within_limit
 from flake8_keras_leaks.findings import NOT_ANALYSED, UNUSED_NOQA, Analysis, Finding, Span
 from flake8_keras_leaks.fixes.fix import Fix
 from flake8_keras_leaks.knowledge.targets import Backend, Target, Version
@@ -92,8 +92,10 @@ class Workspace:
     def check_file(self, path: Path, data: bytes | None = None) -> FileResult:
         """`data` stands in for what is saved."""
         try:
-            check_size(path.stat().st_size if data is None else len(data))
-            return self.check_bytes(path.read_bytes() if data is None else data, path)
+            if data is None:
+                return self.check_bytes(read_within_limit(path), path)
+            check_size(len(data))
+            return self.check_bytes(data, path)
         except OSError as error:
             return FileResult(path, error=f"cannot be read: {error.strerror}")
 

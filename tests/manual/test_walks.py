@@ -1,11 +1,11 @@
 """The commands of the four walks do and print what their pages say."""
 
 import re
-import socket
 
 import pytest
 
 from tests.manual.walk import Walk, is_shown
+from tests.support import free_port
 
 pytestmark = pytest.mark.linux
 
@@ -27,9 +27,7 @@ def test_a_script_and_a_notebook_on_tensorflow(tmp_path):
 
 
 def test_a_server_on_tensorflow(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = str(unused.getsockname()[1])
-    walk = Walk("server.md", tmp_path, "examples/server", [("8000", port)])
+    walk = Walk("server.md", tmp_path, "examples/server", [("8000", str(free_port()))])
     walk.run()
     walk.run(status=1)
     server, client = walk.take("console"), walk.take("console")

@@ -25,7 +25,7 @@ def map_block(flags):
 
 
 @pytest.fixture
-def watch(project):
+def status_and_rows(project):
     def run(source, *command):
         project.write({"helpers.py": HELPERS, "mapped.py": MAPPED, "main.py": source})
         result = project.run("watch", "--output-format=json", *(command or ["main.py"]))
@@ -35,8 +35,8 @@ def watch(project):
 
 
 @pytest.mark.parametrize("flags", ["MAP_PRIVATE", "MAP_SHARED"])
-def test_memory_that_malloc_does_not_hand_out(project, watch, flags):
-    status, [row] = watch(
+def test_memory_that_malloc_does_not_hand_out(project, status_and_rows, flags):
+    status, [row] = status_and_rows(
         f"import mapped, mmap\nfor _ in range(40):\n    mapped.map_block(mmap.{flags})\n"
     )
     assert (status, row["reason"], row["unexplained"]) == (3, "rises outside malloc", True)
@@ -60,14 +60,14 @@ def test_assert_no_leak_fails_on_such_memory():
     ],
     ids=["mapped and dropped", "an array that is filled"],
 )
-def test_resident_memory_that_is_bounded_is_flat(watch, source):
-    status, [row] = watch(source)
+def test_resident_memory_that_is_bounded_is_flat(status_and_rows, source):
+    status, [row] = status_and_rows(source)
     assert (status, row["verdict"]) == (0, "flat")
 
 
-def test_a_long_comprehension(watch):
+def test_a_long_comprehension(status_and_rows):
     source = "done = [helpers.leak(4) for _ in range(12_000)]\nassert len(done) == 12_000\n"
-    status, [row, _] = watch(HEALTHY + source)
+    status, [row, _] = status_and_rows(HEALTHY + source)
     assert (status, row["loop_line"], row["holder"]) == (1, 4, "helpers.kept")
 
 
@@ -76,8 +76,8 @@ SWEEP = "import subprocess, sys\nsubprocess.run([sys.executable, 'jobs/train.py'
 
 
 @pytest.mark.parametrize("command", [[], ["--", "env", sys.executable, "jobs/train.py"]])
-def test_a_script_that_another_program_starts(project, watch, command):
+def test_a_script_that_another_program_starts(project, status_and_rows, command):
     project.write({"jobs/train.py": LEAKY, "jobs/helpers.py": HELPERS})
-    status, [row, *_] = watch(HEALTHY + SWEEP, *command)
+    status, [row, *_] = status_and_rows(HEALTHY + SWEEP, *command)
     assert (status, row["loop_path"], row["loop_line"]) == (1, "jobs/train.py", 4)
     assert row["bytes_per_pass"] == pytest.approx(200 * KIB, rel=0.05)

@@ -11,6 +11,7 @@ from http.client import HTTPConnection
 import pytest
 
 from tests.measure.support import KERAS_LEAKS, KIB, write
+from tests.support import free_port
 
 pytestmark = pytest.mark.linux
 
@@ -66,8 +67,7 @@ def get(port):
 
 def watch_under_load(folder, command):
     """Return the exit status and the rows, once the clients are done and Ctrl-C is pressed."""
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
+    port = free_port()
     words = [*KERAS_LEAKS, "watch", "--output-format=json", "--timeout=120", "--"]
     with (
         open(folder / "log", "w") as log,

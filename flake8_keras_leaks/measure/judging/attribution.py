@@ -148,6 +148,8 @@ class Judge:
         return own._replace(is_unexplained=self._has_large_rise(series))
 
     def _rise_outside_malloc(self, series: Series) -> Measurement | None:
+        if series.samples[-1].mapped < LARGE_RISE:  # Most runs map nothing, and a trend is slow.
+            return None
         samples = [each._replace(level=each.mapped) for each in series.samples]
         mapped = replace(series, samples=samples)
         points = mapped.points()
